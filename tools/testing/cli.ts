@@ -1,0 +1,26 @@
+import { join } from "node:path";
+import { type ProgramResult, runProgram } from "@lanegate/schema/host";
+import { REPO_ROOT } from "./needs.js";
+import { scratchDir } from "./scratch.js";
+
+export const CLI = join(REPO_ROOT, "apps/runner/dist/cli.js");
+
+let stateHome: string | undefined;
+
+/** The environment of a test's `lanegate`: its ledger and locks are the test file's own. */
+export function cliEnv(env: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
+  stateHome ??= scratchDir();
+  return { ...process.env, XDG_STATE_HOME: stateHome, FORCE_COLOR: "0", ...env };
+}
+
+/** Runs the built command, as a user would. */
+export function lanegate(
+  args: string[],
+  options: { cwd?: string; env?: NodeJS.ProcessEnv } = {},
+): Promise<ProgramResult> {
+  return runProgram([process.execPath, CLI, ...args], {
+    cwd: options.cwd,
+    env: cliEnv(options.env),
+    timeoutMs: 600_000,
+  });
+}
