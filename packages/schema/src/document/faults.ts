@@ -1,0 +1,82 @@
+import { closest, distance } from "fastest-levenshtein";
+import type { z } from "zod";
+import { LanegateError } from "../errors.js";
+import type { Path, SourceDocument } from "./source.js";
+
+/** One thing wrong with a document, and where. */
+export interface Fault {
+  readonly path: Path;
+  readonly message: string;
+}
+
+/** `stages.warm.done[0].id` */
+export function formatPath(path: Path): string {
+  const steps = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`));
+  return steps.join("").replace(/^\./, "");
+}
+
+/** `campaign.yaml:7: kernel.topk: expected number` */
+export function formatFault(document: SourceDocument, { path, message }: Fault): string {
+  return `${document.name}:${document.lineOf(path)}: ${path.length > 0 ? `${formatPath(path)}: ` : ""}${message}`;
+}
+
+/** "; did you mean `topk`?", or nothing when no known word is close. */
+export function didYouMean(word: string, known: readonly string[]): string {
+  if (known.length === 0) return "";
+  const nearest = closest(word.toLowerCase(), known);
+  const isClose = distance(word.toLowerCase(), nearest) <= Math.max(1, Math.floor(nearest.length / 3));
+  return isClose ? `; did you mean \`${nearest}\`?` : "";
+}
+
+export type Checked<T> = { readonly value: T; readonly faults?: undefined } | { readonly faults: Fault[] };
+
+/** Parses `value`, or lists its faults in a user's words. */
+export function checkValue<Schema extends z.ZodType>(schema: Schema, value: unknown): Checked<z.output<Schema>> {
+  const knownKeys = new Map<string, string[]>();
+  const result = schema.safeParse(value, {
+    error: (issue) => {
+      if (issue.input === undefined) return "is missing";
+      if (issue.code !== "unrecognized_keys") return undefined;
+      // Only here is the object's schema in reach, to name the keys that it does know.
+      const known = issue.inst !== undefined && "shape" in issue.inst ? Object.keys(issue.inst.shape ?? {}) : [];
+      knownKeys.set(known.join(), known);
+      return known.join();
+    },
+  });
+  if (result.success) return { value: result.data };
+  return { faults: result.error.issues.flatMap((issue) => faultsOf(issue, [], knownKeys)) };
+}
+
+function faultsOf(issue: z.core.$ZodIssue, base: Path, knownKeys: Map<string, string[]>): Fault[] {
+  const path = [...base, ...issue.path.map((step) => (typeof step === "number" ? step : String(step)))];
+  if (issue.code === "unrecognized_keys") {
+    const known = knownKeys.get(issue.message) ?? [];
+    const listed = known.length > 0 ? `; the keys here are ${known.join(", ")}` : "";
+    return issue.keys.map((key) => ({
+      path: [...path, key],
+      message: `unknown key \`${key}\`${didYouMean(key, known) || listed}`,
+    }));
+  }
+  if (issue.code === "invalid_union") {
+    // Report the alternative that the user evidently meant: of the right type, and with the fewest faults.
+    const meant = issue.errors.filter((issues) => issues.some((inner) => !isWrongKind(inner)));
+    const [best] = meant.sort((a, b) => a.length - b.length);
+    if (best !== undefined) return best.flatMap((inner) => faultsOf(inner, path, knownKeys));
+  }
+  return [{ path, message: issue.message.replace(/^Invalid (input|option): /, "") }];
+}
+
+function isWrongKind(issue: z.core.$ZodIssue): boolean {
+  return issue.path.length === 0 && (issue.code === "invalid_type" || issue.code === "invalid_value");
+}
+
+const MAX_FAULTS_SHOWN = 20;
+
+/** The document's value under `schema`, or an error that lists each fault with its file and line. */
+export function parseWith<Schema extends z.ZodType>(schema: Schema, document: SourceDocument): z.output<Schema> {
+  const checked = checkValue(schema, document.value);
+  if (checked.faults === undefined) return checked.value;
+  const lines = checked.faults.slice(0, MAX_FAULTS_SHOWN).map((fault) => formatFault(document, fault));
+  if (checked.faults.length > lines.length) lines.push(`and ${checked.faults.length - lines.length} more`);
+  throw new LanegateError("input", "invalid_document", lines.join("\n"));
+}

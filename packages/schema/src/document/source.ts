@@ -1,0 +1,22 @@
+import { LanegateError } from "../errors.js";
+
+/** Deeper documents are refused before anything recurses into them. */
+export const MAX_NESTING = 64;
+
+export type Path = readonly (string | number)[];
+
+/** Parsed text that still knows where each value stood. */
+export interface SourceDocument {
+  readonly name: string;
+  readonly value: unknown;
+  /** The line of the value at `path`, or of its nearest ancestor that exists. */
+  lineOf(path: Path): number;
+}
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split(/\r\n|\r|\n/).length;
+}
+
+export function syntaxError(name: string, line: number, cause: string): LanegateError<"syntax"> {
+  return new LanegateError("input", "syntax", `${name}:${line}: ${cause}`);
+}

@@ -1,0 +1,30 @@
+import { z } from "zod";
+
+export const verdictSchema = z.enum(["pass", "fail", "unknown"]);
+export type Verdict = z.infer<typeof verdictSchema>;
+
+export const jsonValueSchema = z.json();
+export type JsonValue = z.infer<typeof jsonValueSchema>;
+
+export const gateSchema = z.strictObject({
+  id: z.string().min(1),
+  verdict: verdictSchema,
+  mandatory: z.boolean(),
+  observed: jsonValueSchema,
+  threshold: jsonValueSchema,
+  reason: z.string(),
+});
+export type Gate = z.infer<typeof gateSchema>;
+
+/** Fail if a mandatory gate fails, else unknown if one is unknown. With no mandatory gate nothing was proved. */
+export function overallVerdict(gates: readonly Gate[]): Verdict {
+  const verdicts = gates.filter((gate) => gate.mandatory).map((gate) => gate.verdict);
+  if (verdicts.includes("fail")) return "fail";
+  return verdicts.length === 0 || verdicts.includes("unknown") ? "unknown" : "pass";
+}
+
+/** The verdict of a condition, where `null` means that it was not measured. */
+export function verdictOf(holds: boolean | null): Verdict {
+  if (holds === null) return "unknown";
+  return holds ? "pass" : "fail";
+}

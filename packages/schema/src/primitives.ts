@@ -1,0 +1,32 @@
+import { z } from "zod";
+
+export const sha256Schema = z.string().regex(/^[0-9a-f]{64}$/, "expected a SHA-256: 64 lower-case hex digits");
+export const commitSchema = z.string().regex(/^[0-9a-f]{7,64}$/, "expected a commit: 7 to 64 lower-case hex digits");
+export const countSchema = z.int().nonnegative();
+
+const MS_PER_UNIT: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1e3, m: 6e4, min: 6e4, h: 36e5 };
+
+/** Milliseconds in a duration such as `65s`, `0.08 ms` or `2min`; `null` if the text is not one. */
+export function parseDurationMs(text: string): number | null {
+  const match = /^(\d+(?:\.\d*)?|\.\d+)\s*([a-zµ]+)$/.exec(text.trim().toLowerCase().replace("μ", "µ"));
+  const unit = match?.[2];
+  return unit !== undefined && Object.hasOwn(MS_PER_UNIT, unit) ? Number(match?.[1]) * (MS_PER_UNIT[unit] ?? 0) : null;
+}
+
+const DURATION_HINT = "expected a duration with its unit, such as 65s, 500ms or 2min";
+
+/** A duration as people write it, read into milliseconds. A bare number other than 0 is refused as ambiguous. */
+export const durationMsSchema = z
+  .union([z.string(), z.literal(0)], { error: DURATION_HINT })
+  .transform((value, context) => {
+    const ms = value === 0 ? 0 : parseDurationMs(value);
+    if (ms !== null) return ms;
+    context.addIssue({ code: "custom", message: DURATION_HINT });
+    return z.NEVER;
+  });
+
+/** Environment variables as people write them: YAML reads `1` and `true` as numbers and booleans. */
+export const environmentSchema = z.record(
+  z.string().regex(/^[^=\0]+$/, "expected the name of an environment variable"),
+  z.union([z.string(), z.number(), z.boolean()]).transform(String),
+);

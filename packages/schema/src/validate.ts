@@ -1,0 +1,39 @@
+import type { z } from "zod";
+import { checkValue, type Fault } from "./document/faults.js";
+import { kvAnalysisFaults, kvAnalysisSchema, laneRecordFaults, laneRecordSchema } from "./records/index.js";
+
+export interface Validation {
+  /** What the value was taken for, or `null` if it resembles nothing that Lanegate knows. */
+  readonly kind: string | null;
+  readonly faults: Fault[];
+}
+
+interface Kind {
+  readonly name: string;
+  /** Any one of these top-level keys marks the kind, so that a damaged file is still recognised. */
+  readonly marks: readonly string[];
+  faultsOf(value: unknown): Fault[];
+}
+
+function kind<T>(name: string, marks: string[], schema: z.ZodType<T>, logic: (value: T) => Fault[] = () => []): Kind {
+  const faultsOf = (value: unknown): Fault[] => {
+    const checked = checkValue(schema, value);
+    return checked.faults === undefined ? logic(checked.value) : checked.faults;
+  };
+  return { name, marks, faultsOf };
+}
+
+const KINDS: readonly Kind[] = [
+  kind("lane record", ["actions_not_performed", "status"], laneRecordSchema, laneRecordFaults),
+  kind("KV analysis", ["stages", "files"], kvAnalysisSchema, kvAnalysisFaults),
+];
+
+/** Recognises a record or campaign file, and checks its types, arithmetic and logic. */
+export function validateValue(value: unknown): Validation {
+  const keys = typeof value === "object" && value !== null && !Array.isArray(value) ? Object.keys(value) : [];
+  const found = KINDS.find(({ marks }) => marks.some((mark) => keys.includes(mark)));
+  if (found !== undefined) return { kind: found.name, faults: found.faultsOf(value) };
+  const expected = KINDS.map(({ name, marks }) => `a ${name} (with \`${marks[0]}\`)`).join(", ");
+  const message = `expected one of: ${expected}; found ${keys.length > 0 ? `the keys ${keys.slice(0, 12).join(", ")}` : "no keys"}`;
+  return { kind: null, faults: [{ path: [], message }] };
+}
