@@ -1,0 +1,54 @@
+import { type ErrorKind, LanegateError, messageOf } from "@lanegate/schema";
+import type { Action, Invocation } from "./action.js";
+import { EXIT_CODES } from "./terminal/exit-codes.js";
+import { createProgressLine } from "./terminal/progress.js";
+import { plain } from "./terminal/text.js";
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const STOP_GRACE_MS = 30_000;
+
+/** Runs one command: prints its outcome or its error, and sets the exit code. */
+export async function execute<Options>(
+  load: () => Promise<Action<Options>>,
+  args: string[],
+  options: Invocation<Options>["options"],
+): Promise<void> {
+  const progress = createProgressLine(process.stderr);
+  const signal = abortOnSignals();
+  try {
+    const action = await load();
+    const outcome = await action({ args, options, signal, onProgress: progress.update, note: progress.note });
+    progress.clear();
+    process.stdout.write(`${options.json ? JSON.stringify(outcome.json, null, 2) : outcome.text}\n`);
+    process.exitCode = EXIT_CODES[outcome.verdict ?? "pass"];
+  } catch (thrown) {
+    const error = classify(signal.aborted ? signal.reason : thrown);
+    progress.note(`lanegate: ${plain(error.message, { keepLines: true })}`);
+    if (options.json) process.stdout.write(`${JSON.stringify({ error }, null, 2)}\n`);
+    process.exitCode = EXIT_CODES[error.kind];
+  }
+}
+
+/** A signal asks the command to stop in good order. If it does not, the process ends anyway. */
+function abortOnSignals(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of STOP_SIGNALS) {
+    process.on(name, () => {
+      controller.abort(new LanegateError("unavailable", "interrupted", `stopped by ${name}`, { cause: name }));
+      setTimeout(() => process.exit(EXIT_CODES.unavailable), STOP_GRACE_MS).unref();
+    });
+  }
+  return controller.signal;
+}
+
+const PATH_MISTAKES = ["ENOENT", "ENOTDIR", "EISDIR", "EEXIST", "EACCES", "EROFS", "ENAMETOOLONG", "ELOOP"];
+
+function classify(error: unknown): { kind: ErrorKind; code: string; message: string } {
+  if (error instanceof LanegateError) return { kind: error.kind, code: error.code, message: error.message };
+  if (error instanceof Error && "syscall" in error && "code" in error) {
+    const code = String(error.code);
+    return { kind: PATH_MISTAKES.includes(code) ? "input" : "unavailable", code, message: error.message };
+  }
+  const detail = error instanceof Error ? error.stack : undefined;
+  return { kind: "unavailable", code: "internal", message: `internal error: ${detail ?? messageOf(error)}` };
+}

@@ -1,0 +1,24 @@
+import { stripVTControlCharacters } from "node:util";
+
+/** Outside text made harmless for a terminal: control and direction characters are shown, not obeyed. */
+export function plain(text: string, { keepLines = false }: { keepLines?: boolean } = {}): string {
+  return text.replace(/\r\n|[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, (found) => {
+    if (found.endsWith("\n") || found === "\t") return keepLines ? found.slice(-1) : " ";
+    return `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  });
+}
+
+/** Rows of cells as aligned, indented columns. Columns listed in `alignRight` hold numbers. */
+export function table(rows: readonly (readonly string[])[], alignRight: readonly number[] = []): string {
+  const widthOf = (cell: string): number => stripVTControlCharacters(cell).length;
+  const widths: number[] = [];
+  for (const row of rows) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, widthOf(cell));
+  const lines = rows.map((row) => {
+    const cells = row.map((cell, at) => {
+      const padding = " ".repeat((widths[at] ?? 0) - widthOf(cell));
+      return alignRight.includes(at) ? padding + cell : cell + padding;
+    });
+    return `  ${cells.join("  ")}`.trimEnd();
+  });
+  return lines.join("\n");
+}
