@@ -1,1 +1,3 @@
-export {};
+export { type TorchArm, torchArmSchema } from "./arm.js";
+export { type TorchSettings, torchSettingsSchema } from "./settings.js";
+export { type TensorDtype, type TensorWorkloadSpec, tensorDtypeSchema, tensorWorkloadSchema } from "./tensors.js";
