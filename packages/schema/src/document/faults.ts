@@ -24,7 +24,8 @@ export function formatFault(document: SourceDocument, { path, message }: Fault):
 export function didYouMean(word: string, known: readonly string[]): string {
   if (known.length === 0) return "";
   const nearest = closest(word.toLowerCase(), known);
-  const isClose = distance(word.toLowerCase(), nearest) <= Math.max(1, Math.floor(nearest.length / 3));
+  // Two letters swapped count as two edits, so allow two in all but the shortest words.
+  const isClose = distance(word.toLowerCase(), nearest) <= (nearest.length < 4 ? 1 : Math.max(2, nearest.length / 3));
   return isClose ? `; did you mean \`${nearest}\`?` : "";
 }
 
@@ -32,25 +33,23 @@ export type Checked<T> = { readonly value: T; readonly faults?: undefined } | { 
 
 /** Parses `value`, or lists its faults in a user's words. */
 export function checkValue<Schema extends z.ZodType>(schema: Schema, value: unknown): Checked<z.output<Schema>> {
-  const knownKeys = new Map<string, string[]>();
   const result = schema.safeParse(value, {
     error: (issue) => {
       if (issue.input === undefined) return "is missing";
       if (issue.code !== "unrecognized_keys") return undefined;
-      // Only here is the object's schema in reach, to name the keys that it does know.
+      // Only here is the object's schema in reach: its keys travel to `faultsOf` as the message.
       const known = issue.inst !== undefined && "shape" in issue.inst ? Object.keys(issue.inst.shape ?? {}) : [];
-      knownKeys.set(known.join(), known);
       return known.join();
     },
   });
   if (result.success) return { value: result.data };
-  return { faults: result.error.issues.flatMap((issue) => faultsOf(issue, [], knownKeys)) };
+  return { faults: result.error.issues.flatMap((issue) => faultsOf(issue, [])) };
 }
 
-function faultsOf(issue: z.core.$ZodIssue, base: Path, knownKeys: Map<string, string[]>): Fault[] {
+function faultsOf(issue: z.core.$ZodIssue, base: Path): Fault[] {
   const path = [...base, ...issue.path.map((step) => (typeof step === "number" ? step : String(step)))];
   if (issue.code === "unrecognized_keys") {
-    const known = knownKeys.get(issue.message) ?? [];
+    const known = issue.message.split(",").filter(Boolean);
     const listed = known.length > 0 ? `; the keys here are ${known.join(", ")}` : "";
     return issue.keys.map((key) => ({
       path: [...path, key],
@@ -61,7 +60,7 @@ function faultsOf(issue: z.core.$ZodIssue, base: Path, knownKeys: Map<string, st
     // Report the alternative that the user evidently meant: of the right type, and with the fewest faults.
     const meant = issue.errors.filter((issues) => issues.some((inner) => !isWrongKind(inner)));
     const [best] = meant.sort((a, b) => a.length - b.length);
-    if (best !== undefined) return best.flatMap((inner) => faultsOf(inner, path, knownKeys));
+    if (best !== undefined) return best.flatMap((inner) => faultsOf(inner, path));
   }
   return [{ path, message: issue.message.replace(/^Invalid (input|option): /, "") }];
 }

@@ -1,23 +1,30 @@
-import { isMap, isNode, isScalar, isSeq, parseDocument, visit } from "yaml";
+import { isMap, isNode, isScalar, isSeq, Lexer, Parser, parseDocument } from "yaml";
 import { messageOf } from "../errors.js";
 import { lineAt, MAX_NESTING, type Path, type SourceDocument, syntaxError } from "./source.js";
 
 export function parseYamlDocument(source: string, name: string): SourceDocument {
   const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  refuseDeepNesting(text, name);
   const document = parseDocument(text, { merge: true, prettyErrors: false });
   const [error] = document.errors;
   if (error !== undefined) throw syntaxError(name, lineAt(text, error.pos[0]), `invalid YAML: ${error.message}`);
   if (document.contents === null) throw syntaxError(name, 1, "the file is empty");
-  visit(document, {
-    Collection(_key, node, ancestors) {
-      if (ancestors.filter((ancestor) => isMap(ancestor) || isSeq(ancestor)).length < MAX_NESTING) return;
-      throw syntaxError(name, lineAt(text, node.range?.[0] ?? 0), `nested deeper than ${MAX_NESTING} levels`);
-    },
-  });
   try {
     return { name, value: document.toJS(), lineOf: (path) => lineAt(text, offsetOf(document.contents, path)) };
   } catch (cause) {
     throw syntaxError(name, 1, `invalid YAML: ${messageOf(cause)}`);
+  }
+}
+
+/** Counts while parsing, since composing a deep document would overflow the stack before it could be looked at. */
+function refuseDeepNesting(text: string, name: string): void {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(text)) {
+    Array.from(parser.next(lexeme));
+    // The stack also holds the document and the scalar being read.
+    if (parser.stack.length > MAX_NESTING + 2) {
+      throw syntaxError(name, lineAt(text, parser.offset), `nested deeper than ${MAX_NESTING} levels`);
+    }
   }
 }
 

@@ -1,0 +1,40 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { expect, it } from "vitest";
+import { REPO_ROOT } from "#testing/needs";
+import { runProgram } from "./run-program.js";
+
+const isRunning = (pid) => existsSync(`/proc/${pid}/stat`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+const ends = (pid) => expect.poll(() => isRunning(pid), { timeout: 30_000 }).toBe(false);
+
+it("returns output and exit code, and caps the output", async () => {
+  const result = await runProgram(["sh", "-c", "echo abcdef; echo e >&2; exit 4"], {
+    timeoutMs: 60_000,
+    maxOutputBytes: 3,
+  });
+  expect(result).toMatchObject({ code: 4, stdout: "abc", stderr: "e\n", truncated: true, timedOut: false });
+});
+
+it("ends the whole group at the time limit, even one that ignores SIGTERM", async () => {
+  const result = await runProgram(["sh", "-c", "trap '' TERM; sleep 600 & echo $!; wait"], { timeoutMs: 2000 });
+  expect(result).toMatchObject({ timedOut: true, signal: "SIGKILL" });
+  await ends(Number(result.stdout));
+});
+
+it("names a program that does not exist", async () => {
+  await expect(runProgram(["no-such-program"], { timeoutMs: 1000 })).rejects.toThrow(
+    "`no-such-program`: no such program",
+  );
+});
+
+it("leaves no grandchild when the owner is killed outright", async () => {
+  const script = `import { spawnGuarded } from "@lanegate/schema/host";
+    const { child } = await spawnGuarded(["sh", "-c", "sleep 600 & echo $!; wait"]);
+    child.stdout.pipe(process.stdout);`;
+  const owner = spawn(process.execPath, ["--input-type=module", "-e", script], { cwd: REPO_ROOT });
+  const grandchild = Number(String(await once(owner.stdout, "data")));
+  expect(isRunning(grandchild)).toBe(true);
+  owner.kill("SIGKILL");
+  await ends(grandchild);
+});
