@@ -1,0 +1,82 @@
+import { z } from "zod";
+import { countersSectionSchema } from "../counters/section.js";
+import { endpointSectionSchema } from "../endpoint/section.js";
+import { kernelSectionSchema } from "../kernel/section.js";
+import { kvSectionSchema } from "../kv/section.js";
+import { preflightSectionSchema } from "../preflight/section.js";
+import { durationMsSchema } from "../primitives.js";
+import { baselineSchema } from "./baseline.js";
+import { formatVersionSchema } from "./version.js";
+
+const text = z.string().trim().min(1);
+const nameSchema = z.string().regex(/^[A-Za-z0-9][\w.-]*$/, "expected a name of letters, digits, `_`, `.` and `-`");
+
+const checkSchema = z.union([
+  text,
+  z.strictObject({
+    run: text.describe("The command, given to /bin/sh."),
+    cwd: text.optional().describe("Where it runs. The campaign file's folder by default."),
+    timeout: durationMsSchema.optional().describe("How long it may take. 30min by default."),
+  }),
+]);
+
+const deviceSchema = z.union([z.int().nonnegative().transform(String), text]);
+
+/** YAML reads a key with nothing after it as null, and its writer means "with every default". */
+function section<Schema extends z.ZodType>(schema: Schema): z.ZodPreprocess<Schema> {
+  return z.preprocess((value) => value ?? {}, schema);
+}
+
+const STAGE_KEYS = ["kernel", "counters", "endpoint", "kv"] as const;
+
+/** `campaign.yaml`, or the same in JSON. */
+export const campaignSchema = z
+  .strictObject({
+    $schema: z.string().optional().describe("Where an editor finds this file's JSON Schema."),
+    schema_version: formatVersionSchema.optional().describe("The version of this file's format."),
+    lane: text.describe("The one idea under test, in a few words."),
+    model: text.optional().describe("The model that the lane serves, such as poolside/Laguna-S-2.1."),
+    quantization: text.optional().describe("The model's quantization, such as INT4."),
+    profile: z
+      .enum(["lab", "quick"])
+      .default("lab")
+      .describe("`lab` is the full protocol. `quick` shortens it for demos, CI and trials."),
+    devices: z
+      .union([z.array(deviceSchema).min(1), deviceSchema.transform((device) => [device])])
+      .optional()
+      .describe("The cards to use, each by index, PCI address or UUID."),
+    baseline: baselineSchema.optional().describe("The standing record that the lane is measured against."),
+    checks: z
+      .union([z.record(nameSchema, checkSchema), z.array(checkSchema)])
+      .optional()
+      .describe("Your own test and lint commands, by name. `prepare` runs them, and each must exit 0."),
+    sources: z
+      .record(nameSchema, text)
+      .optional()
+      .describe("Git working trees by name. The packet binds the commit of each, and any uncommitted change."),
+    replacement: z
+      .enum(["disclose", "forbid"])
+      .default("disclose")
+      .describe("What to do if the candidate was already run, benchmarked or tuned: disclose that, or refuse."),
+    consume: z
+      .enum(["before-candidate", "at-start"])
+      .default("before-candidate")
+      .describe("When the one run is spent: just before the candidate is first loaded, or before the idle window."),
+    preflight: section(preflightSectionSchema)
+      .prefault({})
+      .describe("How cards are checked for idleness, and what the storage must be."),
+    kernel: section(kernelSectionSchema).optional().describe("Phase A: is the candidate kernel exact, and faster?"),
+    counters: section(countersSectionSchema).optional().describe("Phase B: launch and hardware counters."),
+    endpoint: section(endpointSectionSchema).optional().describe("Decode speed of two servers, in the order A-B-B-A."),
+    kv: section(kvSectionSchema).optional().describe("Does the server reuse and restore its KV cache?"),
+  })
+  .check(({ value, issues }) => {
+    if (issues.length > 0) return;
+    if (STAGE_KEYS.every((key) => value[key] === undefined)) {
+      issues.push({ code: "custom", input: value, message: "lists no stage: add `kernel`, `endpoint` or `kv`" });
+    } else if (value.counters !== undefined && value.kernel === undefined) {
+      const message = "profiles the arms of `kernel`, which is missing";
+      issues.push({ code: "custom", input: value, path: ["counters"], message });
+    }
+  });
+export type Campaign = z.output<typeof campaignSchema>;

@@ -1,0 +1,3 @@
+import { placeholderStage } from "../placeholder.js";
+
+export const countersStage = placeholderStage("counters");

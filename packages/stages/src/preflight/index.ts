@@ -1,0 +1,3 @@
+import { placeholderIdleCheck } from "../placeholder.js";
+
+export const idleCheck = placeholderIdleCheck;
