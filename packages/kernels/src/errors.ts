@@ -1,0 +1,15 @@
+import { LanegateError } from "@lanegate/schema";
+
+export type KernelErrorCode =
+  | "unknown_kernel"
+  | "invalid_arm"
+  | "invalid_workload"
+  | "compile_failed"
+  | "backend_unavailable"
+  | "unknown_device"
+  | "worker_failed"
+  | "nothing_to_tune";
+
+export class KernelError extends LanegateError<KernelErrorCode> {
+  override readonly name: string = "KernelError";
+}

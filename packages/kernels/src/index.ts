@@ -1,0 +1,1 @@
+export { KernelError, type KernelErrorCode } from "./errors.js";

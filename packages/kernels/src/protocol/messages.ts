@@ -1,0 +1,84 @@
+/**
+ * What the coordinator and a worker say to each other. A worker knows buffers, calls and a clock. Guard bands, poison,
+ * order and comparison are the coordinator's, so that they exist once for every language.
+ *
+ * A request is `{ steps }`, with the payloads of its steps end to end. The reply is `{ results }`, one for each step,
+ * with their payloads end to end. A step that throws ends its request: the reply then holds the results so far and
+ * `error`, a message for the user. A worker sleeps between requests, and exits when its input ends.
+ */
+import {
+  countSchema,
+  jsonValueSchema,
+  kernelDeviceSchema,
+  launchModeSchema,
+  sha256Schema,
+  tensorSpecSchema,
+} from "@lanegate/schema";
+import { z } from "zod";
+
+const range = { buffer: countSchema, offset: countSchema, bytes: countSchema };
+const viewSchema = tensorSpecSchema.extend({ buffer: countSchema, offset: countSchema });
+/** A tensor inside a buffer. Its offset is a multiple of 4096. */
+export type View = z.infer<typeof viewSchema>;
+
+export const stepSchema = z.discriminatedUnion("do", [
+  // Opens the card, and nothing of the arm.
+  z.object({ do: z.literal("open"), card: jsonValueSchema }),
+  // Loads the arm. Takes `bytes` of payload: the arm's code, if it has any to send.
+  z.object({ do: z.literal("load"), arm: jsonValueSchema, bytes: countSchema }),
+  // Makes buffers 0, 1, 2, ... and only then frees the old ones with their calls, so that the memory is new.
+  z.object({ do: z.literal("alloc"), sizes: z.array(countSchema) }),
+  // Sets every byte of the range to `value`.
+  z.object({ do: z.literal("fill"), ...range, value: countSchema }),
+  // Takes `bytes` of payload.
+  z.object({ do: z.literal("write"), ...range }),
+  // Gives `bytes` of payload.
+  z.object({ do: z.literal("read"), ...range }),
+  z.object({ do: z.literal("digest"), ...range }),
+  // Defines calls 0, 1, 2, ..., each with its tensors in the workload's order. It runs nothing.
+  z.object({ do: z.literal("bind"), calls: z.array(z.array(viewSchema)) }),
+  // Moves the calling thread to the allowed CPU number `cpu` modulo their count, then lifts the restriction.
+  z.object({ do: z.literal("move"), cpu: countSchema }),
+  // Makes the listed calls in order, `cycles` times, and times only that. All the device's work, on any stream, has
+  // ended by then. Where an arm returns its outputs, each call's latest are copied into its output views, untimed.
+  // A graph is built at the first run of its list of calls since `bind`; the coordinator never counts that run's time.
+  z.object({ do: z.literal("run"), calls: z.array(countSchema), cycles: countSchema, mode: launchModeSchema }),
+  // Like an eager `run`, between the profiler's start and stop, with what the driver and the CPU counted.
+  z.object({ do: z.literal("profile"), calls: z.array(countSchema), cycles: countSchema }),
+  // Times `calls` x `cycles` launches of an empty kernel.
+  z.object({ do: z.literal("floor"), calls: countSchema, cycles: countSchema, mode: launchModeSchema }),
+  // The best rate at which the device reads or copies memory well beyond its cache. A copy counts both directions.
+  z.object({ do: z.literal("bandwidth") }),
+  // Empties the last-level cache by reading other memory.
+  z.object({ do: z.literal("evict") }),
+  // A backend's own question, such as which cards there are. It needs no `open`, and loads no arm.
+  z.object({ do: z.literal("query"), question: jsonValueSchema }),
+]);
+export type Step = z.infer<typeof stepSchema>;
+export type StepOf<Name extends Step["do"]> = Extract<Step, { do: Name }>;
+
+const nothing = z.object({});
+
+export const RESULT_SCHEMAS = {
+  open: z.object({ device: kernelDeviceSchema }),
+  /** By name, the SHA-256 of each thing that was loaded, hashed by the worker from the very bytes that it loaded. */
+  load: z.object({ loaded: z.record(z.string(), sha256Schema) }),
+  alloc: nothing,
+  fill: nothing,
+  write: nothing,
+  read: nothing,
+  digest: z.object({ sha256: sha256Schema }),
+  bind: nothing,
+  move: nothing,
+  run: z.object({ elapsed_ms: z.number().nonnegative() }),
+  /** Its keys are Phase B's to define and check. */
+  profile: z.record(z.string(), jsonValueSchema),
+  floor: z.object({ elapsed_ms: z.number().nonnegative().nullable() }),
+  bandwidth: z.object({ bytes_per_second: z.number().positive().nullable() }),
+  evict: nothing,
+  query: z.object({ answer: jsonValueSchema }),
+} satisfies Record<Step["do"], z.ZodType>;
+export type ResultOf<Name extends Step["do"]> = z.infer<(typeof RESULT_SCHEMAS)[Name]>;
+
+export const requestSchema = z.object({ steps: z.array(stepSchema) });
+export const replySchema = z.object({ results: z.array(z.unknown()), error: z.string().optional() });

@@ -1,0 +1,156 @@
+import { once } from "node:events";
+import type { Readable, Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, type WorkerFaultKind } from "@lanegate/schema";
+import { type GuardedProcess, type ProcessExit, spawnGuarded } from "@lanegate/schema/host";
+import { KernelError } from "../errors.js";
+import { encodeFrame, type Frame, readFrames } from "./frames.js";
+import { watchMemory } from "./memory.js";
+import { RESULT_SCHEMAS, type ResultOf, replySchema, type Step } from "./messages.js";
+import { OutputLog } from "./output-log.js";
+
+/** A worker did not answer as asked. It has been stopped. */
+export class WorkerFailure extends KernelError {
+  constructor(
+    readonly fault: WorkerFaultKind,
+    message: string,
+    readonly worker: WorkerProcess,
+  ) {
+    super("unavailable", "worker_failed", message);
+  }
+}
+
+export interface WorkerOptions {
+  readonly argv: readonly string[];
+  /** Goes before the command, such as `srun` or a profiler. */
+  readonly launcher?: readonly string[];
+  /** Added to this process's environment. */
+  readonly env?: Readonly<Record<string, string>>;
+  readonly cwd?: string;
+  /** For one request. */
+  readonly timeoutMs: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface Reply<Steps extends readonly Step[]> {
+  readonly results: { [At in keyof Steps]: ResultOf<Steps[At]["do"]> };
+  readonly payload: Buffer;
+}
+
+// A crash would otherwise leave a core file as large as the buffers in the user's folder.
+const REDIRECT = ["/bin/sh", "-c", 'ulimit -c 0; exec "$@" 3>&1 1>&2', "sh"];
+const DRAIN_MS = 1000;
+const EXIT_MS = 5000;
+
+/** The coordinator's end of one worker. It takes one request at a time. */
+export class WorkerProcess {
+  /** What the worker and its launcher printed. */
+  readonly output = new OutputLog();
+  /** The resident memory past which the worker is stopped. */
+  memoryLimitBytes = Number.POSITIVE_INFINITY;
+  readonly #process: GuardedProcess;
+  readonly #options: WorkerOptions;
+  readonly #stdin: Writable;
+  readonly #frames: AsyncGenerator<Frame, void>;
+  readonly #closed: Promise<unknown>;
+
+  private constructor(process: GuardedProcess, options: WorkerOptions) {
+    const keep = (text: Buffer): void => this.output.add(text);
+    this.#process = process;
+    this.#options = options;
+    // A dead worker shows as the end of its output.
+    this.#stdin = (process.child.stdin as Writable).on("error", () => {});
+    this.#frames = readFrames(process.child.stdout as Readable, keep);
+    this.#closed = once((process.child.stderr as Readable).on("data", keep), "close").catch(() => {});
+  }
+
+  static async start(options: WorkerOptions): Promise<WorkerProcess> {
+    const { argv, launcher = [], env, cwd, signal } = options;
+    signal?.throwIfAborted();
+    const spawnOptions = { env: { ...process.env, ...env }, cwd, stdio: "pipe" } as const;
+    return new WorkerProcess(await spawnGuarded([...launcher, ...REDIRECT, ...argv], spawnOptions), options);
+  }
+
+  /** Sends one request. Throws `WorkerFailure`, or the reason of an abort. */
+  async ask<const Steps extends readonly Step[]>(
+    steps: Steps,
+    payloads: readonly Uint8Array[] = [],
+    timeoutMs: number = this.#options.timeoutMs,
+  ): Promise<Reply<Steps>> {
+    this.#options.signal?.throwIfAborted();
+    this.#stdin.cork();
+    for (const piece of encodeFrame({ steps }, payloads)) this.#stdin.write(piece);
+    this.#stdin.uncork();
+    try {
+      return this.#decode(steps, await this.#nextFrame(timeoutMs));
+    } catch (error) {
+      await this.#kill();
+      this.#options.signal?.throwIfAborted();
+      if (error instanceof WorkerFailure) throw error;
+      throw new WorkerFailure("protocol", `sent a damaged reply: ${messageOf(error)}`, this);
+    }
+  }
+
+  /** Ends its input, and waits for it to exit, as a profiler must to write its report. Then nothing of it is left. */
+  async close(graceMs: number = EXIT_MS): Promise<ProcessExit> {
+    this.#stdin.end();
+    const drained = this.#frames.next().catch(() => {});
+    await within(this.#options.signal?.aborted ? 0 : graceMs, Promise.all([this.#process.exited, drained]));
+    return this.#kill();
+  }
+
+  async #nextFrame(timeoutMs: number): Promise<Frame> {
+    const { signal } = this.#options;
+    let interrupt: (reason: unknown) => void = () => {};
+    const interrupted = new Promise<never>((_resolve, reject) => {
+      interrupt = reject;
+    });
+    const fail = (fault: WorkerFaultKind, message: string): void => interrupt(new WorkerFailure(fault, message, this));
+    const timer = setTimeout(
+      () => fail("hang", `gave no answer in ${Number((timeoutMs / 1000).toFixed(1))} s`),
+      Math.min(timeoutMs, 2 ** 31 - 1),
+    );
+    const stopWatching = watchMemory(this.#process.pid, this.memoryLimitBytes, (message) => fail("memory", message));
+    signal?.addEventListener("abort", interrupt);
+    try {
+      const next = await Promise.race([this.#frames.next(), interrupted]);
+      if (!next.done) return next.value;
+      const exit = await Promise.race([this.#process.exited, interrupted]);
+      throw new WorkerFailure(faultOfExit(exit), describeExit(exit), this);
+    } finally {
+      clearTimeout(timer);
+      stopWatching();
+      signal?.removeEventListener("abort", interrupt);
+    }
+  }
+
+  #decode<Steps extends readonly Step[]>(steps: Steps, { header, payload }: Frame): Reply<Steps> {
+    const { results, error } = replySchema.parse(header);
+    if (error !== undefined) throw new WorkerFailure("error", `failed: ${error}`, this);
+    const parsed = steps.map((step, at) => RESULT_SCHEMAS[step.do].parse(results[at]));
+    return { results: parsed as Reply<Steps>["results"], payload };
+  }
+
+  async #kill(): Promise<ProcessExit> {
+    const exit = await this.#process.stop(DRAIN_MS);
+    await within(DRAIN_MS, this.#closed);
+    for (const stream of this.#process.child.stdio) stream?.destroy();
+    return exit;
+  }
+}
+
+function within(ms: number, work: Promise<unknown>): Promise<unknown> {
+  const done = new AbortController();
+  return Promise.race([work, sleep(ms, undefined, { signal: done.signal })]).finally(() => done.abort());
+}
+
+/** These come from an operator or a scheduler, not from a kernel. SIGKILL may be the answer to exhausted memory. */
+function faultOfExit({ signal }: ProcessExit): WorkerFaultKind {
+  return signal === "SIGTERM" || signal === "SIGINT" || signal === "SIGHUP" ? "stopped" : "crash";
+}
+
+function describeExit(exit: ProcessExit): string {
+  if (exit.signal === null) return `exited with status ${exit.code}`;
+  if (exit.signal === "SIGKILL") return "was killed by SIGKILL, which is how the system ends a process out of memory";
+  return faultOfExit(exit) === "stopped" ? `was stopped from outside by ${exit.signal}` : `crashed with ${exit.signal}`;
+}

@@ -1,0 +1,3 @@
+import { base } from "../../tsup.base.js";
+
+export default { ...base, entry: { index: "src/index.ts", worker: "src/worker/main.ts" } };

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { environmentSchema } from "../primitives.js";
+import { torchArmKeys } from "../torch/section.js";
+
+export const kernelBackendSchema = z.enum(["cpu", "cuda", "opencl", "torch"]);
+export type KernelBackendName = z.infer<typeof kernelBackendSchema>;
+
+/** A command line as a list, or as one string of words. */
+export const wordsSchema = z.union([
+  z.array(z.union([z.string(), z.number()]).transform(String)),
+  z.string().transform((text) => text.split(/\s+/).filter(Boolean)),
+]);
+
+export const defineNameSchema = z.string().regex(/^[A-Za-z_]\w*$/, "expected a name such as BLOCK_SIZE");
+export const defineValueSchema = z.union([z.number(), z.string(), z.boolean()]);
+
+const extentSchema = z.union([z.int().positive(), z.string().min(1)]);
+const extentsSchema = z.union([z.array(extentSchema).min(1).max(3), extentSchema.transform((extent) => [extent])]);
+
+const kernelNameSchema = z
+  .string()
+  .min(1)
+  .describe("A built-in kernel's name, a .c, .cu or .cl file, `module:function`, or `library.so:namespace::op`");
+
+const armSchema = z.strictObject({
+  kernel: kernelNameSchema,
+  backend: kernelBackendSchema.optional().describe("This arm's backend, where its file does not tell"),
+  entry: defineNameSchema.optional().describe("The function in a source file; moe_gather or moe_gather_finalize"),
+  defines: z.record(defineNameSchema, defineValueSchema).optional().describe("Macros, or a kernel's parameters"),
+  flags: wordsSchema.optional().describe("Compiler flags, placed after the default ones"),
+  launch: z
+    .strictObject({
+      grid: extentsSchema.describe("Groups in x, y and z: numbers, or formulas such as ceil(hidden / BLOCK)"),
+      block: extentsSchema.describe("Items of one group in x, y and z"),
+    })
+    .optional()
+    .describe("The geometry of a .cu or .cl kernel. Formulas may use tokens, topk, hidden and the defines"),
+  route_maps: z
+    .enum(["any", "canonical"])
+    .optional()
+    .describe("`canonical` if the kernel takes only the map 0, 1, 2, ...; the record then says so"),
+  env: environmentSchema.optional().describe("Environment variables of this arm's process"),
+  ...torchArmKeys,
+});
+export type KernelArm = z.infer<typeof armSchema>;
+
+export const kernelArmSchema = z.union([kernelNameSchema.transform((kernel): KernelArm => ({ kernel })), armSchema], {
+  error: "expected a kernel's name or file, or a map with the key `kernel`",
+});
