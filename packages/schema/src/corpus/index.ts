@@ -1,1 +1,3 @@
-export {};
+export * from "./audit.js";
+export * from "./mismatch.js";
+export * from "./spec.js";

@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { gateSchema, verdictSchema } from "../gate.js";
+import { countSchema } from "../primitives.js";
+import { laneRecordSchema } from "../records/lane.js";
+import { corpusSpecSchema, moeOpSchema } from "./spec.js";
+
+const byPhaseSchema = z.object({ pre_timing: countSchema, post_timing: countSchema });
+
+/** How many outputs of a corpus differ from the oracle's under each catalogued wrong kernel, NaNs by class. */
+export const detectionTableSchema = z.object({
+  outputs: byPhaseSchema,
+  wrong_kernels: z.array(
+    z.object({
+      id: z.string(),
+      op: moeOpSchema,
+      description: z.string(),
+      /** `caught` means in both phases. `equivalent` means that no input of this shape and type could expose it. */
+      status: z.enum(["caught", "caught_in_one_phase", "survived", "equivalent"]),
+      /** Why it is equivalent. */
+      reason: z.string().nullable(),
+      ...byPhaseSchema.shape,
+    }),
+  ),
+});
+export type DetectionTable = z.infer<typeof detectionTableSchema>;
+
+export const corpusAuditSchema = z.object({
+  format_version: z.literal(1),
+  verdict: verdictSchema,
+  gates: z.array(gateSchema),
+  spec: corpusSpecSchema,
+  /** The `fixture` block of a lane record. */
+  fixture: laneRecordSchema.shape.fixture.unwrap(),
+  /** The first places where the files are not what the recipe gives. */
+  damage: z.array(z.object({ file: z.string(), epoch: countSchema.nullable(), message: z.string() })),
+  /** Coverage claims that this shape or size cannot hold. They are `null` in `fixture.coverage`. */
+  unprovable: z.array(z.object({ claim: z.string(), reason: z.string() })),
+  /** `null` when the wrong kernels were not run. */
+  detection: detectionTableSchema.nullable(),
+});
+export type CorpusAudit = z.infer<typeof corpusAuditSchema>;
