@@ -1,0 +1,95 @@
+import type { JsonValue } from "@lanegate/schema";
+import { EndpointError } from "../errors.js";
+import type { Completion } from "./completion.js";
+import { exchange, wholeBody } from "./http.js";
+import { findKey, redactor } from "./key.js";
+import { completionReader, describeBody, parseJsonOrUndefined } from "./stream.js";
+import { serverRoot } from "./url.js";
+
+export interface ClientOptions {
+  /** The environment variable that holds the key. `LANEGATE_API_KEY` by default. */
+  readonly apiKeyEnv?: string | undefined;
+  /** Where to look that variable up. `process.env` by default. */
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+export interface RequestOptions {
+  readonly signal?: AbortSignal | undefined;
+  /** The longest silence allowed: by default an hour in a completion, and a minute otherwise. */
+  readonly timeoutMs?: number;
+}
+
+export interface Reply {
+  readonly status: number;
+  readonly ok: boolean;
+  /** The body, with the key removed. */
+  readonly text: string;
+  /** The same as JSON, or `undefined` if it is not JSON. */
+  readonly json: JsonValue | undefined;
+}
+
+export interface EndpointClient {
+  /** The server's root: no `/v1`, no final slash. */
+  readonly url: string;
+  /** Streams `/v1/chat/completions`. The body is sent as given, with streaming and usage switched on. */
+  chat(body: object, options?: RequestOptions): Promise<Completion>;
+  /** Streams `/v1/completions` in the same way. */
+  complete(body: object, options?: RequestOptions): Promise<Completion>;
+  /** Streams another route, such as llama-server's `/completion`. The body is sent exactly as given. */
+  stream(path: string, body: object, options?: RequestOptions): Promise<Completion>;
+  /** Any status is a reply; only a failed connection throws. A full URL is allowed, and another origin gets no key. */
+  get(path: string, options?: RequestOptions): Promise<Reply>;
+  post(path: string, body: object, options?: RequestOptions): Promise<Reply>;
+}
+
+const COMPLETION_TIMEOUT_MS = 3_600_000;
+const REPLY_TIMEOUT_MS = 60_000;
+
+/** A client that never retries and never follows a redirect. */
+export function createClient(address: string, { apiKeyEnv, env = process.env }: ClientOptions = {}): EndpointClient {
+  const root = serverRoot(address);
+  const key = findKey(root, apiKeyEnv, env);
+  const redact = redactor([key]);
+
+  const stream: EndpointClient["stream"] = async (path, body, { signal, timeoutMs = COMPLETION_TIMEOUT_MS } = {}) => {
+    const url = root + path;
+    return exchange({ url, key, body, timeoutMs, signal }, ({ statusCode: status = 0 }) => {
+      if (status === 200) return completionReader(url, redact);
+      return wholeBody(url, (text) => {
+        throw statusError(url, { status, text: redact(text) });
+      });
+    });
+  };
+  const ask = async (path: string, body?: object, options: RequestOptions = {}): Promise<Reply> => {
+    const url = path.startsWith("/") ? root + path : path;
+    if (!/^https?:\/\//.test(url) || !URL.canParse(url)) throw new EndpointError("bad_url", `\`${path}\` is not a URL`);
+    const isOwn = new URL(url).origin === new URL(root).origin;
+    const { signal, timeoutMs = REPLY_TIMEOUT_MS } = options;
+    return exchange({ url, key: isOwn ? key : null, body, timeoutMs, signal }, ({ statusCode: status = 0 }) =>
+      wholeBody(url, (raw) => {
+        const text = redact(raw);
+        return { status, ok: status >= 200 && status < 300, text, json: parseJsonOrUndefined(text) };
+      }),
+    );
+  };
+  return {
+    url: root,
+    stream,
+    chat: (body, options) => stream("/v1/chat/completions", streaming(body), options),
+    complete: (body, options) => stream("/v1/completions", streaming(body), options),
+    get: (path, options) => ask(path, undefined, options),
+    post: ask,
+  };
+}
+
+function streaming(body: { stream_options?: object }): object {
+  return { ...body, stream: true, stream_options: { include_usage: true, ...body.stream_options } };
+}
+
+/** The error for a reply whose status is not success. */
+export function statusError(url: string, { status, text }: Pick<Reply, "status" | "text">): EndpointError {
+  const hint = status === 401 || status === 403 ? "; put the server's key in LANEGATE_API_KEY" : "";
+  return new EndpointError("http_status", `${url} answered ${status}: ${describeBody(text)}${hint}`, {
+    reply: { status, text },
+  });
+}

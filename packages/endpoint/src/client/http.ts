@@ -1,0 +1,118 @@
+import { type IncomingMessage, request as plainRequest } from "node:http";
+import { request as secureRequest } from "node:https";
+import { errorCodeOf } from "@lanegate/schema/host";
+import { EndpointError } from "../errors.js";
+
+export interface Exchange {
+  readonly url: string;
+  readonly key: string | null;
+  /** Sent as JSON with POST. Without it the request is a GET. */
+  readonly body?: object | undefined;
+  /** The longest silence allowed. */
+  readonly timeoutMs: number;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Takes a reply's body as it arrives. Times count from just before the request was sent. */
+export interface BodyReader<Result> {
+  /** Returns true once nothing more is needed. */
+  read(text: string, atMs: number): boolean;
+  end(atMs: number): Result;
+}
+
+// A server that has said it is done gets this long to close, so that it does not log a lost client.
+const LINGER_MS = 1000;
+
+/**
+ * One request on a connection of its own, never repeated. It uses `node:http` because `fetch` gives up after 300 s
+ * of silence, and no kept-alive connection because one that has gone stale fails a request that may not be retried.
+ */
+export function exchange<Result>(
+  { url, key, body, timeoutMs, signal }: Exchange,
+  readerFor: (response: IncomingMessage) => BodyReader<Result>,
+): Promise<Result> {
+  signal?.throwIfAborted();
+  const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
+  const headers = {
+    "user-agent": "lanegate",
+    ...(key !== null && { authorization: `Bearer ${key}` }),
+    ...(payload !== undefined && { "content-type": "application/json", "content-length": payload.length }),
+  };
+  const send = url.startsWith("https:") ? secureRequest : plainRequest;
+
+  return new Promise((resolve, reject) => {
+    const sentAt = performance.now();
+    const request = send(url, { method: payload ? "POST" : "GET", headers, agent: false, timeout: timeoutMs });
+    let arrivedMs = 0;
+    let reader: BodyReader<Result> | undefined;
+    let linger: NodeJS.Timeout | undefined;
+    let settled = false;
+
+    const settle = (outcome: () => Result): void => {
+      if (settled) return;
+      settled = true;
+      clearTimeout(linger);
+      signal?.removeEventListener("abort", abort);
+      request.destroy();
+      try {
+        resolve(outcome());
+      } catch (error) {
+        reject(error);
+      }
+    };
+    const fail = (error: unknown): void =>
+      settle(() => {
+        throw error;
+      });
+    const abort = (): void => fail(signal?.reason);
+    const finish = (): void => settle(() => (reader as BodyReader<Result>).end(arrivedMs));
+    const broken = (cause: unknown): void =>
+      linger ? finish() : fail(connectionError(url, reader !== undefined, cause));
+
+    signal?.addEventListener("abort", abort);
+    // Ahead of the HTTP parser, so that events which came in one read share one time.
+    request.once("socket", (socket) =>
+      socket.prependListener("data", () => {
+        arrivedMs = performance.now() - sentAt;
+      }),
+    );
+    request.once("timeout", () => fail(new EndpointError("timed_out", `${url} was silent for ${timeoutMs / 1000} s`)));
+    request.on("error", broken);
+    request.once("response", (response) => {
+      const current = readerFor(response);
+      reader = current;
+      response.setEncoding("utf8").on("error", broken).once("end", finish);
+      response.on("data", (text: string) => {
+        try {
+          if (linger === undefined && !settled && current.read(text, arrivedMs)) linger = setTimeout(finish, LINGER_MS);
+        } catch (error) {
+          fail(error);
+        }
+      });
+    });
+    request.end(payload);
+  });
+}
+
+function connectionError(url: string, answering: boolean, cause: unknown): EndpointError {
+  const code = errorCodeOf(cause) ?? String(cause);
+  if (answering) return new EndpointError("stream_cut_short", `the reply of ${url} was cut short (${code})`, { cause });
+  const why = { ECONNREFUSED: "nothing listens there", ECONNRESET: "it closed the connection" }[code] ?? code;
+  return new EndpointError("unreachable", `no answer from ${url}: ${why}`, { cause });
+}
+
+export const MAX_REPLY_CHARACTERS = 64 * 1024 * 1024;
+
+/** Collects a whole body. */
+export function wholeBody<Result>(url: string, end: (text: string, atMs: number) => Result): BodyReader<Result> {
+  let body = "";
+  return {
+    read(text) {
+      body += text;
+      if (body.length > MAX_REPLY_CHARACTERS)
+        throw new EndpointError("bad_reply", `the reply of ${url} exceeds 64 MiB`);
+      return false;
+    },
+    end: (atMs) => end(body, atMs),
+  };
+}

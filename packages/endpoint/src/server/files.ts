@@ -1,0 +1,71 @@
+import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { findProgram, resolveUserPath } from "@lanegate/schema/host";
+
+const WEIGHTS = /\.(?:gguf|safetensors|ninfer|onnx|pth?|bin)$/i;
+const CODE_OR_SETTINGS = /\.(?:so(?:\.\d+)*|py|sh|[cm]?[jt]s|json|ya?ml|toml|jinja2?|gbnf)$/i;
+const MODEL_FLAG = /^(?:-m|-md|--model|--model-path|--model-draft|serve)$/;
+// A file that the server writes would differ after every run.
+const OUTPUT_FLAG = /^-.*\b(?:log|logs|out|output|save|trace|dump|pid|cache)\b/;
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The files that a command's words name and that a server reads: models, scripts, programs and settings. */
+export function filesNamedBy(command: readonly string[], cwd: string, env: NodeJS.ProcessEnv): string[] {
+  const words = command.flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? [word]);
+  return words.flatMap((word, at) => {
+    const flag = words[at - 1] ?? "";
+    if (at === 0 || word === "" || word.startsWith("-") || OUTPUT_FLAG.test(flag)) return [];
+    const path = resolve(cwd, word);
+    const stats = statOf(path);
+    if (stats === undefined)
+      return MODEL_FLAG.test(flag) ? hubSnapshot(word, words, env) : launchedProgram(word, flag, env);
+    if (stats.isDirectory()) return MODEL_FLAG.test(flag) || isModelFolder(path) ? filesUnder(path) : [];
+    const isInput =
+      MODEL_FLAG.test(flag) || WEIGHTS.test(word) || CODE_OR_SETTINGS.test(word) || findProgram(path) !== null;
+    return stats.isFile() && isInput ? withShards(path) : [];
+  });
+}
+
+/** The server behind a launcher such as `numactl` or `taskset`. */
+function launchedProgram(word: string, flag: string, env: NodeJS.ProcessEnv): string[] {
+  const program =
+    /server|llm|sglang|infer|python/i.test(word) && !/alias|name/.test(flag) ? findProgram(word, env) : null;
+  return program === null ? [] : [program];
+}
+
+function isModelFolder(path: string): boolean {
+  return existsSync(join(path, "config.json")) && readdirSync(path).some((name) => WEIGHTS.test(name));
+}
+
+/** A file, or all the files in a folder but hidden ones and Python's caches. */
+export function filesUnder(path: string): string[] {
+  if (!statOf(path)?.isDirectory()) return [path];
+  const names = readdirSync(path).filter((name) => !name.startsWith(".") && name !== "__pycache__");
+  return names.sort().flatMap((name) => filesUnder(join(path, name)));
+}
+
+/** A split GGUF is named by its first part. */
+function withShards(path: string): string[] {
+  const stem = (name: string): string => name.replace(/-\d{5}(-of-\d{5}\.gguf)$/, "$1");
+  if (stem(path) === path) return [path];
+  const parts = readdirSync(dirname(path)).filter((name) => stem(name) === stem(basename(path)));
+  return parts.sort().map((name) => join(dirname(path), name));
+}
+
+/** A model named as `org/name` lies in the Hugging Face cache. */
+function hubSnapshot(id: string, words: readonly string[], env: NodeJS.ProcessEnv): string[] {
+  if (!/^[\w.-]+\/[\w.-]+$/.test(id)) return [];
+  const home = env.HF_HOME ?? join(env.XDG_CACHE_HOME ?? resolveUserPath("~/.cache"), "huggingface");
+  const repository = join(env.HF_HUB_CACHE ?? join(home, "hub"), `models--${id.replace("/", "--")}`);
+  const revision = words.find((_word, at) => words[at - 1] === "--revision") ?? "main";
+  const ref = join(repository, "refs", revision);
+  const snapshot = join(repository, "snapshots", existsSync(ref) ? readFileSync(ref, "utf8").trim() : revision);
+  return existsSync(snapshot) ? filesUnder(snapshot) : [];
+}

@@ -1,0 +1,63 @@
+import { stat } from "node:fs/promises";
+import { isAbsolute, relative } from "node:path";
+import { isSecretName, LanegateError, type ServerSpec, type WorkOptions } from "@lanegate/schema";
+import { findProgram, resolveUserPath, sha256File, unreadableFile } from "@lanegate/schema/host";
+import { filesNamedBy, filesUnder } from "./files.js";
+import { resolveLaunch, VARIABLE_PLACEHOLDER } from "./launch.js";
+
+/** What a server's declaration stands for on this machine. It holds no secret. */
+export type ServerIdentity = {
+  /** SHA-256 by path, relative to the campaign's folder where the file is inside it. */
+  readonly files: Record<string, string>;
+  /** The values that `{env:NAME}` placeholders take. */
+  readonly variables: Record<string, string>;
+};
+
+export interface IdentifyOptions extends WorkOptions {
+  readonly cwd?: string;
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+/** Hashes the program, the model files and scripts that the command names, and the declared `files`. Starts nothing. */
+export async function identifyServer(spec: ServerSpec, options: IdentifyOptions = {}): Promise<ServerIdentity> {
+  const { cwd = process.cwd(), env = process.env, signal, onProgress } = options;
+  const launch = resolveLaunch(spec, 0, env);
+  const paths = new Set([
+    ...launch.command.slice(0, 1).map((name) => programPath(name, cwd, launch.env)),
+    ...filesNamedBy(launch.command, cwd, launch.env),
+    ...(spec.files ?? []).flatMap((path) => filesUnder(resolveUserPath(path, cwd))),
+  ]);
+  const files: Record<string, string> = {};
+  for (const [done, path] of [...paths].entries()) {
+    signal?.throwIfAborted();
+    onProgress?.({ task: "Hashing the server's files", done, total: paths.size });
+    const inside = relative(cwd, path);
+    files[inside.startsWith("../") || isAbsolute(inside) ? path : inside] = await hashOnce(path);
+  }
+  const written = [spec.url ?? "", ...(spec.command ?? []), ...Object.values(spec.env ?? {})].join("\n");
+  const used = [...written.matchAll(VARIABLE_PLACEHOLDER)].map(([, name = ""]) => [name, env[name] ?? ""] as const);
+  const isPublic = ([name, value]: readonly [string, string]): boolean =>
+    !isSecretName(name) && !launch.secrets.some((secret) => value !== "" && secret.includes(value));
+  return { files, variables: Object.fromEntries(used.filter(isPublic)) };
+}
+
+function programPath(name: string, cwd: string, env: NodeJS.ProcessEnv): string {
+  const path = findProgram(name.includes("/") ? resolveUserPath(name, cwd) : name, env);
+  if (path !== null) return path;
+  throw new LanegateError("unavailable", "program_not_found", `cannot start \`${name}\`: no such program`);
+}
+
+const hashes = new Map<string, string>();
+
+/** Both arms usually name the same huge model. Any write moves `ctime`, which no program can set back. */
+export async function hashOnce(path: string): Promise<string> {
+  const { dev, ino, size, ctimeNs } = await stat(path, { bigint: true }).catch((cause) => {
+    throw unreadableFile(path, cause);
+  });
+  // Timestamps are coarse, so a small file could be rewritten within one tick.
+  if (size < 1n << 26n) return sha256File(path);
+  const version = [dev, ino, size, ctimeNs].join();
+  const hash = hashes.get(version) ?? (await sha256File(path));
+  hashes.set(version, hash);
+  return hash;
+}

@@ -1,0 +1,43 @@
+import { isSecretName, type ServerSpec, secretInCommand } from "@lanegate/schema";
+import { resolveUserPath } from "@lanegate/schema/host";
+import { EndpointError } from "../errors.js";
+
+/** A server's declaration with its placeholders filled in. It holds secrets, and is never stored. */
+export interface Launch {
+  readonly url: string;
+  readonly command: string[];
+  readonly stop: string[] | null;
+  /** The whole environment of the server. */
+  readonly env: NodeJS.ProcessEnv;
+  readonly secrets: string[];
+}
+
+export const VARIABLE_PLACEHOLDER = /\{env:(\w+)\}/g;
+
+export function resolveLaunch(spec: ServerSpec, port: number, baseEnv: NodeJS.ProcessEnv): Launch {
+  const variable = (name: string): string => {
+    const value = baseEnv[name];
+    if (value !== undefined) return value;
+    throw new EndpointError("bad_server", `the server uses {env:${name}}, but ${name} is not set`);
+  };
+  const fill = (word: string): string => {
+    const filled = word
+      .replaceAll("{port}", String(port))
+      .replace(VARIABLE_PLACEHOLDER, (_all, name) => variable(name));
+    return filled.replace(/(?<=^|^--[\w-]+=)~(?=\/)/, () => resolveUserPath("~"));
+  };
+  const command = (spec.command ?? []).map(fill);
+  const added = Object.entries(spec.env ?? {}).map(([name, value]) => [name, fill(value)] as const);
+  const env = { ...baseEnv, ...Object.fromEntries(added) };
+  const secrets = [
+    ...command.map((_word, at) => secretInCommand(command, at)),
+    ...Object.entries(env).map(([name, value]) => (isSecretName(name) || name === spec.api_key_env ? value : null)),
+  ];
+  return {
+    url: fill(spec.url ?? "http://127.0.0.1:{port}"),
+    command,
+    stop: spec.stop?.map(fill) ?? null,
+    env,
+    secrets: secrets.filter((secret) => typeof secret === "string"),
+  };
+}

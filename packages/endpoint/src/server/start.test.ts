@@ -1,0 +1,81 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { checkValue, serverSchema } from "@lanegate/schema";
+import { sha256 } from "@lanegate/schema/host";
+import { describe, expect, it } from "vitest";
+import { scratchDir } from "#testing/scratch";
+import { loopback } from "../testing/loopback.js";
+import { identifyServer } from "./identity.js";
+import { startServer, withServer } from "./start.js";
+
+const SERVER = [process.execPath, fileURLToPath(new URL("../testing/server.mjs", import.meta.url)), "{port}"];
+
+function isAlive(pid: number): boolean {
+  return existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+}
+
+describe("startServer", () => {
+  it("waits for readiness, keeps a log with no key, and stops the whole group", async () => {
+    const cwd = scratchDir();
+    const spec = { command: [...SERVER, "--api-key", "{env:PASS}"], env: { MODE: "fast" }, stop: ["touch", "stopped"] };
+    const options = { cwd, logPath: join(cwd, "logs/server.log"), env: { ...process.env, PASS: "hunter2!" } };
+    const reply = await withServer(spec, options, ({ client }) => client.get("/health"));
+    expect(reply).toMatchObject({ status: 200, json: { mode: "fast", signedIn: true } });
+    expect(readFileSync(options.logPath, "utf8")).toMatch(/^started with \d+ --api-key \[redacted\]\n$/);
+    const { pid, child } = reply.json as { pid: number; child: number };
+    await expect.poll(() => [isAlive(pid), isAlive(child)]).toEqual([false, false]);
+    expect(existsSync(join(cwd, "stopped"))).toBe(true);
+  });
+
+  it("shows the log of a server that ends early", async () => {
+    const started = startServer({ command: ["sh", "-c", "echo no model at {port} >&2; exit 4"] });
+    await expect(started).rejects.toThrow(/exit code 4.*\nno model at \d+/s);
+  });
+
+  it("gives up on a server that never answers", async () => {
+    const started = startServer({ command: ["sh", "-c", "sleep 600 # {port}"], ready_timeout: 200 });
+    await expect(started).rejects.toMatchObject({ code: "server_not_ready" });
+  });
+
+  it("refuses a port that something else answers on", async () => {
+    const { url } = await loopback((response) => response.end());
+    await expect(startServer({ command: ["true"], url })).rejects.toMatchObject({ code: "port_taken" });
+  });
+});
+
+describe("identifyServer", () => {
+  it("hashes what the server reads, and not what it writes", async () => {
+    const cwd = scratchDir();
+    const hub = "hf/hub/models--org--draft";
+    const read = ["m-00001-of-00002.gguf", "m-00002-of-00002.gguf", "lib/a.so", `${hub}/snapshots/abc/w.safetensors`];
+    for (const name of [...read, "requests.json", `${hub}/refs/main`]) {
+      mkdirSync(join(cwd, name, ".."), { recursive: true });
+      writeFileSync(join(cwd, name), "abc");
+    }
+    writeFileSync(join(cwd, "serve"), "abc", { mode: 0o755 });
+    const command = `./serve --model=${read[0]} -md org/draft --log-file requests.json -c {env:SIZE} --api-key {env:PASS}`;
+    const env = { SIZE: "4096", PASS: "hunter2", HF_HOME: join(cwd, "hf") };
+    expect(await identifyServer({ command: command.split(" "), files: ["lib"] }, { cwd, env })).toEqual({
+      files: Object.fromEntries([...read, "serve"].map((name) => [name, sha256("abc")])),
+      variables: { SIZE: "4096" },
+    });
+  });
+});
+
+describe("a server's declaration", () => {
+  it("takes numbers, and the mapping that YAML makes of an unquoted {port}", () => {
+    expect(serverSchema.parse({ command: ["s", "-t", 1, { port: null }] }).command).toEqual(["s", "-t", "1", "{port}"]);
+  });
+
+  it.each([
+    [{}, "give `url`"],
+    [{ command: ["s"] }, "{port}"],
+    [{ command: "s --port {port}" }, "list of words"],
+    [{ url: "localhost:1", stop: ["x"] }, "needs `command`"],
+    [{ command: ["s", "{port}", "--api-key", "abc"] }, "{env:NAME}"],
+    [{ command: ["s", "{port}"], env: { HF_TOKEN: "abc" } }, "{env:NAME}"],
+  ])("refuses %j", (server, message) => {
+    expect(checkValue(serverSchema, server).faults?.[0]?.message).toContain(message);
+  });
+});
