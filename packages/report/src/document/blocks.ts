@@ -1,0 +1,37 @@
+import type { ChartSpec } from "./chart.js";
+import { figure } from "./format.js";
+import type { Block, Cell, Section, Table } from "./model.js";
+
+/** Named values. One that is `undefined` or `null` does not apply, and is left out. */
+export function facts(entries: readonly (readonly [string, Cell | null | undefined])[]): Block[] {
+  const known = entries.flatMap(([name, value]) =>
+    value === undefined || value === null ? [] : [[name, value] as const],
+  );
+  return known.length > 0 ? [{ kind: "facts", facts: known }] : [];
+}
+
+export function table(columns: readonly string[], rows: readonly (readonly Cell[])[]): Block[] {
+  return rows.length > 0 ? [{ kind: "table", columns, rows }] : [];
+}
+
+export function folded(summary: string, blocks: readonly Block[]): Block[] {
+  return blocks.length > 0 ? [{ kind: "folded", summary, blocks }] : [];
+}
+
+/** A section, or none if there is nothing to put in it. */
+export function section(title: string, blocks: readonly Block[]): Section[] {
+  return blocks.length > 0 ? [{ title, blocks }] : [];
+}
+
+/** The figures that a chart draws. */
+export function chartTable({ labelAxis, labels, series }: ChartSpec): Table {
+  return {
+    kind: "table",
+    columns: [labelAxis, ...series.map(({ name }) => name)],
+    rows: labels.map((label, at) => [label, ...series.map(({ values }) => figure(values[at]))]),
+  };
+}
+
+export function isFigureColumn({ rows }: Table, column: number): boolean {
+  return rows.every((row) => typeof row[column] === "object" && "figure" in row[column]);
+}

@@ -1,0 +1,42 @@
+import type { JsonValue } from "@lanegate/schema";
+import type { Cell } from "./model.js";
+
+const NOT_MEASURED = "not measured";
+const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const fraction = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4 });
+
+export function formatNumber(value: number): string {
+  return Number.isInteger(value) || Math.abs(value) >= 1000 ? whole.format(value) : fraction.format(value);
+}
+
+export function figure(value: number | null | undefined): Cell {
+  return { figure: value === null || value === undefined ? NOT_MEASURED : formatNumber(value) };
+}
+
+export function bytesFigure(bytes: number | null): Cell {
+  if (bytes === null) return { figure: NOT_MEASURED };
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return { figure: `${fraction.format(bytes / 1000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power]}` };
+}
+
+/** A stored key or status as words. */
+export function words(key: string): string {
+  return key.replaceAll("_", " ");
+}
+
+/** Any stored value on one line. */
+export function formatValue(value: JsonValue | undefined): string {
+  if (value === null || value === undefined) return "–";
+  if (typeof value === "number") return formatNumber(value);
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "string") return value;
+  if (Array.isArray(value)) return value.length === 0 ? "none" : value.map(formatValue).join(", ");
+  const entries = Object.entries(value).map(([key, item]) => `${words(key)}: ${formatValue(item)}`);
+  return entries.join("; ");
+}
+
+/** Control and direction characters spelled out, so that they can neither hide nor reorder what a reader sees. */
+export function visible(text: string): string {
+  const spell = (found: string): string => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return text.replace(/[\t\r\n\u2028\u2029]+/g, " ").replace(/[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, spell);
+}

@@ -1,0 +1,2 @@
+export { renderHtml } from "./html/page.js";
+export { renderMarkdown } from "./markdown/render.js";
