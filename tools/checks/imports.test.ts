@@ -1,0 +1,64 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { dirname, join, relative, resolve } from "node:path";
+import ts from "typescript";
+import { describe, expect, it } from "vitest";
+import { listWorkspaces } from "../workspaces.js";
+
+const DOMAIN = ["preflight", "xpu-smi", "fixtures", "kernels", "endpoint", "kv-traffic", "localmaxxing"];
+
+// docs/architecture.md draws this.
+const MAY_IMPORT = {
+  schema: [],
+  "xpu-smi": [],
+  native: ["schema"],
+  fixtures: ["schema"],
+  endpoint: ["schema"],
+  localmaxxing: ["schema"],
+  campaign: ["schema"],
+  preflight: ["schema", "xpu-smi"],
+  kernels: ["schema", "fixtures", "native"],
+  "kv-traffic": ["schema", "endpoint"],
+  stages: ["schema", "campaign", ...DOMAIN],
+  report: ["schema", "campaign", ...DOMAIN],
+  runner: ["schema", "campaign", "stages", "report", ...DOMAIN],
+};
+
+function importsOf({ dir }) {
+  return readdirSync(join(dir, "src"), { recursive: true })
+    .filter((file) => file.endsWith(".ts") && !file.endsWith(".test.ts") && !file.split("/").includes("testing"))
+    .map((file) => join(dir, "src", file))
+    .flatMap((file) =>
+      ts
+        .preProcessFile(readFileSync(file, "utf8"))
+        .importedFiles.map(({ fileName }) => ({ file, specifier: fileName })),
+    );
+}
+
+const packageOf = (specifier) => specifier.match(/^(@[^/]+\/)?[^/]+/)[0];
+
+describe.each(listWorkspaces())("$name", (workspace) => {
+  const imports = importsOf(workspace);
+  const packages = imports
+    .filter(({ specifier }) => !specifier.startsWith(".") && !isBuiltin(specifier))
+    .map(({ specifier }) => packageOf(specifier));
+  const declared = Object.keys(workspace.dependencies);
+
+  it("imports only downwards", () => {
+    const allowed = MAY_IMPORT[workspace.id].map((id) => `@lanegate/${id}`);
+    const ours = [...packages, ...declared].filter((name) => name.startsWith("@lanegate/"));
+    expect(ours.filter((name) => !allowed.includes(name))).toEqual([]);
+  });
+
+  it("declares what it imports", () => {
+    expect([...new Set(packages)].filter((name) => !declared.includes(name))).toEqual([]);
+  });
+
+  it("reaches no file outside itself", () => {
+    const outside = imports.filter(
+      ({ file, specifier }) =>
+        specifier.startsWith(".") && relative(workspace.dir, resolve(dirname(file), specifier)).startsWith(".."),
+    );
+    expect(outside).toEqual([]);
+  });
+});

@@ -1,0 +1,28 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { z } from "zod";
+
+export const ROOT = fileURLToPath(new URL("../", import.meta.url));
+
+const manifestSchema = z.object({
+  name: z.string(),
+  dependencies: z.record(z.string(), z.string()).default({}),
+  exports: z.record(z.string(), z.unknown()).default({}),
+});
+
+export interface Workspace extends z.infer<typeof manifestSchema> {
+  /** The name without its scope. */
+  readonly id: string;
+  readonly dir: string;
+}
+
+export function listWorkspaces(): Workspace[] {
+  const inside = (parent: string): string[] => readdirSync(join(ROOT, parent)).map((name) => join(ROOT, parent, name));
+  return [...inside("packages"), ...inside("apps"), join(ROOT, "native")]
+    .filter((dir) => existsSync(join(dir, "package.json")))
+    .map((dir) => {
+      const manifest = manifestSchema.parse(JSON.parse(readFileSync(join(dir, "package.json"), "utf8")));
+      return { ...manifest, id: manifest.name.replace("@lanegate/", ""), dir };
+    });
+}
