@@ -56,6 +56,10 @@ export interface KernelResources {
 export interface Kernel {
   readonly entry: string;
   readonly resources: KernelResources;
+  /** How often it has run, counted where the addon calls the driver or the C function. */
+  launchCount(): number;
+  /** It is unloaded once no cycle uses it. A shared library stays in the process. */
+  release(): void;
 }
 
 /** A typed array is used in place, so only the CPU takes one, and only in `run`. */
@@ -125,6 +129,8 @@ export interface Device {
   measureBandwidth(): { readonly copyBytesPerSecond: number; readonly readBytesPerSecond: number };
   /** Multiplies and adds FP32 subnormals on the device, and says whether they survive. */
   keepsSubnormals(): boolean;
+  /** Marks `work` as the range for a CUDA profiler that was told not to begin by itself. Elsewhere it only runs it. */
+  profile<Result>(work: () => Result): Result;
   /** Releases every buffer, kernel and cycle of this device. */
   close(): void;
 }

@@ -1,1 +1,2 @@
+export * from "./bindings/index.js";
 export { KernelError, type KernelErrorCode } from "./errors.js";

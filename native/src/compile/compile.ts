@@ -1,0 +1,35 @@
+import { NATIVE_BACKENDS, type NativeBackend } from "../device/types.js";
+import { NativeError } from "../errors.js";
+import { cCompiler } from "./c.js";
+import type { Compiler } from "./compiler.js";
+import { cudaCompiler } from "./cuda.js";
+import { openclCompiler } from "./opencl.js";
+import { findSymbol } from "./symbol.js";
+import type { CompiledKernel, CompileTarget, KernelSource } from "./types.js";
+
+const COMPILERS: Record<NativeBackend, Compiler> = { cpu: cCompiler, cuda: cudaCompiler, opencl: openclCompiler };
+
+/** Compiles C, CUDA or OpenCL without loading it. `compile_failed` carries the compiler's log as it is. */
+export function compileKernel(source: KernelSource, target: CompileTarget = {}): CompiledKernel {
+  const compiler = describeCompiler(source.backend, target);
+  const text = source.text.replace(/^\uFEFF/, "");
+  const { binary, flags, log, resources } = COMPILERS[source.backend].compile({ ...source, text }, target);
+  if (!binary) throw new NativeError("compile_failed", `${source.path} did not compile:\n${log.trimEnd()}`);
+  // An OpenCL binary is the driver's own affair, and may be compressed.
+  if (source.backend !== "opencl" && findSymbol(binary, source.entry) === null) {
+    throw new NativeError("no_such_kernel", `${source.path} exports no function ${source.entry}`);
+  }
+  return {
+    binary,
+    compiler,
+    flags,
+    log,
+    resources: resources ?? { registers: null, spillBytes: null, sharedBytes: null },
+  };
+}
+
+/** Name and version of the backend's compiler. If there is none, the error says how to get one. */
+export function describeCompiler(backend: NativeBackend, target: CompileTarget = {}): string {
+  if (NATIVE_BACKENDS.includes(backend)) return COMPILERS[backend].describe(target);
+  throw new NativeError("bad_argument", `The ${backend} backend has no compiler`);
+}
