@@ -5,7 +5,7 @@ const KINDS = {
   damaged_evidence: "input",
   newer_format: "input",
   bad_source_tree: "input",
-  bad_override: "input",
+  bad_option: "input",
   not_rehearsed: "refused",
   not_frozen: "refused",
   drift: "refused",
@@ -14,6 +14,7 @@ const KINDS = {
   work_directory_in_use: "refused",
   card_in_use: "refused",
   cards_not_idle: "unavailable",
+  ledger_in_use: "unavailable",
 } as const satisfies Record<string, ErrorKind>;
 
 export type CampaignErrorCode = keyof typeof KINDS;

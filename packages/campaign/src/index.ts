@@ -11,3 +11,11 @@ export type {
   StageContext,
   StageResult,
 } from "./stage/stage.js";
+export { type LoadedCampaign, loadCampaign, type Overrides } from "./load.js";
+export { freeze } from "./steps/freeze.js";
+export { type PrepareOptions, prepare } from "./steps/prepare.js";
+export { run } from "./steps/run.js";
+export type { CampaignOptions, Harness } from "./steps/setting.js";
+export { type Verification, type VerifyOptions, verify } from "./verify/verify.js";
+export { type CampaignEvidence, read, type StageEvidence } from "./work-dir/read.js";
+export { type CampaignStatus, campaignStatus } from "./work-dir/status.js";

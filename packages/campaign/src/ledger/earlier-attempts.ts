@@ -1,0 +1,33 @@
+import { type CampaignCandidate, canonicalJson, type LedgerAttempt } from "@lanegate/schema";
+import { CampaignError } from "../errors.js";
+import { entriesOf } from "../journal/history.js";
+import type { Journal } from "../journal/journal.js";
+import type { Setting } from "../steps/setting.js";
+
+const PAST = { run: "run", bench: "benchmarked", tune: "tuned" };
+
+export async function earlierAttempts(
+  { ledger }: Setting,
+  candidates: readonly CampaignCandidate[],
+): Promise<LedgerAttempt[]> {
+  const attempts = await Promise.all(candidates.map(({ sha256 }) => ledger.attemptsOf(sha256)));
+  return attempts.flat().sort((a, b) => a.at.localeCompare(b.at));
+}
+
+/** `forbid` binds both ways: this campaign may follow no attempt, and no campaign may follow one that said it. */
+export function refuseReplacement({ campaign }: Setting, attempts: readonly LedgerAttempt[]): void {
+  const isOurRule = campaign.replacement === "forbid";
+  const barrier = attempts.find(({ replacement }) => isOurRule || replacement === "forbid");
+  if (barrier === undefined) return;
+  const { candidate, kind, at, outcome } = barrier;
+  const what = `the candidate ${candidate.name} was already ${PAST[kind]} at ${at}${outcome ? ` (${outcome})` : ""}`;
+  const message = `${what}, and ${isOurRule ? "this" : "that"} campaign says \`replacement: forbid\``;
+  throw new CampaignError("replacement_forbidden", message);
+}
+
+/** Journals the attempts, unless this step has already disclosed the same. */
+export function disclose(journal: Journal, attempts: LedgerAttempt[]): void {
+  const step = journal.entries.slice(entriesOf(journal.entries, "started").at(-1)?.seq);
+  const known = entriesOf(step, "disclosed").at(-1)?.attempts ?? [];
+  if (canonicalJson(known) !== canonicalJson(attempts)) journal.append({ event: "disclosed", attempts });
+}

@@ -1,0 +1,55 @@
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, parse } from "node:path";
+import { type Campaign, campaignSchema, parseWith } from "@lanegate/schema";
+import { readDocument, resolveUserPath } from "@lanegate/schema/host";
+import { CampaignError } from "./errors.js";
+import { JOURNAL } from "./store/layout.js";
+
+/** Values that take the place of the campaign file's. */
+export interface Overrides {
+  /** For `kernel.backend`. */
+  readonly backend?: string;
+  readonly devices?: readonly string[];
+}
+
+export interface LoadedCampaign {
+  readonly campaign: Campaign;
+  /** The file's folder, where its relative paths start. */
+  readonly baseDir: string;
+}
+
+/** Reads a campaign in YAML or JSON. Each fault is named with its file and line. */
+export async function loadCampaign(file: string, overrides: Overrides = {}): Promise<LoadedCampaign> {
+  const document = await readDocument(file.startsWith("~") ? resolveUserPath(file) : file);
+  const campaign = parseWith(campaignSchema, { ...document, value: overridden(document.value, overrides) });
+  return { campaign, baseDir: dirname(resolveUserPath(file)) };
+}
+
+function overridden(value: unknown, { backend, devices }: Overrides): unknown {
+  if (!isMapping(value)) return value;
+  const result = devices === undefined ? value : { ...value, devices };
+  if (backend === undefined) return result;
+  if (value.kernel === undefined) {
+    throw new CampaignError("bad_option", "a backend was given, but the campaign has no `kernel` stage");
+  }
+  const kernel = value.kernel ?? {};
+  return isMapping(kernel) ? { ...result, kernel: { ...kernel, backend } } : result;
+}
+
+function isMapping(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** `NAME.lanegate` beside `NAME.yaml`, unless the file is the `campaign.yaml` of a work directory. */
+export function defaultWorkDir(file: string): string {
+  const { dir, name } = parse(resolveUserPath(file));
+  return name === "campaign" && existsSync(join(dir, JOURNAL)) ? dir : join(dir, `${name}.lanegate`);
+}
+
+/** The work directory that a user means by one, by a file in one, or by a campaign file or its folder. */
+export function findWorkDir(path: string): string {
+  const given = resolveUserPath(path);
+  const isFile = existsSync(given) && statSync(given).isFile();
+  const guesses = isFile ? [defaultWorkDir(given), dirname(given)] : [given, join(given, "campaign.lanegate")];
+  return guesses.find((dir) => existsSync(join(dir, JOURNAL))) ?? given;
+}

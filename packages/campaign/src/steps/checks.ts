@@ -1,0 +1,38 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { resolveUserPath, runProgram } from "@lanegate/schema/host";
+import type { Step } from "./step.js";
+
+const DEFAULT_TIMEOUT_MS = 30 * 60_000;
+
+/** Runs all of the user's own checks, and tells whether each passed. */
+export async function runChecks({ campaign, baseDir, dir, folder, journal, signal, onProgress }: Step): Promise<boolean> {
+  const { checks = {} } = campaign;
+  let allPassed = true;
+  for (const [key, given] of Object.entries(checks)) {
+    const name = Array.isArray(checks) ? `check_${Number(key) + 1}` : key;
+    const { run: command, cwd = ".", timeout = DEFAULT_TIMEOUT_MS } = typeof given === "string" ? { run: given } : given;
+    onProgress({ task: `Running the check ${name}` });
+    const startedMs = performance.now();
+    // One stream keeps the output in the order that a terminal would show. The shell reports a missing folder.
+    const script = `exec 2>&1; cd -- "$1" || exit; shift\n${command}`;
+    const argv = ["/bin/sh", "-c", script, "sh", resolveUserPath(cwd, baseDir)];
+    const { code, stdout, stderr, timedOut } = await runProgram(argv, { timeoutMs: timeout, signal });
+    const duration_ms = Math.round(performance.now() - startedMs);
+
+    const log = `${folder}/checks/${name}.log`;
+    await mkdir(join(dir, folder, "checks"), { recursive: true });
+    await writeFile(join(dir, log), stdout + stderr);
+    const check = { name, command, exit_code: code, timed_out: timedOut, tests_passed: countIn(stdout), duration_ms, log };
+    journal.append({ event: "checked", check });
+    allPassed &&= code === 0 && !timedOut;
+  }
+  return allPassed;
+}
+
+/** pytest, vitest, jest and cargo all end with "N passed". */
+function countIn(output: string): number | null {
+  const last = [...stripVTControlCharacters(output).matchAll(/\b(\d{1,9}) passed\b/g)].at(-1);
+  return last === undefined ? null : Number(last[1]);
+}

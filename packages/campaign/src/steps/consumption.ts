@@ -1,0 +1,68 @@
+import type { CampaignCandidate, CampaignPlan } from "@lanegate/schema";
+import { CampaignError } from "../errors.js";
+import { disclose, earlierAttempts, refuseReplacement } from "../ledger/earlier-attempts.js";
+import type { RememberedAttempt } from "../ledger/ledger.js";
+import { userLock } from "../locks/cards.js";
+import { takeLock } from "../locks/lock.js";
+import { candidatesOf } from "./plan.js";
+import type { Step } from "./step.js";
+
+/** A packet's one shot. */
+export interface Consumption {
+  /** Throws if the ledger stands against this run. */
+  consultLedger(): Promise<void>;
+  /** Spends the packet unless this run has, and tells the ledger of `candidate`. Both are durable when it returns. */
+  spend(candidate: CampaignCandidate | null): Promise<void>;
+}
+
+/** What the ledger is told is added to `remembered`, for the caller to conclude. */
+export function consumptionOf(
+  step: Step,
+  plan: CampaignPlan,
+  packet_sha256: string,
+  remembered: RememberedAttempt[],
+): Consumption {
+  const { lane, replacement } = step.campaign;
+  // The ledger is also what stops a copy of the work directory from running again, so a packet is always in it.
+  const [first = { name: lane, sha256: packet_sha256 }, ...others] = candidatesOf(plan);
+  const told = new Set<string>();
+
+  const consultLedger = async (): Promise<void> => {
+    const attempts = await earlierAttempts(step, [first, ...others]);
+    disclose(step.journal, attempts);
+    const twin = attempts.find((attempt) => attempt.packet_sha256 === packet_sha256);
+    if (twin !== undefined) {
+      const message = `this packet had its one run at ${twin.at}, from another copy of the work directory`;
+      throw new CampaignError("packet_spent", message);
+    }
+    refuseReplacement(step, attempts);
+  };
+  const tell = async (candidate: CampaignCandidate): Promise<void> => {
+    if (told.has(candidate.sha256)) return;
+    told.add(candidate.sha256);
+    remembered.push(await step.ledger.remember({ kind: "run", candidate, lane, packet_sha256, replacement }));
+  };
+  const consume = async (): Promise<void> => {
+    const lock = await takeLock(userLock("ledger"), "brief");
+    if (lock.release === undefined) throw new CampaignError("ledger_in_use", `process ${lock.pid} holds the ledger`);
+    try {
+      await consultLedger();
+      step.signal.throwIfAborted();
+      // This line is the point of no return. A kill before the ledger has it too has still loaded nothing.
+      step.journal.append({ event: "consumed", packet_sha256 });
+      await tell(first);
+    } finally {
+      await lock.release();
+    }
+  };
+
+  let consumed: Promise<void> | undefined;
+  return {
+    consultLedger,
+    async spend(candidate) {
+      consumed ??= consume();
+      await consumed;
+      if (candidate !== null) await tell(candidate);
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { campaignPlanSchema } from "@lanegate/schema";
+import { loadCampaign } from "../load.js";
+import { JOURNAL } from "../store/layout.js";
+import { CampaignError } from "../errors.js";
+import { refuseDrift } from "../identity/drift.js";
+import { historyOf } from "../journal/history.js";
+import { disclose, earlierAttempts, refuseReplacement } from "../ledger/earlier-attempts.js";
+import { writePackets } from "../packets/packets.js";
+import { outcomeOf } from "../record/outcome.js";
+import { readSealed } from "../store/sealed-files.js";
+import { withUnspentWorkDir } from "../work-dir/open.js";
+import { type CampaignStatus, statusOf } from "../work-dir/status.js";
+import { candidatesOf } from "./plan.js";
+import { type CampaignOptions, type Harness, settingOf, workDirOf } from "./setting.js";
+import { performStep } from "./step.js";
+
+/** Binds what the latest rehearsal ran into read-only packets. Asked again, it gives the same ones. */
+export async function freeze(file: string, harness: Harness, options: CampaignOptions = {}): Promise<CampaignStatus> {
+  const dir = workDirOf(file, options);
+  const refuse = (why: string): CampaignError => new CampaignError("not_rehearsed", `${why}; \`prepare\` comes first`);
+  if (!existsSync(join(dir, JOURNAL))) {
+    await loadCampaign(file, options);
+    throw refuse(`nothing was rehearsed in ${dir}`);
+  }
+
+  return withUnspentWorkDir(dir, async (journal) => {
+    const { prepare, planned, frozen } = historyOf(journal.entries);
+    const setting = await settingOf(file, harness, options, prepare?.start.terms.overrides);
+    if (prepare === undefined || planned === undefined || outcomeOf(prepare).verdict !== "pass") {
+      throw refuse(`the latest rehearsal in ${dir} did not pass`);
+    }
+    const plan = await readSealed(dir, planned.file, campaignPlanSchema);
+    await refuseDrift(setting, plan);
+    const earlier_attempts = await earlierAttempts(setting, candidatesOf(plan));
+    refuseReplacement(setting, earlier_attempts);
+    if (frozen !== undefined) return statusOf(dir, journal);
+
+    const journal_sha256 = (journal.entries.at(-1) ?? planned).sha256;
+    const freezing = { lane: setting.terms.lane, frozen_at: new Date().toISOString(), journal_sha256, earlier_attempts };
+    return performStep("freeze", setting, journal, async (step) => {
+      disclose(step.journal, earlier_attempts);
+      step.journal.append({ event: "frozen", packet: await writePackets(dir, step.folder, plan, freezing) });
+    });
+  });
+}

@@ -1,0 +1,71 @@
+import { join } from "node:path";
+import type { WorkOptions } from "@lanegate/schema";
+import { resolveUserPath } from "@lanegate/schema/host";
+import type { EntryOf } from "../journal/journal.js";
+import { type Ledger, openLedger } from "../ledger/ledger.js";
+import { defaultWorkDir, type LoadedCampaign, loadCampaign, type Overrides } from "../load.js";
+import type { IdleCheck } from "../stage/idle-check.js";
+import type { Stage, StageContext } from "../stage/stage.js";
+import { CACHE } from "../store/layout.js";
+
+/** The stages that campaigns may list, in the order in which they run, and the idle check. */
+export interface Harness {
+  readonly stages: readonly Stage[];
+  readonly idleCheck: IdleCheck;
+  /** The version of the code behind them, which packets bind. */
+  readonly version: string;
+}
+
+export interface CampaignOptions extends WorkOptions, Overrides {
+  /** The work directory. `NAME.lanegate` beside `NAME.yaml` by default. */
+  readonly dir?: string;
+  /** The user's own ledger by default. */
+  readonly ledgerDir?: string;
+}
+
+export type Terms = EntryOf<"started">["terms"];
+
+/** All that one command knows before it begins. */
+export interface Setting extends LoadedCampaign, Required<WorkOptions> {
+  readonly dir: string;
+  readonly harness: Harness;
+  /** Those that the campaign lists. */
+  readonly stages: readonly Stage[];
+  readonly ledger: Ledger;
+  readonly terms: Terms;
+}
+
+export function workDirOf(file: string, { dir }: CampaignOptions): string {
+  return dir === undefined ? defaultWorkDir(file) : resolveUserPath(dir);
+}
+
+/** `earlier` are the overrides of the `prepare` that this command follows. */
+export async function settingOf(
+  file: string,
+  harness: Harness,
+  options: CampaignOptions,
+  earlier: Terms["overrides"] = {},
+): Promise<Setting> {
+  const overrides = { backend: options.backend ?? earlier.backend, devices: options.devices?.slice() ?? earlier.devices };
+  const { campaign, baseDir } = await loadCampaign(file, overrides);
+  const stages = harness.stages.filter(({ name }) => Reflect.get(campaign, name) !== undefined);
+  const { lane, model = null, quantization = null, profile, replacement, consume } = campaign;
+  const { record_id: localmaxxing_id, commits, ...rate } = campaign.baseline ?? {};
+  const baseline = "tokens_per_second" in rate ? { localmaxxing_id, ...rate, ...commits } : null;
+  const names = stages.map(({ name }) => name);
+  return {
+    campaign,
+    baseDir,
+    harness,
+    stages,
+    dir: workDirOf(file, options),
+    ledger: openLedger(options.ledgerDir),
+    signal: options.signal ?? new AbortController().signal,
+    onProgress: options.onProgress ?? (() => {}),
+    terms: { lane, model, quantization, profile, baseline, replacement, consume, stages: names, overrides },
+  };
+}
+
+export function contextOf({ campaign, baseDir, dir, signal, onProgress }: Setting, builtFolder: string): StageContext {
+  return { campaign, baseDir, signal, onProgress, builtDir: join(dir, builtFolder), cacheDir: join(dir, CACHE) };
+}

@@ -1,0 +1,23 @@
+// Sealed.
+export const JOURNAL = "journal.jsonl";
+export const RECORD = "record.json";
+export const EVIDENCE = "evidence";
+export const PACKETS = "packets";
+
+// Unsealed.
+export const CACHE = "cache";
+export const LOCK = ".lock";
+export const NEXT_RECORD = ".record.next";
+export const RESERVE = ".reserve";
+export const DISK_WAS_FULL = ".disk-was-full";
+
+/** All that Lanegate writes at the top of a work directory. */
+export const OWN_NAMES: readonly string[] = [
+  ...[JOURNAL, RECORD, EVIDENCE, PACKETS],
+  ...[CACHE, LOCK, NEXT_RECORD, RESERVE, DISK_WAS_FULL, "report.html", "report.md"],
+];
+
+/** The one folder that a step may add sealed files to. */
+export function stepFolder({ step, attempt }: { step: string; attempt: number }): string {
+  return step === "freeze" ? `${PACKETS}/${attempt}` : `${EVIDENCE}/${step}-${attempt}`;
+}

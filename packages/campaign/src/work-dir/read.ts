@@ -1,0 +1,71 @@
+import {
+  type CampaignPlan,
+  campaignPlanSchema,
+  type JournalEntry,
+  overallVerdict,
+  type StageMode,
+  type Verdict,
+} from "@lanegate/schema";
+import { entriesOf, historyOf } from "../journal/history.js";
+import { findWorkDir } from "../load.js";
+import { judgeNamed, phaseNamed, readExhibit } from "../stage/judging.js";
+import type { Judge, StageResult } from "../stage/stage.js";
+import type { Harness } from "../steps/setting.js";
+import { readSealed } from "../store/sealed-files.js";
+import { type CampaignStatus, settledJournal, statusOf } from "./status.js";
+
+export interface StageEvidence extends StageResult {
+  readonly name: string;
+  readonly mode: StageMode;
+  readonly verdict: Verdict;
+}
+
+export interface CampaignEvidence extends CampaignStatus {
+  readonly packetSha256: string | null;
+  /** The head of the journal, which binds all evidence and the record. */
+  readonly journalSha256: string;
+  readonly journal: readonly JournalEntry[];
+  /** Each phase's plan, and all identities. `null` if `prepare` did not get that far. */
+  readonly plan: CampaignPlan | null;
+  /** Of the latest `prepare`, and of the latest `run` after it. */
+  readonly stages: readonly StageEvidence[];
+  readonly idleChecks: readonly StageEvidence[];
+  /** A stage's result under its own types: that of the run, unless `mode` says otherwise. */
+  resultOf<Plan, Observations>(
+    stage: Judge<Plan, Observations>,
+    mode?: StageMode,
+  ): StageResult<Plan, Observations> | undefined;
+}
+
+/** Reads a work directory whole. Each file is checked against its seal, but only `verify` recomputes the gates. */
+export async function read(path: string, harness: Harness): Promise<CampaignEvidence> {
+  const dir = findWorkDir(path);
+  const settled = await settledJournal(dir);
+  const status = await statusOf(dir, settled);
+  const { prepare, planned, frozen, latest } = historyOf(settled.entries);
+  const plan = planned === undefined ? null : await readSealed(dir, planned.file, campaignPlanSchema);
+
+  const stages: StageEvidence[] = [];
+  const idleChecks: StageEvidence[] = [];
+  const entries = [prepare, latest === prepare ? undefined : latest].flatMap((step) => step?.entries ?? []);
+  for (const { stage: name, mode, file, judgement, on_behalf_of } of entriesOf(entries, "judged")) {
+    if (plan === null) break;
+    const phase = phaseNamed(plan, name);
+    const seen = await readExhibit(dir, judgeNamed([harness.idleCheck, ...harness.stages], phase), { phase, mode, file });
+    const evidence = { name, mode, verdict: overallVerdict(judgement.gates), judgement, ...seen };
+    (on_behalf_of === null ? stages : idleChecks).push(evidence);
+  }
+  return {
+    ...status,
+    packetSha256: frozen?.packet.sha256 ?? null,
+    journalSha256: settled.entries.at(-1)?.sha256 ?? status.record.journal_sha256,
+    journal: settled.entries,
+    plan,
+    stages,
+    idleChecks,
+    resultOf: <Plan, Observations>({ name }: Judge<Plan, Observations>, mode: StageMode = "run") =>
+      [...stages, ...idleChecks].find((each) => each.name === name && each.mode === mode) as
+        | StageResult<Plan, Observations>
+        | undefined,
+  };
+}
