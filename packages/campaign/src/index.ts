@@ -1,5 +1,6 @@
 export { CampaignError, type CampaignErrorCode } from "./errors.js";
 export { type Ledger, openLedger, type RememberedAttempt } from "./ledger/ledger.js";
+export { type LoadedCampaign, loadCampaign, type Overrides } from "./load.js";
 export type { IdleCheck, IdleRequest, PlannedIdleCheck } from "./stage/idle-check.js";
 export type {
   Judge,
@@ -11,7 +12,6 @@ export type {
   StageContext,
   StageResult,
 } from "./stage/stage.js";
-export { type LoadedCampaign, loadCampaign, type Overrides } from "./load.js";
 export { freeze } from "./steps/freeze.js";
 export { type PrepareOptions, prepare } from "./steps/prepare.js";
 export { run } from "./steps/run.js";

@@ -1,4 +1,19 @@
-export { type Ledger, openLedger } from "@lanegate/campaign";
+export {
+  CampaignError,
+  type CampaignEvidence,
+  type CampaignOptions,
+  type CampaignStatus,
+  campaignStatus,
+  type Ledger,
+  type LoadedCampaign,
+  loadCampaign,
+  openLedger,
+  type PrepareOptions,
+  type StageEvidence,
+  type Verification,
+  type VerifyOptions,
+} from "@lanegate/campaign";
+export { freezeCampaign, prepareCampaign, readCampaign, runCampaign, verifyCampaign } from "./campaigns.js";
 export { countersStage } from "./counters/index.js";
 export { type DemoModelOptions, writeDemoModel } from "./demo-model/index.js";
 export { endpointStage } from "./endpoint/index.js";

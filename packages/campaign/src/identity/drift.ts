@@ -1,9 +1,9 @@
 import { arch, release, type } from "node:os";
 import { type CampaignPhase, type CampaignPlan, type Identities, LanegateError } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
+import { planOf } from "../stage/judging.js";
 import { contextOf, type Setting } from "../steps/setting.js";
 import { sealFaults } from "../store/sealed-files.js";
-import { planOf } from "../stage/judging.js";
 import { campaignIdentities, environmentIdentities } from "./settings.js";
 import { readSourceTrees, type SourceTree, sourceIdentities } from "./sources.js";
 
@@ -75,7 +75,9 @@ function differences(then: Identities, now: Identities): string[] {
 
 function shown(value: Identities[string] | undefined): string {
   if (value === undefined) return "absent";
-  return typeof value === "string" ? value.replace(/\b([0-9a-f]{12})[0-9a-f]{28,}\b/g, "$1…") || "empty" : String(value);
+  return typeof value === "string"
+    ? value.replace(/\b([0-9a-f]{12})[0-9a-f]{28,}\b/g, "$1…") || "empty"
+    : String(value);
 }
 
 function refuse(changes: readonly string[]): void {

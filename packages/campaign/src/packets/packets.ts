@@ -41,7 +41,11 @@ export async function readPackets(dir: string, file: SealedFile): Promise<{ plan
     bindings.set(each.path, canonicalJson(frozen_with));
     return phase;
   };
-  const plan = { ...shared, idle_check: await read(packet.idle_check), stages: await Promise.all(packet.stages.map(read)) };
+  const plan = {
+    ...shared,
+    idle_check: await read(packet.idle_check),
+    stages: await Promise.all(packet.stages.map(read)),
+  };
   const due = canonicalJson(phaseDigests(plan));
   for (const [path, binding] of bindings) {
     if (binding !== due) throw new CampaignError("damaged_evidence", `${path} was frozen with other phases`);

@@ -2,7 +2,11 @@ import { type CampaignAction, type Conclusion, campaignActionSchema, type Journa
 
 /** A rehearsal times the control against itself. In a record these two mean measuring the candidate. */
 const OF_THE_CANDIDATE: readonly CampaignAction[] = ["timing", "benchmark"];
-const IMPLIED_BY_A_MEASUREMENT: readonly CampaignAction[] = ["candidate native import", "candidate primitive", "timing"];
+const IMPLIED_BY_A_MEASUREMENT: readonly CampaignAction[] = [
+  "candidate native import",
+  "candidate primitive",
+  "timing",
+];
 const MEASURED: readonly (Conclusion | undefined)[] = ["faster", "not_faster", "slower", "proven", "not_proven"];
 
 /** Whether a stage of the run came to a conclusion that takes a measurement. */

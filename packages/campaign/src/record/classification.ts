@@ -9,7 +9,10 @@ export interface Circumstances {
   readonly mayReplace: boolean;
 }
 
-export function statusOf({ verdict, stopper, judged, abort }: Outcome, { step, spent, imported }: Circumstances): string {
+export function statusOf(
+  { verdict, stopper, judged, abort }: Outcome,
+  { step, spent, imported }: Circumstances,
+): string {
   if (abort?.classification === "in_progress") return `${step}_in_progress`;
   const ending = abort !== undefined ? "aborted" : verdict === "fail" ? "failed" : "undecided";
   if (step === "freeze") return verdict === "pass" ? "frozen_awaiting_run" : `freeze_${ending}`;

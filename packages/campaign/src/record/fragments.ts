@@ -1,4 +1,10 @@
-import { type CampaignRecord, campaignRecordFaults, campaignRecordSchema, checkValue, formatPath } from "@lanegate/schema";
+import {
+  type CampaignRecord,
+  campaignRecordFaults,
+  campaignRecordSchema,
+  checkValue,
+  formatPath,
+} from "@lanegate/schema";
 
 /** Keys that a stage or a check fills in. */
 export interface Fragment {

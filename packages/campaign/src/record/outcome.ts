@@ -59,14 +59,23 @@ function isComplete({ start, entries }: StepLog, judged: readonly Judged[]): boo
   const allJudged = (stages: readonly string[], mode: StageMode): boolean =>
     stages.every((stage) => judged.some((each) => each.stage === stage && each.mode === mode));
   if (start.step === "run") return allJudged(start.terms.stages, "run");
-  return allJudged(start.terms.stages, "rehearsal") && allJudged(entriesOf(entries, "planned")[0]?.smoke ?? [], "smoke");
+  return (
+    allJudged(start.terms.stages, "rehearsal") && allJudged(entriesOf(entries, "planned")[0]?.smoke ?? [], "smoke")
+  );
 }
 
 function checkGate({ name, exit_code, timed_out, log }: CheckResult): Gate {
   const passed = exit_code === 0 && !timed_out;
   const ending = timed_out ? "ran out of time" : exit_code === null ? "was killed" : `exited with ${exit_code}`;
   const reason = passed ? `the check ${name} passed` : `the check ${name} ${ending}; its output is in ${log}`;
-  return { id: `check.${name}`, verdict: verdictOf(passed), mandatory: true, observed: exit_code, threshold: 0, reason };
+  return {
+    id: `check.${name}`,
+    verdict: verdictOf(passed),
+    mandatory: true,
+    observed: exit_code,
+    threshold: 0,
+    reason,
+  };
 }
 
 /** The gate that no judge gives: that the step did not reach its end, or that it froze. */

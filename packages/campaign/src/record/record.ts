@@ -70,7 +70,12 @@ function hardwareOf({ planned }: History): Pick<CampaignRecord, "gpu_count" | "h
 function authorizationOf({ frozen, consumed }: History): CampaignRecord["authorization"] {
   if (frozen === undefined) return undefined;
   const { path, sha256 } = frozen.packet;
-  return { packet_path: path, packet_sha256: sha256, campaigns_authorized: 1, retry_authorized: consumed === undefined };
+  return {
+    packet_path: path,
+    packet_sha256: sha256,
+    campaigns_authorized: 1,
+    retry_authorized: consumed === undefined,
+  };
 }
 
 function runKeysOf(run: StepLog, outcome: Outcome, at: Circumstances): Pick<CampaignRecord, "execution" | "decision"> {

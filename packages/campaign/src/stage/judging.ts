@@ -45,7 +45,11 @@ export function planOf<Plan>(judge: Judge<Plan>, phase: CampaignPhase): Plan {
   return checkStored(judge.planSchema, phase.plan, `the ${phase.stage} plan`);
 }
 
-export async function readExhibit(dir: string, judge: Judge, exhibit: Exhibit): Promise<Omit<StageResult, "judgement">> {
+export async function readExhibit(
+  dir: string,
+  judge: Judge,
+  exhibit: Exhibit,
+): Promise<Omit<StageResult, "judgement">> {
   const { observations } = await readSealed(dir, exhibit.file, observationsFileSchema);
   return {
     plan: planOf(judge, exhibit.phase),
@@ -54,10 +58,20 @@ export async function readExhibit(dir: string, judge: Judge, exhibit: Exhibit): 
 }
 
 /** The one way to a judgement, for `run` and `verify` alike: from the stored bytes. */
-export async function judgeExhibit(dir: string, judge: Judge, exhibit: Exhibit, earlier: Results): Promise<StageResult> {
+export async function judgeExhibit(
+  dir: string,
+  judge: Judge,
+  exhibit: Exhibit,
+  earlier: Results,
+): Promise<StageResult> {
   const { plan, observations } = await readExhibit(dir, judge, exhibit);
   const { mode, file: artifact, phase } = exhibit;
-  const judged = judge.judge(plan, observations, { mode, artifact, version: phase.judge_version, resultOf: resultIn(earlier) });
+  const judged = judge.judge(plan, observations, {
+    mode,
+    artifact,
+    version: phase.judge_version,
+    resultOf: resultIn(earlier),
+  });
   // As it will be stored, so that a figure which is not finite becomes null and costs no run.
   const judgement: Judgement = judgementSchema.parse(JSON.parse(JSON.stringify(judged)));
   return { plan, observations, judgement };

@@ -7,12 +7,24 @@ import type { Step } from "./step.js";
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 
 /** Runs all of the user's own checks, and tells whether each passed. */
-export async function runChecks({ campaign, baseDir, dir, folder, journal, signal, onProgress }: Step): Promise<boolean> {
+export async function runChecks({
+  campaign,
+  baseDir,
+  dir,
+  folder,
+  journal,
+  signal,
+  onProgress,
+}: Step): Promise<boolean> {
   const { checks = {} } = campaign;
   let allPassed = true;
   for (const [key, given] of Object.entries(checks)) {
     const name = Array.isArray(checks) ? `check_${Number(key) + 1}` : key;
-    const { run: command, cwd = ".", timeout = DEFAULT_TIMEOUT_MS } = typeof given === "string" ? { run: given } : given;
+    const {
+      run: command,
+      cwd = ".",
+      timeout = DEFAULT_TIMEOUT_MS,
+    } = typeof given === "string" ? { run: given } : given;
     onProgress({ task: `Running the check ${name}` });
     const startedMs = performance.now();
     // One stream keeps the output in the order that a terminal would show. The shell reports a missing folder.
@@ -24,7 +36,15 @@ export async function runChecks({ campaign, baseDir, dir, folder, journal, signa
     const log = `${folder}/checks/${name}.log`;
     await mkdir(join(dir, folder, "checks"), { recursive: true });
     await writeFile(join(dir, log), stdout + stderr);
-    const check = { name, command, exit_code: code, timed_out: timedOut, tests_passed: countIn(stdout), duration_ms, log };
+    const check = {
+      name,
+      command,
+      exit_code: code,
+      timed_out: timedOut,
+      tests_passed: countIn(stdout),
+      duration_ms,
+      log,
+    };
     journal.append({ event: "checked", check });
     allPassed &&= code === 0 && !timedOut;
   }

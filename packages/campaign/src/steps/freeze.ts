@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { campaignPlanSchema } from "@lanegate/schema";
-import { loadCampaign } from "../load.js";
-import { JOURNAL } from "../store/layout.js";
 import { CampaignError } from "../errors.js";
 import { refuseDrift } from "../identity/drift.js";
 import { historyOf } from "../journal/history.js";
 import { disclose, earlierAttempts, refuseReplacement } from "../ledger/earlier-attempts.js";
+import { loadCampaign } from "../load.js";
 import { writePackets } from "../packets/packets.js";
 import { outcomeOf } from "../record/outcome.js";
+import { JOURNAL } from "../store/layout.js";
 import { readSealed } from "../store/sealed-files.js";
 import { withUnspentWorkDir } from "../work-dir/open.js";
 import { type CampaignStatus, statusOf } from "../work-dir/status.js";
@@ -38,7 +38,12 @@ export async function freeze(file: string, harness: Harness, options: CampaignOp
     if (frozen !== undefined) return statusOf(dir, journal);
 
     const journal_sha256 = (journal.entries.at(-1) ?? planned).sha256;
-    const freezing = { lane: setting.terms.lane, frozen_at: new Date().toISOString(), journal_sha256, earlier_attempts };
+    const freezing = {
+      lane: setting.terms.lane,
+      frozen_at: new Date().toISOString(),
+      journal_sha256,
+      earlier_attempts,
+    };
     return performStep("freeze", setting, journal, async (step) => {
       disclose(step.journal, earlier_attempts);
       step.journal.append({ event: "frozen", packet: await writePackets(dir, step.folder, plan, freezing) });

@@ -50,7 +50,9 @@ export async function planCampaign(step: Step, smoke: readonly string[]): Promis
     file,
     cards: cardsOf(stages),
     candidates: candidatesOf(plan),
-    sources: Object.fromEntries([...trees].map(([name, tree]) => [name, { commit: tree.commit, clean: isClean(tree) }])),
+    sources: Object.fromEntries(
+      [...trees].map(([name, tree]) => [name, { commit: tree.commit, clean: isClean(tree) }]),
+    ),
     idle_window_ms: idle.windowMs,
     smoke: [...smoke],
   });

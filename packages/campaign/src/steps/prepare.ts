@@ -35,7 +35,8 @@ async function rehearse(step: Step, smoke: readonly string[]): Promise<void> {
   refuseReplacement(step, attempts);
 
   await withCards(cardsOf(plan.stages), async () => {
-    const refuse = (): Promise<never> => Promise.reject(new Error("a stage tried to load the candidate in a rehearsal"));
+    const refuse = (): Promise<never> =>
+      Promise.reject(new Error("a stage tried to load the candidate in a rehearsal"));
     if (!(await runStages(step, plan, { mode: "rehearsal", phases: plan.stages, beforeCandidate: refuse }))) return;
     const phases = plan.stages.filter(({ stage }) => smoke.includes(stage));
     await runStages(step, plan, { mode: "smoke", phases, beforeCandidate: () => refuseChangedBuilds(step, plan) });

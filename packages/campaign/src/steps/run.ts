@@ -20,7 +20,10 @@ import { performStep, type Step } from "./step.js";
 /** Gives the frozen packet its one run. Whatever stops it before the packet is spent costs nothing. */
 export async function run(file: string, harness: Harness, options: CampaignOptions = {}): Promise<CampaignStatus> {
   const dir = workDirOf(file, options);
-  const notFrozen = new CampaignError("not_frozen", `no packet is frozen in ${dir}; \`prepare\` and \`freeze\` come first`);
+  const notFrozen = new CampaignError(
+    "not_frozen",
+    `no packet is frozen in ${dir}; \`prepare\` and \`freeze\` come first`,
+  );
   if (!existsSync(join(dir, JOURNAL))) {
     await loadCampaign(file, options);
     throw notFrozen;
@@ -53,7 +56,8 @@ async function runPacket(step: Step, packet: SealedFile, remembered: RememberedA
       mode: "run",
       phases: plan.stages,
       // Much can change in an idle window, and more while earlier stages run.
-      beforeStage: (phase) => (phase === plan.stages[0] ? refuseDrift(step, plan) : refuseStageDrift(step, plan, phase)),
+      beforeStage: (phase) =>
+        phase === plan.stages[0] ? refuseDrift(step, plan) : refuseStageDrift(step, plan, phase),
       async beforeCandidate({ candidate }) {
         await refuseChangedBuilds(step, plan);
         await consumption.spend(candidate);

@@ -46,7 +46,10 @@ export async function settingOf(
   options: CampaignOptions,
   earlier: Terms["overrides"] = {},
 ): Promise<Setting> {
-  const overrides = { backend: options.backend ?? earlier.backend, devices: options.devices?.slice() ?? earlier.devices };
+  const overrides = {
+    backend: options.backend ?? earlier.backend,
+    devices: options.devices?.slice() ?? earlier.devices,
+  };
   const { campaign, baseDir } = await loadCampaign(file, overrides);
   const stages = harness.stages.filter(({ name }) => Reflect.get(campaign, name) !== undefined);
   const { lane, model = null, quantization = null, profile, replacement, consume } = campaign;

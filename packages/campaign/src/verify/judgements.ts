@@ -8,7 +8,11 @@ import { readSealed } from "../store/sealed-files.js";
 import { differingGates, faultsOrDamage } from "./findings.js";
 
 /** Judges every stored observation again, rehearsals and idle checks included. */
-export async function judgementFaults(dir: string, harness: Harness, entries: readonly JournalEntry[]): Promise<string[]> {
+export async function judgementFaults(
+  dir: string,
+  harness: Harness,
+  entries: readonly JournalEntry[],
+): Promise<string[]> {
   const faults: string[] = [];
   for (const step of historyOf(entries).steps) {
     faults.push(...(await faultsOrDamage(() => stepFaults(dir, harness, step, entries))));
@@ -16,7 +20,12 @@ export async function judgementFaults(dir: string, harness: Harness, entries: re
   return faults;
 }
 
-async function stepFaults(dir: string, harness: Harness, step: StepLog, all: readonly JournalEntry[]): Promise<string[]> {
+async function stepFaults(
+  dir: string,
+  harness: Harness,
+  step: StepLog,
+  all: readonly JournalEntry[],
+): Promise<string[]> {
   const judged = entriesOf(step.entries, "judged");
   const [first] = judged;
   if (first === undefined) return [];

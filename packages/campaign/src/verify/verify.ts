@@ -8,11 +8,11 @@ import { EVIDENCE, PACKETS, stepFolder } from "../store/layout.js";
 import { sealFaults } from "../store/sealed-files.js";
 import { readBegunJournal } from "../work-dir/open.js";
 import { isUnfinished } from "../work-dir/recover.js";
+import { readRecord } from "../work-dir/status.js";
 import { faultsOrDamage, gateOf } from "./findings.js";
 import { judgementFaults } from "./judgements.js";
 import { packetFaults } from "./packets.js";
 import { recordFaults } from "./record.js";
-import { readRecord } from "../work-dir/status.js";
 
 export interface VerifyOptions extends WorkOptions {
   /** The digest that `freeze` printed, as it was committed or posted. */
@@ -83,5 +83,8 @@ function digestGate(found: string | null, expected: string): Gate {
 function parseDigest(text: string): string {
   const digest = /^(?:sha256:)?([0-9a-f]{64})$/.exec(text.trim().toLowerCase())?.[1];
   if (digest !== undefined) return digest;
-  throw new CampaignError("bad_option", `\`${text}\` is not a digest: expected the 64 hex digits that \`freeze\` printed`);
+  throw new CampaignError(
+    "bad_option",
+    `\`${text}\` is not a digest: expected the 64 hex digits that \`freeze\` printed`,
+  );
 }

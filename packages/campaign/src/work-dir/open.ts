@@ -21,7 +21,8 @@ export async function withUnspentWorkDir<Result>(
     const journal = await recover(dir, await readJournal(dir));
     const { consumed } = historyOf(journal.entries);
     if (consumed !== undefined) {
-      const next = "`status` shows its outcome. A new attempt needs a new work directory (--dir), and discloses this one.";
+      const next =
+        "`status` shows its outcome. A new attempt needs a new work directory (--dir), and discloses this one.";
       throw new CampaignError("packet_spent", `the packet in ${dir} had its one run at ${consumed.at}\n${next}`);
     }
     return await work(journal);

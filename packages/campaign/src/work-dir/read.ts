@@ -51,7 +51,11 @@ export async function read(path: string, harness: Harness): Promise<CampaignEvid
   for (const { stage: name, mode, file, judgement, on_behalf_of } of entriesOf(entries, "judged")) {
     if (plan === null) break;
     const phase = phaseNamed(plan, name);
-    const seen = await readExhibit(dir, judgeNamed([harness.idleCheck, ...harness.stages], phase), { phase, mode, file });
+    const seen = await readExhibit(dir, judgeNamed([harness.idleCheck, ...harness.stages], phase), {
+      phase,
+      mode,
+      file,
+    });
     const evidence = { name, mode, verdict: overallVerdict(judgement.gates), judgement, ...seen };
     (on_behalf_of === null ? stages : idleChecks).push(evidence);
   }

@@ -1,5 +1,11 @@
 import { join } from "node:path";
-import { type CampaignRecord, campaignRecordSchema, type JournalEntry, LanegateError, messageOf } from "@lanegate/schema";
+import {
+  type CampaignRecord,
+  campaignRecordSchema,
+  type JournalEntry,
+  LanegateError,
+  messageOf,
+} from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { entriesOf, historyOf } from "../journal/history.js";
 import { linked, readJournal } from "../journal/journal.js";
@@ -60,7 +66,11 @@ async function settledInMemory(dir: string): Promise<Settled> {
 }
 
 export async function statusOf(dir: string, settled: Settled): Promise<CampaignStatus> {
-  return { dir, state: settled.isRunning ? "running" : stateOf(settled.entries), record: await shownRecord(dir, settled) };
+  return {
+    dir,
+    state: settled.isRunning ? "running" : stateOf(settled.entries),
+    record: await shownRecord(dir, settled),
+  };
 }
 
 function stateOf(entries: readonly JournalEntry[]): CampaignStatus["state"] {

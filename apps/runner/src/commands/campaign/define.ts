@@ -17,7 +17,10 @@ export function defineCampaign(program: Command): void {
   const prepare = step("prepare", "run the checks, and rehearse every stage with the control in both arms");
   prepare.option("--smoke", "also start the candidate once, untimed, on throwaway input; the record discloses it");
   attach(prepare, async () => (await import("./steps.js")).prepare);
-  attach(step("freeze", "bind what was rehearsed into read-only packets"), async () => (await import("./steps.js")).freeze);
+  attach(
+    step("freeze", "bind what was rehearsed into read-only packets"),
+    async () => (await import("./steps.js")).freeze,
+  );
   attach(step("run", "give the frozen packet its one run"), async () => (await import("./steps.js")).run);
 
   const status = reader("status", "show where a campaign stands, and classify a run whose process died");

@@ -14,7 +14,8 @@ export function statusJson({ dir, state, record }: CampaignStatus): object {
 /** The verdict, each stage's gates, then what a reader must know and do. */
 export function statusText({ dir, state, record }: CampaignStatus): string {
   const [headline = "", ...details] = record.headline.split("\n");
-  const lead = state === "running" ? `${colors.bold("RUNNING")}  ${plain(headline)}` : verdictLine(record.verdict, headline);
+  const lead =
+    state === "running" ? `${colors.bold("RUNNING")}  ${plain(headline)}` : verdictLine(record.verdict, headline);
   const checks = record.gates.filter(({ id }) => id.startsWith("check."));
   return paragraphs([
     [lead, ...details.map((line) => plain(line))].join("\n"),
@@ -48,7 +49,14 @@ function stageText({ stage, mode, headline, gates }: StageSummary, record: Campa
   return `${isSaidElsewhere ? title : `${title}  ${plain(headline)}`}\n${gateTable(gates)}`;
 }
 
-function extentOf({ step, stage_cut_short: cut, stages_not_run, rehearsal, decision, root_cause }: CampaignRecord): Fact[] {
+function extentOf({
+  step,
+  stage_cut_short: cut,
+  stages_not_run,
+  rehearsal,
+  decision,
+  root_cause,
+}: CampaignRecord): Fact[] {
   const kept = cut?.kept.length ? ` (kept: ${cut.kept.join(", ")})` : "";
   const estimateMs = step === "run" ? null : rehearsal.run_estimate_ms;
   return [
@@ -76,7 +84,10 @@ function standingOf(record: CampaignRecord, dir: string): Fact[] {
   const fromHere = relative(process.cwd(), dir) || ".";
   return [
     ["status", `${record.status} (profile ${record.profile})`],
-    ["packet", digest && (record.step === "run" ? `${digest} (${record.packet_spent ? "spent" : "not spent"})` : digest)],
+    [
+      "packet",
+      digest && (record.step === "run" ? `${digest} (${record.packet_spent ? "spent" : "not spent"})` : digest),
+    ],
     ["evidence", fromHere.startsWith("..") ? dir : fromHere],
     ["next", record.next_action],
   ];

@@ -1,4 +1,10 @@
-import { type CampaignStatus, freezeCampaign, type PrepareOptions, prepareCampaign, runCampaign } from "@lanegate/stages";
+import {
+  type CampaignStatus,
+  freezeCampaign,
+  type PrepareOptions,
+  prepareCampaign,
+  runCampaign,
+} from "@lanegate/stages";
 import type { Action } from "../../action.js";
 import { statusJson, statusText } from "./print.js";
 

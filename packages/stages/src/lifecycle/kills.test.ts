@@ -1,0 +1,126 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { campaignRecordFaults } from "@lanegate/schema";
+import { describe, expect, it, vi } from "vitest";
+import { type FakeLane, fakeLane, useOwnState } from "../testing/fake-lane.js";
+import { runCoordinator, startCoordinator } from "../testing/start-coordinator.js";
+
+useOwnState();
+
+const TIME_LIMIT_MS = 900_000;
+
+function wholeLines(lane: FakeLane): string {
+  const path = join(lane.dir, "journal.jsonl");
+  return existsSync(path) ? readFileSync(path, "utf8").replace(/[^\n]*$/, "") : "";
+}
+
+/** Whatever happened, `status` must classify it, and the campaign must go on to exactly one load, or have spent it. */
+async function expectRecovery(lane: FakeLane, cause: string): Promise<void> {
+  const journalled = wholeLines(lane);
+  if (journalled !== "") {
+    expect((await lane.verify()).gates.filter(({ verdict }) => verdict === "fail")).toEqual([]);
+    const { record } = await lane.status();
+    expect(JSON.parse(readFileSync(join(lane.dir, "record.json"), "utf8"))).toEqual(record);
+    expect(campaignRecordFaults(record)).toEqual([]);
+    expect((await lane.verify()).verdict).toBe("pass");
+    expect(record.packet_spent).toBe(journalled.includes('"event":"consumed"'));
+    if (lane.loads().length > 0) expect(record.candidate.imported).toBe(true);
+    if (record.verdict !== "pass") {
+      expect(record).toMatchObject({ verdict: "unknown", root_cause: { classification: cause } });
+      expect(record.decision?.component_conclusion ?? "unmeasured").toBe("unmeasured");
+    }
+  }
+  const state = journalled === "" ? "unprepared" : (await lane.status()).state;
+  if (state === "unprepared") await lane.prepare();
+  if (state !== "spent") {
+    expect(lane.loads()).not.toContain("run");
+    await lane.freeze();
+    expect((await lane.run()).record.verdict).toBe("pass");
+  }
+  await expect(lane.run()).rejects.toMatchObject({ code: "packet_spent" });
+  expect(lane.loads().filter((mode) => mode === "run").length).toBeLessThanOrEqual(1);
+  expect(wholeLines(lane).startsWith(journalled)).toBe(true);
+  expect((await lane.verify()).verdict).toBe("pass");
+}
+
+async function laneReadyFor(step: string): Promise<FakeLane> {
+  const lane = fakeLane();
+  if (step !== "prepare") await lane.prepare();
+  if (step === "run") await lane.freeze();
+  return lane;
+}
+
+describe("a coordinator that dies", { timeout: TIME_LIMIT_MS }, () => {
+  it.each([
+    ["run", "after", 15],
+    ["run", "before", 15],
+    ["run", "torn", 15],
+    ["freeze", "after", 4],
+    ["freeze", "torn", 4],
+    ["prepare", "after", 20],
+    ["prepare", "torn", 20],
+  ])("in %s, with the kill %s each journal entry, leaves a campaign that recovers", async (step, accident, least) => {
+    let nth = 1;
+    for (; ; nth++) {
+      const lane = await laneReadyFor(step);
+      const { signal, stdout, stderr } = await runCoordinator(step, lane.file, accident, nth);
+      if (signal === null) {
+        expect(stdout + stderr).toBe("pass\n");
+        break;
+      }
+      await expectRecovery(lane, "coordinator_killed");
+    }
+    expect(nth).toBeGreaterThan(least);
+  });
+
+  it("of a disk that fills at each journal entry of a run is classified so", async () => {
+    for (let nth = 2; ; nth++) {
+      const lane = await fakeLane().frozen();
+      const { stdout } = await runCoordinator("run", lane.file, "full", nth);
+      if (stdout === "pass\n") return expect(nth).toBeGreaterThan(15);
+      expect(stdout).toBe("disk_full\n");
+      await expectRecovery(lane, "disk_full");
+    }
+  });
+
+  it.each([1, 2, 3, 4])("is classified even if `status` is killed at its entry %i", async (nth) => {
+    const lane = await fakeLane().frozen();
+    await runCoordinator("run", lane.file, "torn", 8);
+    expect((await runCoordinator("status", lane.file, "torn", nth)).signal).toBe("SIGKILL");
+    await expectRecovery(lane, "coordinator_killed");
+  });
+
+  it("takes its children with it, and the next `run` classifies it", async () => {
+    const lane = await fakeLane().frozen({ hang: "candidate" });
+    const coordinator = await startCoordinator("run", lane.file);
+    const pidFile = join(lane.home, "child.pid");
+    const pid = await vi.waitUntil(() => existsSync(pidFile) && Number(readFileSync(pidFile)), { timeout: 60_000 });
+    coordinator.child.kill("SIGKILL");
+    await coordinator.exited;
+    await vi.waitUntil(() => !isRunning(pid), { timeout: 60_000 });
+
+    await expect(lane.run()).rejects.toMatchObject({ code: "packet_spent" });
+    expect(JSON.parse(readFileSync(join(lane.dir, "record.json"), "utf8"))).toMatchObject({
+      status: "terminal_aborted_no_retry",
+      root_cause: { classification: "coordinator_killed" },
+      stage_cut_short: { stage: "kernel", kept: ["first half"] },
+      stages_not_run: ["counters"],
+    });
+  });
+});
+
+it("runs one of twenty simultaneous runs", { timeout: TIME_LIMIT_MS }, async () => {
+  const lane = await fakeLane().frozen();
+  const results = await Promise.all(Array.from({ length: 20 }, () => runCoordinator("run", lane.file)));
+  const refusals = results.filter(({ stdout }) => /^(work_directory_in_use|packet_spent)\n$/.test(stdout));
+  expect(results.filter(({ stdout }) => stdout === "pass\n")).toHaveLength(1);
+  expect(refusals).toHaveLength(19);
+  expect(lane.loads()).toEqual(["run"]);
+  expect((await lane.verify()).verdict).toBe("pass");
+});
+
+/** An orphan that nobody reaps stays listed, as a zombie. */
+function isRunning(pid: number): boolean {
+  return /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout.trim());
+}

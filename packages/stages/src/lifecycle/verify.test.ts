@@ -1,0 +1,171 @@
+import {
+  appendFileSync,
+  cpSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { verify } from "@lanegate/campaign";
+import { canonicalJson } from "@lanegate/schema";
+import { sha256 } from "@lanegate/schema/host";
+import { describe, expect, it } from "vitest";
+import { scratchDir } from "#testing/scratch";
+import { type FakeLane, fakeLane, useOwnState } from "../testing/fake-lane.js";
+import { fakeHarness } from "../testing/fake-stages.js";
+
+useOwnState();
+
+async function lostLane(): Promise<FakeLane> {
+  const lane = await fakeLane().frozen({ candidateMs: 12 });
+  await lane.run();
+  return lane;
+}
+
+async function failures(lane: FakeLane): Promise<string> {
+  const { gates } = await lane.verify();
+  return gates.flatMap(({ verdict, reason }) => (verdict === "fail" ? reason : [])).join("\n");
+}
+
+/** Edits the journal's lines, and mends the chain as a forger would. */
+function forge(lane: FakeLane, change: (line: string) => string): void {
+  const renamed = new Map<string, string>();
+  const relink = (line: string): string => {
+    const { sha256: old, ...entry } = JSON.parse(change(line));
+    entry.previous_sha256 = renamed.get(entry.previous_sha256) ?? null;
+    if (entry.event === "recorded" && renamed.size === lines.length - 1) {
+      lane.edit("record.json", (text) => text.replace(/[0-9a-f]{64}/g, (hash) => renamed.get(hash) ?? hash));
+      entry.record_sha256 = sha256(readFileSync(join(lane.dir, "record.json")));
+    }
+    renamed.set(old, sha256(canonicalJson(entry)));
+    return `${canonicalJson({ ...entry, sha256: renamed.get(old) })}\n`;
+  };
+  const lines = readFileSync(join(lane.dir, "journal.jsonl"), "utf8").trimEnd().split("\n");
+  lane.edit("journal.jsonl", () => lines.map(relink).join(""));
+}
+
+describe("verify", () => {
+  it("passes an intact loss, moved, without its cache or campaign, and with a report beside it", async () => {
+    const lane = await lostLane();
+    const copy = scratchDir();
+    cpSync(lane.dir, copy, { recursive: true });
+    rmSync(lane.home, { recursive: true });
+    rmSync(join(copy, "cache"), { recursive: true });
+    writeFileSync(join(copy, "report.html"), "");
+    expect(await verify(copy, fakeHarness)).toMatchObject({ verdict: "pass", record: { verdict: "fail" } });
+  });
+
+  it("names each sealed file that is changed or missing", async () => {
+    const lane = await lostLane();
+    const sealed = readdirSync(lane.dir, { recursive: true, encoding: "utf8" }).filter(
+      (path) => !path.startsWith("cache") && statSync(join(lane.dir, path)).isFile(),
+    );
+    expect(sealed.length).toBeGreaterThan(15);
+    for (const path of sealed) {
+      lane.edit(path, (text) => ` ${text}`);
+      expect(await failures(lane)).toContain(path);
+      lane.edit(path, (text) => text.slice(1));
+      renameSync(join(lane.dir, path), join(lane.home, "aside"));
+      expect(await failures(lane)).toContain(`${path} is missing`);
+      renameSync(join(lane.home, "aside"), join(lane.dir, path));
+    }
+    expect(await failures(lane)).toBe("");
+  });
+
+  it.each(["evidence/run-1/extra.json", "packets/extra.json"])("names the added file %s", async (path) => {
+    const lane = await lostLane();
+    writeFileSync(join(lane.dir, path), "{}");
+    await lane.status();
+    expect(await failures(lane)).toBe(`${path} was added`);
+  });
+
+  it("names an edited verdict, which status does not repeat or mend", async () => {
+    const lane = await lostLane();
+    lane.edit("record.json", (text) => text.replace('"verdict": "fail"', '"verdict": "pass"'));
+    expect((await lane.status()).record).toMatchObject({
+      verdict: "fail",
+      warnings: [expect.stringMatching(/was changed/)],
+    });
+    expect(await failures(lane)).toMatch(/record.json was changed; the verdict in record.json is not what/);
+  });
+
+  it("sees through a mended chain: to a verdict, a gate and a sample", async () => {
+    const verdict = await lostLane();
+    forge(verdict, (line) => line);
+    expect(await failures(verdict)).toBe("");
+    verdict.edit("record.json", (text) => text.replace('"verdict": "fail"', '"verdict": "pass"'));
+    forge(verdict, (line) => line);
+    expect(await failures(verdict)).toBe("the verdict in record.json is not what the journal shows");
+
+    const gate = await lostLane();
+    forge(gate, (line) =>
+      line.includes('"mode":"run"') ? line.replace('"verdict":"fail"', '"verdict":"pass"') : line,
+    );
+    expect(await failures(gate)).toContain("the kernel gate saving does not follow from evidence/run-1/kernel.json");
+
+    const sample = await lostLane();
+    const digest = () => sha256(readFileSync(join(sample.dir, "evidence/run-1/kernel.json")));
+    const before = digest();
+    sample.edit("evidence/run-1/kernel.json", (text) => text.replace("12", "2"));
+    forge(sample, (line) => line.replace(before, digest()));
+    expect(await failures(sample)).toContain("the kernel gate saving does not follow");
+  });
+
+  it("finds a line that was removed, and no loss can be cut off to pass for a kill", async () => {
+    const middle = await lostLane();
+    middle.edit("journal.jsonl", (text) => text.split("\n").toSpliced(3, 1).join("\n"));
+    expect(await failures(middle)).toBe("journal.jsonl line 4 does not follow the line before it");
+
+    for (const cut of [1, 4]) {
+      const end = await lostLane();
+      end.edit("journal.jsonl", (text) =>
+        text
+          .split("\n")
+          .toSpliced(-cut - 1, cut)
+          .join("\n"),
+      );
+      expect(await failures(end)).toMatch(/record.json/);
+      if (cut > 1) await expect(end.status()).rejects.toThrow(/journal.jsonl has lost lines/);
+    }
+  });
+
+  it("takes a line of zeros for a power loss, and cannot decide until status has run", async () => {
+    const lane = await fakeLane().frozen();
+    appendFileSync(join(lane.dir, "journal.jsonl"), '\0\0\0\0"step":"run"}\n');
+    expect((await lane.verify()).verdict).toBe("unknown");
+    expect((await lane.status()).state).toBe("frozen");
+    expect((await lane.verify()).verdict).toBe("pass");
+  });
+
+  it("checks the digest that freeze printed", async () => {
+    const lane = await fakeLane().frozen();
+    const digest = (await lane.status()).record.authorization?.packet_sha256 ?? "";
+    await lane.run();
+    expect((await lane.verify(` sha256:${digest.toUpperCase()}\n`)).verdict).toBe("pass");
+    expect((await lane.verify(sha256("another"))).gates.at(-1)).toMatchObject({ id: "digest", verdict: "fail" });
+    await expect(lane.verify("abc")).rejects.toMatchObject({ kind: "input" });
+  });
+
+  it.each(["journal.jsonl", "record.json", "packets/1/campaign.json", "evidence/run-1/kernel.json"])(
+    "refuses a newer format in %s",
+    async (path) => {
+      const lane = await lostLane();
+      lane.edit(path, (text) => text.replace(/("schema_version": ?)1/, "$12"));
+      await expect(lane.verify()).rejects.toMatchObject({
+        code: "newer_format",
+        message: expect.stringContaining(path),
+      });
+    },
+  );
+
+  it("refuses evidence of a newer judge, and a folder that is no work directory", async () => {
+    const stages = fakeHarness.stages.map((stage) => ({ ...stage, judgeVersion: 0 }));
+    await expect(verify((await lostLane()).dir, { ...fakeHarness, stages })).rejects.toMatchObject({
+      code: "newer_format",
+    });
+    await expect(verify(scratchDir(), fakeHarness)).rejects.toMatchObject({ code: "not_a_work_directory" });
+  });
+});
