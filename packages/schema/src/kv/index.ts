@@ -1,1 +1,3 @@
+export * from "./run.js";
 export * from "./section.js";
+export * from "./settings.js";

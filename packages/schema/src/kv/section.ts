@@ -1,3 +1,10 @@
-import { z } from "zod";
+import { serverSchema } from "../endpoint/server.js";
+import { durationMsSchema } from "../primitives.js";
+import { kvSettingsSchema } from "./settings.js";
 
-export const kvSectionSchema = z.strictObject({});
+export const kvSectionSchema = kvSettingsSchema.omit({ quiet_ms: true }).extend({
+  server: serverSchema.describe("The server under test: a `url` that is up, or a `command` to start."),
+  quiet: durationMsSchema
+    .optional()
+    .describe("How long telemetry must hold still to end a stage. The default suits the engine."),
+});

@@ -1,0 +1,62 @@
+import type { KvAdvice, KvAnalysis, KvJudgement, KvPreview, KvRun } from "@lanegate/kv-traffic";
+import type { KvAnalysisStage } from "@lanegate/schema";
+import { colors } from "../../terminal/colors.js";
+import { gateTable, verdictLine } from "../../terminal/gates.js";
+import { plain, table } from "../../terminal/text.js";
+
+const figure = (count: number | null): string => count?.toLocaleString("en-US") ?? "-";
+
+export function planText({ server, plan }: KvPreview): string {
+  const source = plan.pool_tokens === server.pool_tokens ? server.pool_source : "as given";
+  const continuation =
+    plan.shape === "appended"
+      ? "the warm turn, its answer and a new question"
+      : "the warm document with a new question";
+  const marked = plan.boundary === "explicit" ? ", its boundary marked" : "";
+  const order = plan.branch_order === "together" ? "at once" : "in turn";
+  const rows = [
+    ["warm", "1", `a document of ${figure(plan.warm_tokens)} tokens${marked}`],
+    ...(plan.answers === "control"
+      ? [["control", figure(plan.branches + 1), "a primer and the branches, before any eviction"]]
+      : []),
+    ["pressure", figure(plan.pressure_requests), `unrelated documents of ${figure(plan.pressure_tokens)} tokens`],
+    ["changed", figure(plan.branches), `${continuation}, ${order}; to reuse ${figure(plan.min_cached_tokens)} tokens`],
+  ];
+  const estimated =
+    plan.sized_by === "estimate" ? " Sizes are estimates until the run has measured two small requests." : "";
+  return [
+    plain(`${server.engine} serving ${server.model}, with a pool of ${figure(plan.pool_tokens)} tokens (${source})`),
+    table(rows, [1]),
+    `${figure(plan.total_requests)} requests and up to ${figure(plan.total_tokens)} tokens, ` +
+      `of a budget of ${figure(plan.max_requests)} and ${figure(plan.max_total_tokens)}.${estimated}`,
+  ].join("\n");
+}
+
+export function adviceText(advice: readonly KvAdvice[]): string[] {
+  return advice.map(({ why, next }) => `${colors.bold("Why:")}  ${plain(why)}\n${colors.bold("Next:")} ${plain(next)}`);
+}
+
+export function judgementText(
+  { verdict, decision, gates, advice }: KvJudgement,
+  { stages }: KvRun | KvAnalysis,
+): string {
+  const head = ["stage", "requests", "prompt tokens", "reused", "bytes to host", "bytes to device"].map(colors.dim);
+  const rows = Object.entries<KvAnalysisStage>(stages).map(([name, stage]) => {
+    const hits = stage.done.flatMap(({ result }) => result.prefix_cache_hit_tokens ?? []);
+    const reused = hits.length === 0 ? null : hits.reduce((total, count) => total + count);
+    const counts = [
+      stage.done.length,
+      stage.actual_prompt_sum,
+      reused,
+      stage.main_kv_d2h_bytes,
+      stage.main_kv_h2d_bytes,
+    ];
+    return [plain(name), ...counts.map(figure)];
+  });
+  return [
+    verdictLine(verdict, decision),
+    gateTable(gates),
+    table([head, ...rows], [1, 2, 3, 4, 5]),
+    ...adviceText(advice),
+  ].join("\n\n");
+}

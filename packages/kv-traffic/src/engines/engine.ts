@@ -1,0 +1,63 @@
+import type { Completion, EndpointClient } from "@lanegate/endpoint";
+import type { JsonValue, KvReceipt, KvServer, KvStage, KvTelemetry } from "@lanegate/schema";
+import type { Counters, Scrape } from "../telemetry/metrics.js";
+
+export interface Message {
+  readonly role: "user" | "assistant";
+  readonly content: string | readonly { readonly type: "text"; readonly text: string }[];
+  readonly reasoning?: string;
+  readonly reasoning_content?: string;
+}
+
+/** Where an engine can be asked about itself. */
+export interface Sources {
+  readonly client: EndpointClient;
+  readonly logPath: string | null;
+  readonly metrics: readonly Scrape[];
+  readonly signal: AbortSignal | undefined;
+}
+
+/** The parts of a stage that an engine knows. The rest are null, or come from the client's receipts. */
+export interface Reading extends Partial<Omit<KvStage, "telemetry">> {
+  readonly telemetry: Partial<KvTelemetry>;
+  /** Whether some counter that this stage needs is known to lag behind. */
+  readonly lagging?: boolean;
+}
+
+/** Folds one stage's telemetry. It keeps totals, not lines, so a busy log costs no memory. */
+export interface StageReader {
+  /** Returns what of the line is evidence, with nothing private in it. */
+  addLine?(line: string): string | null;
+  read(sent: readonly KvReceipt[], counters: Counters): Reading;
+}
+
+export type Tokens = { readonly count: number; readonly ids: readonly number[] | null };
+
+/** All that is particular to one inference engine. */
+export interface Engine {
+  /** Its `owned_by` in /v1/models. */
+  readonly owner: string | null;
+  /** How its Prometheus series begin, if Lanegate reads them. */
+  readonly metricsPrefix: string | null;
+  readonly readsLog: boolean;
+  /** Whether simultaneous requests can all reuse one cached prefix. */
+  readonly sharesPrefix: boolean;
+  /** Added to every request. */
+  readonly requestFields: Readonly<Record<string, JsonValue>>;
+  quietMs(server: KvServer): number;
+  inspect(sources: Sources): Promise<Partial<KvServer>>;
+  /** Renders and counts a chat request without running it; `null` if the server cannot. */
+  tokenize(client: EndpointClient, body: ChatBody, signal?: AbortSignal): Promise<Tokens | null>;
+  /** What a reply says about the cache, beyond its usage. */
+  readReply?(reply: Completion): Partial<KvReceipt>;
+  stageReader(server: KvServer, earlier: readonly KvStage[]): StageReader;
+}
+
+export interface ChatBody {
+  readonly model: string;
+  readonly messages: readonly Message[];
+  readonly chat_template_kwargs?: JsonValue;
+}
+
+/** Asks a chat template to keep reasoning in history. Templates that have no such switch ignore it. */
+export const KEEP_REASONING = { chat_template_kwargs: { preserve_thinking: true } };

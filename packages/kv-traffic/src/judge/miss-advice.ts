@@ -1,0 +1,92 @@
+import { counted, grouped, sumOfAny } from "../counts.js";
+import { type Case, listed } from "./case.js";
+import { reuseOf } from "./reuse.js";
+import { hostTierTooSmall, type KvAdvice, REUSE_GATES } from "./setup-advice.js";
+
+export function notCapturedAdvice({ run }: Case): KvAdvice {
+  const isMarked = run?.plan.boundary === "explicit";
+  return {
+    id: "warm_not_captured",
+    gates: ["warm_captured", ...REUSE_GATES],
+    why: isMarked
+      ? "The warm stage captured nothing, although its boundary was marked."
+      : "The warm stage captured nothing. NInfer may decline a new prefix that has no marked boundary when its catalogue is full.",
+    next: isMarked
+      ? "Restart NInfer to empty its catalogue, or raise --max-shared-prefixes and --host-state-slots."
+      : "Mark an explicit cache boundary with --boundary explicit, which puts prompt_cache_breakpoint on the warm turn.",
+  };
+}
+
+/** Why branches did not find the prefix. */
+export function* missAdvice(facts: Case): Generator<KvAdvice> {
+  if (facts.stage("warm")?.captures_completed === 0) {
+    yield notCapturedAdvice(facts);
+    return;
+  }
+  const engine = facts.engine ?? "generic";
+  const advice = (id: string, why: string, next: string): KvAdvice => ({ id, gates: REUSE_GATES, why, next });
+  const rewrite = rewriteOf(facts);
+  const controls = facts.stage("control")?.requests ?? [];
+  const neverHits = controls[0]?.cached_tokens != null && controls[0].cached_tokens < (facts.minCachedTokens ?? 0);
+  const evictions = sumOfAny(facts.stages.map(({ telemetry }) => telemetry.host_evictions));
+  const dropped = sumOfAny([
+    facts.stage("pressure")?.checkpoints_dropped,
+    facts.stage("pressure")?.shared_owners_evicted,
+  ]);
+  const { branches, hit } = reuseOf(facts);
+  const notes = [...new Set(branches.flatMap(({ cache_note }) => cache_note ?? []))];
+
+  if (rewrite !== null) {
+    const next =
+      "Use a chat template that keeps earlier turns as they were (preserve_thinking), or end the prefix sooner with --boundary explicit.";
+    yield advice("history_rewritten", `The chat template rewrote the history: ${rewrite}.`, next);
+  }
+  if (evictions) {
+    yield hostTierTooSmall(engine, `The host tier is too small: it overflowed ${counted(evictions, "time")}.`);
+  } else if (notes.length > 0) {
+    yield hostTierTooSmall(engine, `The server says: ${listed(notes)}.`);
+  } else if (
+    hit.length > 0 &&
+    facts.run?.plan.branch_order !== "in-turn" &&
+    !facts.onlyOneCanHit &&
+    hit[0] === branches[0]
+  ) {
+    const next = "Use --branch-order in-turn; to judge llama-server's figures, give --engine llama-server.";
+    yield advice("branches_compete", "The first branch found the prefix, and those sent with it did not.", next);
+  } else if (neverHits || facts.run?.plan.shape === "changed-suffix") {
+    const why =
+      "Recurrent and sliding-window models resume only from saved states, and there may be none at the end of this prefix.";
+    if (rewrite === null)
+      yield advice(
+        "no_state_at_prefix",
+        why,
+        "Use --shape appended or --boundary explicit, and a longer --warm-tokens.",
+      );
+    if (!neverHits) yield hostTierTooSmall(engine, "The host tier may also be off or too small.");
+  } else if (rewrite === null || (facts.run?.common_prefix_tokens ?? Infinity) >= (facts.minCachedTokens ?? 0)) {
+    const sign = dropped ? ` (${counted(dropped, "checkpoint")} dropped under pressure)` : "";
+    yield hostTierTooSmall(
+      engine,
+      `The prefix did not outlast the pressure${sign}: the host tier is off or too small.`,
+    );
+  }
+}
+
+/** The sign, if any, that a branch does not begin with the tokens that the warm request left in the cache. */
+function rewriteOf(facts: Case): string | null {
+  const { run, minCachedTokens } = facts;
+  const common = run?.common_prefix_tokens ?? null;
+  if (common !== null && common < (minCachedTokens ?? 0))
+    return `a branch shares only ${grouped(common)} tokens with the warm prompt`;
+  if (run?.plan.shape === "changed-suffix") return null;
+
+  const [warm] = facts.stage("warm")?.done ?? [];
+  const branches = facts.stage("changed")?.done ?? [];
+  if (branches.some((branch) => branch.preserve_thinking === false || branch.preserve_thinking_semantic_change)) {
+    return "reasoning was not preserved";
+  }
+  const { prompt_tokens: prompt, completion_tokens: answer } = warm?.result ?? {};
+  const next = branches[0]?.result.prompt_tokens;
+  if (run === null || !prompt || !answer || !next || next >= prompt + answer) return null;
+  return `a branch has ${grouped(next)} tokens, fewer than the ${grouped(prompt + answer)} of the warm turn and its answer`;
+}

@@ -1,0 +1,44 @@
+import type { KvEngine } from "@lanegate/schema";
+
+interface Remedies {
+  readonly prefixReuse: string;
+  readonly hostTier: string;
+  readonly hostSize: string;
+  readonly cachedTokens: string;
+}
+
+/** What to change in each engine's own words. */
+export const REMEDIES: Readonly<Record<KvEngine, Remedies>> = {
+  ninfer: {
+    prefixReuse: "Start NInfer without --no-prefix-reuse.",
+    hostTier: "Start NInfer with --host-kv-mib and --host-state-slots above 0 (newer builds: --host-context-mib).",
+    hostSize: "Raise --host-kv-mib and --host-state-slots (newer builds: --host-context-mib)",
+    cachedTokens: "NInfer always reports it, so look for a proxy that drops `usage`.",
+  },
+  "llama-server": {
+    prefixReuse: "Start llama-server without --no-cache-prompt.",
+    hostTier: "Start llama-server with --cache-ram above 0.",
+    hostSize: "Raise --cache-ram",
+    cachedTokens: "Upgrade llama-server to a build that reports `timings.cache_n`.",
+  },
+  vllm: {
+    prefixReuse: "Start vLLM with --enable-prefix-caching.",
+    hostTier: "Start vLLM with --kv-offloading-size GIB, or with LMCache (and its page as --metrics-url).",
+    hostSize: "Raise --kv-offloading-size",
+    cachedTokens: "Start vLLM with --enable-prompt-tokens-details.",
+  },
+  sglang: {
+    prefixReuse: "Start SGLang without --disable-radix-cache.",
+    hostTier: "Start SGLang with --enable-hierarchical-cache.",
+    hostSize: "Raise --hicache-ratio or --hicache-size, use --hicache-write-policy write_through",
+    cachedTokens: "Start SGLang with --enable-cache-report.",
+  },
+  generic: {
+    prefixReuse: "Turn on the server's prefix cache.",
+    hostTier: "Turn on the server's host cache.",
+    hostSize: "Turn on or enlarge the server's host cache",
+    cachedTokens:
+      "Have the server report usage.prompt_tokens_details.cached_tokens (vLLM: --enable-prompt-tokens-details; " +
+      "SGLang: --enable-cache-report).",
+  },
+};

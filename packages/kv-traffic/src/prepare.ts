@@ -1,0 +1,66 @@
+import { createClient, type EndpointClient } from "@lanegate/endpoint";
+import {
+  checkValue,
+  formatPath,
+  type KvPlan,
+  type KvServer,
+  type KvSettings,
+  kvSettingsSchema,
+} from "@lanegate/schema";
+import { KvError } from "./errors.js";
+import { type KvAdvice, setupAdvice } from "./judge/setup-advice.js";
+import { inspectTarget, type Target, type TargetOptions } from "./target.js";
+import { createBudget } from "./traffic/budget.js";
+import { planTraffic, shapeTraffic } from "./traffic/plan.js";
+import type { Traffic } from "./traffic/script.js";
+import { createSender } from "./traffic/sender.js";
+import { createSizer, type SizedDocument } from "./traffic/sizer.js";
+
+export interface KvPreview {
+  readonly server: KvServer;
+  readonly plan: KvPlan;
+  /** What already stands in the way of a pass, and how to mend it. */
+  readonly advice: KvAdvice[];
+}
+
+export interface Prepared {
+  readonly target: Target;
+  readonly traffic: Traffic;
+  readonly warm: SizedDocument;
+  readonly preview: KvPreview;
+}
+
+/** All that comes before the first stage. `mayProbe` allows two small requests to a server that has no tokenizer. */
+export async function prepare(
+  server: string | EndpointClient,
+  given: KvSettings,
+  options: TargetOptions & { readonly mayProbe: boolean },
+): Promise<Prepared> {
+  const { signal, onProgress, mayProbe } = options;
+  const settings = checkSettings(given);
+  onProgress?.({ task: "Sizing the KV traffic" });
+  const target = await inspectTarget(typeof server === "string" ? createClient(server) : server, settings, options);
+  const budget = createBudget(settings);
+  const shape = shapeTraffic(target, settings, budget);
+  budget.require(shape.total_requests, shape.total_tokens);
+
+  const send = createSender(target, settings, budget, signal);
+  const sizer = await createSizer(target, settings, mayProbe ? send : null, signal);
+  budget.require(shape.total_requests, shape.total_tokens);
+  const { plan, warm } = await planTraffic(shape, settings, sizer);
+  return {
+    target,
+    warm,
+    traffic: { plan, send, sizer, budget, signal, onProgress },
+    preview: { server: target.server, plan, advice: setupAdvice(target.server, plan) },
+  };
+}
+
+function checkSettings(settings: KvSettings): KvSettings {
+  const checked = checkValue(kvSettingsSchema, settings);
+  if (checked.faults === undefined) return checked.value;
+  throw new KvError(
+    "bad_settings",
+    checked.faults.map(({ path, message }) => `${formatPath(path)}: ${message}`).join("\n"),
+  );
+}

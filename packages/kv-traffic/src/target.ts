@@ -1,0 +1,105 @@
+import { existsSync } from "node:fs";
+import { type EndpointClient, servedModel } from "@lanegate/endpoint";
+import { type KvEngine, type KvServer, type KvSettings, kvEngineSchema, type WorkOptions } from "@lanegate/schema";
+import { resolveUserPath } from "@lanegate/schema/host";
+import type { Engine } from "./engines/engine.js";
+import { ENGINES } from "./engines/index.js";
+import { readNinferStartup } from "./engines/ninfer.js";
+import { KvError } from "./errors.js";
+import { findCgroup } from "./telemetry/cgroup.js";
+import { publicUrl, type Scrape, scrape } from "./telemetry/metrics.js";
+
+export interface TargetOptions extends WorkOptions {
+  /** The model to ask for. By default, the first that the server lists. */
+  readonly model?: string | undefined;
+  /** Where relative paths in the settings start. */
+  readonly baseDir?: string;
+  /** Where the server's own output is being kept. It stands in for `server_log` if the engine logs its cache there. */
+  readonly outputLog?: string;
+}
+
+/** A server, recognised, with the places where its telemetry is read. */
+export interface Target {
+  readonly client: EndpointClient;
+  readonly engine: Engine;
+  readonly server: KvServer;
+  readonly logPath: string | null;
+  readonly metricsUrls: readonly string[];
+  readonly cgroupDir: string | null;
+}
+
+/** Finds out what a server is. It generates nothing. */
+export async function inspectTarget(
+  client: EndpointClient,
+  settings: KvSettings,
+  options: TargetOptions,
+): Promise<Target> {
+  const { signal, baseDir, outputLog } = options;
+  const cgroupDir = settings.cgroup === undefined ? null : findCgroup(settings.cgroup, baseDir);
+  const givenLog = settings.server_log === undefined ? null : resolveUserPath(settings.server_log, baseDir);
+  const isNinferLog = givenLog !== null && (await readNinferStartup(givenLog)) !== null;
+  const model = await servedModel(client, options.model, { signal });
+  const given = await scrapeGiven(client, settings.metrics_urls ?? [], signal);
+  const ownUrl = `${client.url}/metrics`;
+  const own = given.some(({ url }) => url === ownUrl) ? [] : [await scrape(client, ownUrl, signal)];
+
+  const name = settings.engine ?? recognise(model.ownedBy, isNinferLog, [...given, ...own]);
+  const engine = ENGINES[name];
+  const metrics = pagesToRead(engine, given, own);
+  const ownLog = name === "llama-server" && outputLog !== undefined && existsSync(outputLog) ? outputLog : null;
+  const logPath = engine.readsLog ? (givenLog ?? ownLog) : null;
+  const server: KvServer = {
+    engine: name,
+    model: model.id,
+    build: null,
+    pool_tokens: null,
+    pool_source: null,
+    context_tokens: model.contextTokens,
+    slots: null,
+    prefix_reuse: null,
+    host_tier: null,
+    host_capacity_bytes: null,
+    host_capacity_tokens: null,
+    stats_interval_ms: null,
+    reads_log: logPath !== null,
+    metrics_urls: metrics.map(({ url }) => publicUrl(url)),
+    ...(await engine.inspect({ client, logPath, metrics, signal })),
+  };
+  return { client, engine, server, logPath, metricsUrls: metrics.map(({ url }) => url), cgroupDir };
+}
+
+async function scrapeGiven(client: EndpointClient, addresses: string[], signal?: AbortSignal): Promise<Scrape[]> {
+  const urls = addresses.map((address) => {
+    const full = address.startsWith("/")
+      ? client.url + address
+      : address.includes("://")
+        ? address
+        : `http://${address}`;
+    return full.replace(/^(\w+:\/\/[^/?]+)(?:\/v1)?\/?$/, "$1/metrics");
+  });
+  const pages = await Promise.all([...new Set(urls)].map((url) => scrape(client, url, signal)));
+  const [error] = pages.flatMap((page) => page.error ?? []);
+  if (error !== undefined) throw new KvError("no_metrics", `cannot read metrics: ${error}`);
+  return pages;
+}
+
+function showsEngine({ samples }: Scrape, { metricsPrefix }: Engine): boolean {
+  return metricsPrefix !== null && samples.some(({ name }) => name.startsWith(metricsPrefix));
+}
+
+/** A proxy hides `owned_by`, so the log and the metrics count too. `timings` does not: NInfer sends it as well. */
+function recognise(ownedBy: string | null, isNinferLog: boolean, pages: readonly Scrape[]): KvEngine {
+  const names = kvEngineSchema.options;
+  return (
+    names.find((name) => ownedBy !== null && ENGINES[name].owner === ownedBy.toLowerCase()) ??
+    (isNinferLog ? "ninfer" : names.find((name) => pages.some((page) => showsEngine(page, ENGINES[name])))) ??
+    "generic"
+  );
+}
+
+/** Replicas' pages replace the server's own, which would count one of them twice. LMCache's page adds to it. */
+function pagesToRead(engine: Engine, given: Scrape[], own: Scrape[]): Scrape[] {
+  if (engine.metricsPrefix === null) return [];
+  if (given.some((page) => showsEngine(page, engine))) return given;
+  return [...own.filter((page) => showsEngine(page, engine)), ...given];
+}
