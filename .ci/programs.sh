@@ -14,6 +14,7 @@ conda_env() {
 conda_env llama 'llama.cpp=9222=cpu*' || return
 conda_env opencl pocl-cpu=7.1 ocl-icd || return
 conda_env torch python=3.12 pytorch-cpu numpy safetensors ruff mypy || return
+conda_env nvrtc cuda-nvrtc=13.0 cuda-cudart-dev=13.0 || return
 command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } || return
 
 mkdir -p "$programs/bin"
@@ -22,3 +23,4 @@ export PATH="$programs/bin:$PATH"
 export LANEGATE_PYTHON="$programs/torch/bin/python"
 export LANEGATE_OPENCL_LIBRARY="$programs/opencl/lib/libOpenCL.so.1"
 export OCL_ICD_VENDORS="$programs/opencl/etc/OpenCL/vendors"
+export LANEGATE_NVRTC_LIBRARY="$programs/nvrtc/lib/libnvrtc.so.13"
