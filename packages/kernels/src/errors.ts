@@ -4,7 +4,7 @@ export type KernelErrorCode =
   | "unknown_kernel"
   | "invalid_arm"
   | "invalid_workload"
-  | "compile_failed"
+  | "identity_changed"
   | "backend_unavailable"
   | "unknown_device"
   | "worker_failed"

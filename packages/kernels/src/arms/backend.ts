@@ -1,4 +1,4 @@
-import type { JsonValue, KernelArm, KernelDevice, KernelOp, KernelSection, WorkOptions } from "@lanegate/schema";
+import type { GatherOperation, JsonValue, KernelArm, KernelDevice, RouteMaps, KernelSection, WorkOptions } from "@lanegate/schema";
 
 /** What the whole lane shares. */
 export interface LaneContext extends WorkOptions {
@@ -7,15 +7,7 @@ export interface LaneContext extends WorkOptions {
   readonly baseDir: string;
 }
 
-/** The gather that both arms compute. */
-export interface GatherOperation {
-  readonly op: KernelOp;
-  readonly dtype: "bf16" | "fp16";
-  readonly tokens: number;
-  readonly topk: number;
-  readonly hidden: number;
-  readonly scale: number;
-}
+export type { GatherOperation };
 
 /** How a backend's worker is started so that it sees one card. */
 export interface Card {
@@ -33,16 +25,18 @@ export interface Card {
 export interface PreparedArm {
   /** Source, flags, compiler and library versions: whatever decides how it behaves. The packet binds it. */
   readonly identity: Readonly<Record<string, JsonValue>>;
-  /** What the `load` step must answer. With the arm's defines, it also names the candidate in the ledger. */
+  /** What the `load` step must answer. */
   readonly hashes: Readonly<Record<string, string>>;
+  /** What makes it this candidate in the ledger, free of paths. By default its hashes, function and defines. */
+  readonly fingerprint?: JsonValue;
+  /** How the record names it, where its `kernel` does not say it all. */
+  readonly name?: string;
   /** The `arm` of the `load` step. */
   readonly load: JsonValue;
   /** The payload of the `load` step. */
   readonly code?: Uint8Array;
   /** What a built-in kernel declares. A user's arm declares it with `route_maps`. */
-  readonly routeMaps?: "any" | "canonical";
-  /** The defines that a built-in kernel offers to `kernel tune`. */
-  readonly tunable?: Readonly<Record<string, readonly number[]>>;
+  readonly routeMaps?: RouteMaps;
   /** The compiler's warnings. */
   readonly log?: string;
 }
@@ -54,4 +48,6 @@ export interface Backend {
   cards(ids: readonly string[] | null, context: LaneContext): Promise<Card[]>;
   /** Must give the same result each time, and never loads the arm. `gather` is `null` for any other operation. */
   prepare(arm: KernelArm, card: Card, gather: GatherOperation | null, context: LaneContext): Promise<PreparedArm>;
+  /** The arm's `identity` now, without building it again. By default it is prepared again, and its hashes count too. */
+  identify?(...args: Parameters<Backend["prepare"]>): Promise<PreparedArm["identity"]>;
 }

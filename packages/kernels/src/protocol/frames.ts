@@ -1,8 +1,8 @@
 /**
  * A frame is `MARK`, the header's length (uint32), the payload's length (uint64), both little-endian, the header
  * (JSON in UTF-8), the payload, and `END`. Requests come on the worker's standard input. Replies go to its descriptor
- * 3, which a shell inside any launcher points at the launcher's standard output, while it sends descriptor 1 to
- * standard error. So a kernel's prints never meet a reply, and a launcher's are told apart by the marks.
+ * 3, a copy of its standard output that a shell makes inside any launcher. What a kernel or a launcher prints there
+ * falls between the frames.
  */
 const MARK = Buffer.from("\x1elanegate-1\x1e", "latin1");
 // The newline makes a launcher that buffers by lines pass the frame on.

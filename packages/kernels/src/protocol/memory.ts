@@ -17,6 +17,11 @@ export function watchMemory(pid: number, limitBytes: number, onExcess: (message:
   return () => clearInterval(timer);
 }
 
+/** How many processes the system has ended for lack of memory. */
+export function countOomKills(): number {
+  return Number(/^oom_kill (\d+)/m.exec(readProc("vmstat"))?.[1] ?? 0);
+}
+
 /** 0 where there is no /proc. */
 function residentBytes(pid: number): number {
   const ownKib = Number(/^VmRSS:\s*(\d+)/m.exec(readProc(`${pid}/status`))?.[1] ?? 0);

@@ -4,7 +4,8 @@
  *
  * A request is `{ steps }`, with the payloads of its steps end to end. The reply is `{ results }`, one for each step,
  * with their payloads end to end. A step that throws ends its request: the reply then holds the results so far and
- * `error`, a message for the user. A worker sleeps between requests, and exits when its input ends.
+ * `error`, a message for the user. A worker sleeps between requests, and exits when its input ends. It flushes
+ * its standard output before each reply.
  */
 import {
   countSchema,

@@ -2,8 +2,7 @@ const KEPT_BYTES = 32 * 1024;
 
 /** The start and the end of what a process printed, so that a kernel that prints in a loop fills no disk. */
 export class OutputLog {
-  /** All that was printed, kept or not. */
-  bytes = 0;
+  #bytes = 0;
   #head: Buffer = Buffer.alloc(0);
   #tail: Buffer = Buffer.alloc(0);
   readonly #listeners: ((text: Buffer) => void)[] = [];
@@ -15,14 +14,14 @@ export class OutputLog {
 
   add(text: Buffer): void {
     for (const listener of this.#listeners) listener(text);
-    this.bytes += text.length;
+    this.#bytes += text.length;
     const room = KEPT_BYTES - this.#head.length;
     if (room > 0) this.#head = Buffer.concat([this.#head, text.subarray(0, room)]);
     if (text.length > room) this.#tail = Buffer.concat([this.#tail, text.subarray(room)]).subarray(-KEPT_BYTES);
   }
 
   text(): string {
-    const dropped = this.bytes - this.#head.length - this.#tail.length;
+    const dropped = this.#bytes - this.#head.length - this.#tail.length;
     const gap = Buffer.from(dropped > 0 ? `\n[${dropped} bytes left out]\n` : "");
     return Buffer.concat([this.#head, gap, this.#tail]).toString();
   }

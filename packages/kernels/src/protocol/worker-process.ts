@@ -5,7 +5,7 @@ import { messageOf, type WorkerFaultKind } from "@lanegate/schema";
 import { type GuardedProcess, type ProcessExit, spawnGuarded } from "@lanegate/schema/host";
 import { KernelError } from "../errors.js";
 import { encodeFrame, type Frame, readFrames } from "./frames.js";
-import { watchMemory } from "./memory.js";
+import { countOomKills, watchMemory } from "./memory.js";
 import { RESULT_SCHEMAS, type ResultOf, replySchema, type Step } from "./messages.js";
 import { OutputLog } from "./output-log.js";
 
@@ -37,8 +37,10 @@ export interface Reply<Steps extends readonly Step[]> {
   readonly payload: Buffer;
 }
 
-// A crash would otherwise leave a core file as large as the buffers in the user's folder.
-const REDIRECT = ["/bin/sh", "-c", 'ulimit -c 0; exec "$@" 3>&1 1>&2', "sh"];
+// A crash leaves no core file in the user's folder, and a system out of memory ends the worker, not the coordinator.
+const PREAMBLE = 'ulimit -c 0; { echo 1000 > /proc/self/oom_score_adj; } 2> /dev/null; exec "$@" 3>&1';
+/** For steps that run nothing of an arm. A scheduler may queue the worker, and a library may be slow to import. */
+export const SETUP_TIMEOUT_MS = 600_000;
 const DRAIN_MS = 1000;
 const EXIT_MS = 5000;
 
@@ -46,12 +48,15 @@ const EXIT_MS = 5000;
 export class WorkerProcess {
   /** What the worker and its launcher printed. */
   readonly output = new OutputLog();
+  /** How much of that came on standard output. */
+  stdoutBytes = 0;
   /** The resident memory past which the worker is stopped. */
   memoryLimitBytes = Number.POSITIVE_INFINITY;
   readonly #process: GuardedProcess;
   readonly #options: WorkerOptions;
   readonly #stdin: Writable;
   readonly #frames: AsyncGenerator<Frame, void>;
+  readonly #oomKillsAtStart = countOomKills();
   readonly #closed: Promise<unknown>;
 
   private constructor(process: GuardedProcess, options: WorkerOptions) {
@@ -60,7 +65,10 @@ export class WorkerProcess {
     this.#options = options;
     // A dead worker shows as the end of its output.
     this.#stdin = (process.child.stdin as Writable).on("error", () => {});
-    this.#frames = readFrames(process.child.stdout as Readable, keep);
+    this.#frames = readFrames(process.child.stdout as Readable, (text) => {
+      this.stdoutBytes += text.length;
+      keep(text);
+    });
     this.#closed = once((process.child.stderr as Readable).on("data", keep), "close").catch(() => {});
   }
 
@@ -68,7 +76,7 @@ export class WorkerProcess {
     const { argv, launcher = [], env, cwd, signal } = options;
     signal?.throwIfAborted();
     const spawnOptions = { env: { ...process.env, ...env }, cwd, stdio: "pipe" } as const;
-    return new WorkerProcess(await spawnGuarded([...launcher, ...REDIRECT, ...argv], spawnOptions), options);
+    return new WorkerProcess(await spawnGuarded([...launcher, "/bin/sh", "-c", PREAMBLE, "sh", ...argv], spawnOptions), options);
   }
 
   /** Sends one request. Throws `WorkerFailure`, or the reason of an abort. */
@@ -116,7 +124,7 @@ export class WorkerProcess {
       const next = await Promise.race([this.#frames.next(), interrupted]);
       if (!next.done) return next.value;
       const exit = await Promise.race([this.#process.exited, interrupted]);
-      throw new WorkerFailure(faultOfExit(exit), describeExit(exit), this);
+      throw new WorkerFailure(...classifyExit(exit, countOomKills() > this.#oomKillsAtStart), this);
     } finally {
       clearTimeout(timer);
       stopWatching();
@@ -144,13 +152,12 @@ function within(ms: number, work: Promise<unknown>): Promise<unknown> {
   return Promise.race([work, sleep(ms, undefined, { signal: done.signal })]).finally(() => done.abort());
 }
 
-/** These come from an operator or a scheduler, not from a kernel. SIGKILL may be the answer to exhausted memory. */
-function faultOfExit({ signal }: ProcessExit): WorkerFaultKind {
-  return signal === "SIGTERM" || signal === "SIGINT" || signal === "SIGHUP" ? "stopped" : "crash";
-}
+/** These come from an operator or a scheduler, not from a kernel. */
+const OUTSIDE_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP", "SIGKILL"];
 
-function describeExit(exit: ProcessExit): string {
-  if (exit.signal === null) return `exited with status ${exit.code}`;
-  if (exit.signal === "SIGKILL") return "was killed by SIGKILL, which is how the system ends a process out of memory";
-  return faultOfExit(exit) === "stopped" ? `was stopped from outside by ${exit.signal}` : `crashed with ${exit.signal}`;
+function classifyExit({ code, signal }: ProcessExit, outOfMemory: boolean): [WorkerFaultKind, string] {
+  if (signal === null) return ["crash", `exited with status ${code}`];
+  if (signal === "SIGKILL" && outOfMemory) return ["memory", "was killed by the system, which had run out of memory"];
+  if (OUTSIDE_SIGNALS.includes(signal)) return ["stopped", `was stopped from outside by ${signal}`];
+  return ["crash", `crashed with ${signal}`];
 }

@@ -1,5 +1,4 @@
-import { once } from "node:events";
-import type { Writable } from "node:stream";
+import { writeSync } from "node:fs";
 import { messageOf } from "@lanegate/schema";
 import { encodeFrame, readFrames } from "../protocol/frames.js";
 import { type ResultOf, requestSchema, type Step, type StepOf } from "../protocol/messages.js";
@@ -13,7 +12,7 @@ export interface Payloads {
 export type Handlers = { [Name in Step["do"]]: (step: StepOf<Name>, payloads: Payloads) => ResultOf<Name> };
 
 /** Answers requests until the input ends. */
-export async function serve(input: AsyncIterable<Buffer>, output: Writable, handlers: Handlers): Promise<void> {
+export async function serve(input: AsyncIterable<Buffer>, replyFd: number, handlers: Handlers): Promise<void> {
   for await (const { header, payload } of readFrames(input)) {
     const results: unknown[] = [];
     const given: Uint8Array[] = [];
@@ -32,7 +31,7 @@ export async function serve(input: AsyncIterable<Buffer>, output: Writable, hand
       error = messageOf(thrown);
     }
     for (const piece of encodeFrame({ results, error }, given)) {
-      if (!output.write(piece)) await once(output, "drain");
+      for (let sent = 0; sent < piece.length; ) sent += writeSync(replyFd, piece, sent, Math.min(piece.length - sent, 2 ** 30));
     }
   }
 }

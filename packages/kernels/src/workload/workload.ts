@@ -1,17 +1,15 @@
-import type { JsonValue, KernelSection, TensorSpec } from "@lanegate/schema";
+import type { JsonValue, KernelSection, MismatchDiagnosis, TensorSpec } from "@lanegate/schema";
 import type { LaneContext } from "../arms/backend.js";
 
 /** The bytes of tensors, by name. */
 export type Tensors = Readonly<Record<string, Uint8Array>>;
 
-/** What a workload can add to the position and bits of a wrong output. */
-export interface Explanation {
-  /** The names of the output's axes, such as token and column. */
-  readonly axes: readonly string[];
-  /** The inputs of the first wrong value, as lines for the user. */
-  readonly inputs: readonly string[];
-  /** The known faults that give exactly this output, each as a sentence. */
-  readonly causes: readonly string[];
+export interface WrongOutput {
+  readonly inputs: Tensors;
+  readonly expected: Tensors;
+  readonly actual: Tensors;
+  readonly nan: "bits" | "class";
+  readonly epoch?: number;
 }
 
 /** What both arms compute on. The gather's tensors are `out`, `rows`, `weights`, `route_map` and perhaps `shared`. */
@@ -20,7 +18,7 @@ export interface Workload {
   readonly identity: Readonly<Record<string, JsonValue>>;
   /** In the order in which a call is given them. */
   readonly tensors: readonly TensorSpec[];
-  /** Epochs from 0 run before timing, and supply the timed blocks. */
+  /** Epochs from 0 run before timing. */
   readonly preTimingEpochs: number;
   /** The epochs that follow them run after timing. */
   readonly postTimingEpochs: number;
@@ -30,7 +28,11 @@ export interface Workload {
   inputs(epoch: number): Promise<Tensors>;
   /** The oracle's outputs. Without it the control is the reference. */
   expected?(inputs: Tensors): Tensors;
-  explain?(inputs: Tensors, actual: Tensors, firstIndex: number): Explanation;
+  /** Inputs as a model gives them, other ones for each `set`. By default the timed blocks take the epochs' inputs. */
+  timingInputs?(set: number): Tensors;
+  /** Harmless inputs for a smoke test. By default every byte is 0. */
+  throwawayInputs?(): Tensors;
+  explain?(wrong: WrongOutput): MismatchDiagnosis | null;
   close?(): Promise<void>;
 }
 

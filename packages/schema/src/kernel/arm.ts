@@ -5,6 +5,9 @@ import { torchArmKeys } from "../torch/section.js";
 export const kernelBackendSchema = z.enum(["cpu", "cuda", "opencl", "torch"]);
 export type KernelBackendName = z.infer<typeof kernelBackendSchema>;
 
+export const routeMapsSchema = z.enum(["any", "canonical"]);
+export type RouteMaps = z.infer<typeof routeMapsSchema>;
+
 /** A command line as a list, or as one string of words. */
 export const wordsSchema = z.union([
   z.array(z.union([z.string(), z.number()]).transform(String)),
@@ -35,8 +38,7 @@ const armSchema = z.strictObject({
     })
     .optional()
     .describe("The geometry of a .cu or .cl kernel. Formulas may use tokens, topk, hidden and the defines"),
-  route_maps: z
-    .enum(["any", "canonical"])
+  route_maps: routeMapsSchema
     .optional()
     .describe("`canonical` if the kernel takes only the map 0, 1, 2, ...; the record then says so"),
   env: environmentSchema.optional().describe("Environment variables of this arm's process"),

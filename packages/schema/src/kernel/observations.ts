@@ -1,5 +1,101 @@
 import { z } from "zod";
+import { mismatchDiagnosisSchema } from "../corpus/mismatch.js";
+import { countSchema, sha256Schema } from "../primitives.js";
+import { kernelDeviceSchema } from "./device.js";
+import { armRoleSchema } from "./plan.js";
 
 /** `stopped` is a signal from outside, and `protocol` a damaged reply. Neither says anything about the kernel. */
 export const workerFaultKindSchema = z.enum(["crash", "hang", "memory", "error", "stopped", "protocol"]);
 export type WorkerFaultKind = z.infer<typeof workerFaultKindSchema>;
+
+/** What an arm's buffers held after one call, or after one timed arm of a block. */
+const lookSchema = z.strictObject({
+  elapsed_ms: z.number().nonnegative(),
+  /** Of the outputs' raw bits. */
+  bits_sha256: sha256Schema,
+  /** Of the outputs with every NaN made the same. */
+  values_sha256: sha256Schema,
+  inputs_sha256: sha256Schema,
+  changed_inputs: z.array(z.string()),
+  /** Such as `after out`. */
+  damaged_guards: z.array(z.string()),
+});
+export type KernelLook = z.infer<typeof lookSchema>;
+
+/** Each arm twice on the same inputs, in the order A-B-B-A: one epoch, or one timed block. */
+const trialSchema = z.strictObject({
+  /** Of the inputs as they were sent. */
+  inputs_sha256: sha256Schema,
+  /** The oracle's `values_sha256`. */
+  oracle_sha256: sha256Schema.nullable(),
+  /** The greatest distance from the control's values, where a tolerance is declared. */
+  max_ulp: z.number().nonnegative().nullable(),
+  /** Empty where the candidate is checked against the oracle alone. */
+  control: z.array(lookSchema),
+  candidate: z.array(lookSchema).min(1),
+});
+export type KernelTrial = z.infer<typeof trialSchema>;
+
+const phaseSchema = z.enum(["pre_timing", "timing", "post_timing"]);
+export type KernelPhase = z.infer<typeof phaseSchema>;
+
+/** The first wrong output of an arm, explained. No verdict depends on it. */
+const mismatchSchema = z.strictObject({
+  arm: armRoleSchema,
+  against: z.enum(["oracle", "control", "repeat"]),
+  phase: phaseSchema,
+  /** The epoch, or in timing the block. */
+  trial: countSchema,
+  tensor: z.string(),
+  index: z.array(countSchema),
+  expected_bits: z.string(),
+  actual_bits: z.string(),
+  /** In this tensor of this call. */
+  differing_values: countSchema,
+  /** Of those, the values that still held the poison. */
+  unwritten_values: countSchema,
+  nan_bits_only: z.boolean(),
+  /** In this arm's first look at every trial. */
+  differing_values_in_all: countSchema,
+  diagnosis: mismatchDiagnosisSchema.nullable(),
+});
+export type KernelMismatch = z.infer<typeof mismatchSchema>;
+
+const workerSchema = z.strictObject({
+  /** The device that it really opened. */
+  device: kernelDeviceSchema.nullable(),
+  /** `null` if the arm was not loaded. */
+  loaded: z.record(z.string(), sha256Schema).nullable(),
+  /** What it printed on standard output once the arm was loaded. */
+  stdout_bytes: countSchema,
+  /** The start and the end of all that it printed. */
+  output: z.string(),
+});
+export type WorkerObservation = z.infer<typeof workerSchema>;
+
+const cardSchema = z.strictObject({
+  id: z.string(),
+  control: workerSchema.nullable(),
+  candidate: workerSchema.nullable(),
+  pre_timing: z.array(trialSchema),
+  timing: z.array(trialSchema),
+  post_timing: z.array(trialSchema),
+  mismatches: z.array(mismatchSchema),
+  fault: z
+    .strictObject({
+      arm: armRoleSchema,
+      kind: workerFaultKindSchema,
+      /** Whether the arm's own code had been reached. */
+      loading_begun: z.boolean(),
+      /** Such as `in epoch 3`. */
+      when: z.string(),
+      message: z.string(),
+    })
+    .nullable(),
+  elapsed_ms: z.number().nonnegative(),
+});
+export type CardObservation = z.infer<typeof cardSchema>;
+
+/** The cards in their turn. Those after a failure are missing. */
+export const kernelObservationsSchema = z.strictObject({ format_version: z.literal(1), cards: z.array(cardSchema) });
+export type KernelObservations = z.infer<typeof kernelObservationsSchema>;

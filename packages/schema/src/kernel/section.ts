@@ -1,10 +1,8 @@
 import { z } from "zod";
+import { corpusRecipeSchema, moeOpSchema, rowDtypeSchema } from "../corpus/spec.js";
 import { countSchema, durationMsSchema, parseDurationMs } from "../primitives.js";
 import { torchSectionKeys } from "../torch/section.js";
 import { defineNameSchema, defineValueSchema, kernelArmSchema, kernelBackendSchema, wordsSchema } from "./arm.js";
-
-export const kernelOpSchema = z.enum(["gather", "gather-finalize"]);
-export type KernelOp = z.infer<typeof kernelOpSchema>;
 
 export const launchModeSchema = z.enum(["graph", "eager"]);
 export type LaunchMode = z.infer<typeof launchModeSchema>;
@@ -31,17 +29,16 @@ const sizeBytesSchema = z.string({ error: SIZE_HINT }).transform((text, context)
 });
 
 const positive = z.int().positive();
-const recipeSchema = z.enum(["hardened", "laguna-m8-v1"]);
 
 const corpusSchema = z.strictObject({
-  recipe: recipeSchema.optional().describe("How the inputs are made; hardened by default"),
+  recipe: corpusRecipeSchema.optional().describe("How the inputs are made; hardened by default"),
   dir: z.string().min(1).optional().describe("A corpus made by `lanegate fixtures generate`, instead of a recipe"),
   tokens: positive.optional().describe("Tokens of one call; 8 by default"),
   topk: positive.optional().describe("Rows gathered for a token; 10 by default"),
   hidden: positive.optional().describe("Columns of a row; 3072 by default"),
-  epochs: positive.optional().describe("Sets of inputs; 288 by default"),
+  epochs: positive.optional().describe("Sets of inputs; 288 at Laguna's shape, and fewer at larger ones"),
   seed: countSchema.optional().describe("Changes every random value"),
-  dtype: z.enum(["bf16", "fp16"]).optional().describe("The type of rows and outputs; bf16 by default"),
+  dtype: rowDtypeSchema.optional().describe("The type of rows and outputs; bf16 by default"),
 });
 
 const timingSchema = z.strictObject({
@@ -55,12 +52,12 @@ const timingSchema = z.strictObject({
 export const kernelSectionSchema = z
   .strictObject({
     backend: kernelBackendSchema.optional().describe("Where the arms run; by default what their files tell, or cpu"),
-    op: kernelOpSchema.optional().describe("The operation; gather by default"),
+    op: moeOpSchema.optional().describe("The operation; gather by default"),
     scale: z.number().optional().describe("What gather-finalize multiplies the gathered sum by; 2.5 by default"),
     control: kernelArmSchema.prefault("control").describe("The incumbent"),
     candidate: kernelArmSchema.describe("The kernel that is to be proved"),
     corpus: z
-      .union([recipeSchema.transform((recipe): z.infer<typeof corpusSchema> => ({ recipe })), corpusSchema], {
+      .union([corpusRecipeSchema.transform((recipe): z.infer<typeof corpusSchema> => ({ recipe })), corpusSchema], {
         error: "expected hardened, laguna-m8-v1, or a map such as { tokens: 16, hidden: 4096 }",
       })
       .optional()
@@ -84,8 +81,9 @@ export const kernelSectionSchema = z
       .describe("Values of the candidate's defines for `lanegate kernel tune` to try; a campaign ignores it"),
     launcher: wordsSchema.optional().describe("A prefix for every worker's command, such as [srun, --unbuffered]"),
     timeout: durationMsSchema
+      .refine((ms) => ms > 0, "expected a duration above 0")
       .optional()
-      .describe("How long a worker may take over one request before it counts as hung; 2min, and 20s in quick"),
+      .describe("How long a worker may take over one request before it counts as hung; 60s, 20s in quick, 5min with PyTorch"),
     memory_limit: sizeBytesSchema
       .optional()
       .describe("The host memory that an arm may use beyond its buffers; by default half of what is free"),

@@ -1,0 +1,74 @@
+import type { NativeBackend } from "@lanegate/native";
+import { type GatherOperation, type JsonValue, type KernelArm, sha256Schema } from "@lanegate/schema";
+import { sha256 } from "@lanegate/schema/host";
+import { z } from "zod";
+import { KernelError } from "../../errors.js";
+import type { Backend, Card, LaneContext, PreparedArm } from "../backend.js";
+import { builtinRecipe } from "./builtin.js";
+import { nativeCards } from "./cards.js";
+import { backendOfFile, fileRecipe } from "./file.js";
+import { nativeCardSchema } from "./messages.js";
+import { query } from "./query.js";
+import type { Part, Recipe } from "./recipe.js";
+
+const builtSchema = z.object({ binary_base64: z.string(), flags: z.array(z.string()), log: z.string() });
+
+/** Built-in kernels and users' files, run by the Node worker on the addon's devices. */
+export function nativeBackend(backend: NativeBackend): Backend {
+  const recipeOf = async (arm: KernelArm, card: Card, gather: GatherOperation | null, baseDir: string): Promise<Recipe> => {
+    if (gather === null) throw new KernelError("input", "invalid_workload", "`tensors` needs the torch backend");
+    const owner = backendOfFile(arm.kernel);
+    if (owner === undefined) return builtinRecipe(arm, nativeCardSchema.parse(card.open), gather);
+    if (owner === backend) return fileRecipe(arm, backend, gather, baseDir);
+    throw new KernelError("input", "invalid_arm", `${arm.kernel} is for the ${owner} backend, not ${backend}`);
+  };
+  return {
+    claims: (arm) => backendOfFile(arm.kernel) === backend,
+    cards: (ids, context) => nativeCards(backend, ids, context),
+    async identify(arm, card, gather, context) {
+      return identityOf(await recipeOf(arm, card, gather, context.baseDir), card, context);
+    },
+    async prepare(arm, card, gather, context) {
+      const recipe = await recipeOf(arm, card, gather, context.baseDir);
+      const identity = await identityOf(recipe, card, context);
+      const built = await Promise.all(recipe.parts.map(({ code }) => build(code, card, context)));
+      const launches = recipe.parts.map(({ op, entry, geometry }, at) => {
+        return { op, entry, geometry, code_bytes: built[at]?.binary.length ?? null };
+      });
+      const code = Buffer.concat(built.flatMap((each) => each?.binary ?? []));
+      const hashes: PreparedArm["hashes"] =
+        code.length > 0 ? { binary: sha256(code) } : { addon: sha256Schema.parse(identity.addon_sha256) };
+      return {
+        name: recipe.name,
+        routeMaps: recipe.routeMaps,
+        fingerprint: recipe.fingerprint,
+        identity,
+        hashes,
+        load: { gather, launches, compiler_flags: built.flatMap((each) => each?.flags ?? []) } as JsonValue,
+        code: code.length > 0 ? code : undefined,
+        log: built.map((each) => each?.log ?? "").join(""),
+      };
+    },
+  };
+}
+
+async function identityOf({ identity, parts }: Recipe, card: Card, context: LaneContext): Promise<Recipe["identity"]> {
+  const facts = z.record(z.string(), z.string());
+  const compiles = parts.some(({ code }) => code !== null && !(code instanceof Uint8Array));
+  const question = compiles
+    ? ({ about: "compiler", card: nativeCardSchema.parse(card.open) } as const)
+    : ({ about: "addon" } as const);
+  return { ...identity, ...(await query(question, facts, card.env, context)) };
+}
+
+async function build(
+  code: Part["code"],
+  card: Card,
+  context: LaneContext,
+): Promise<{ binary: Uint8Array; flags?: string[]; log?: string } | null> {
+  if (code === null) return null;
+  if (code instanceof Uint8Array) return { binary: code };
+  const question = { about: "build", card: nativeCardSchema.parse(card.open), source: code } as const;
+  const { binary_base64, flags, log } = await query(question, builtSchema, card.env, context);
+  return { binary: Buffer.from(binary_base64, "base64"), flags, log };
+}

@@ -1,0 +1,46 @@
+import { BUILTIN_KERNELS, type BuiltinKernel, planBuiltin } from "@lanegate/native";
+import { didYouMean, type GatherOperation, type KernelArm } from "@lanegate/schema";
+import { KernelError } from "../../errors.js";
+import type { NativeCard } from "./messages.js";
+import type { Recipe } from "./recipe.js";
+
+function arms(): BuiltinKernel[] {
+  return BUILTIN_KERNELS.filter(({ op }) => op !== "scale-add");
+}
+
+export function findBuiltin(name: string): BuiltinKernel | undefined {
+  return arms().find((kernel) => kernel.name === name);
+}
+
+/** Under gather-finalize, a gather kernel is followed by scale-add, as in the incumbent. */
+export function builtinRecipe(arm: KernelArm, card: NativeCard, gather: GatherOperation): Recipe {
+  const kernel = findBuiltin(arm.kernel) ?? refuseName(arm.kernel);
+  if (kernel.op === "gather-finalize" && gather.op === "gather") refuse(arm, "computes gather-finalize, not gather");
+  const misplaced = (["entry", "flags", "launch"] as const).find((key) => arm[key] !== undefined);
+  if (misplaced !== undefined) refuse(arm, `is built in, so it takes no \`${misplaced}\``);
+  if (kernel.canonicalOnly && arm.route_maps === "any") refuse(arm, "takes only the canonical route map");
+
+  const request = { device: card, shape: gather, dtype: gather.dtype };
+  const parameters = Object.fromEntries(Object.entries(arm.defines ?? {}).map(([key, value]) => [key, Number(value)]));
+  const main = { op: kernel.op, ...planBuiltin(kernel.name, { ...request, parameters }) };
+  const fused = kernel.op === gather.op;
+  const plans = fused ? [main] : [main, { op: "scale-add" as const, ...planBuiltin("scale-add", request) }];
+  const identity = { source_sha256: plans.map(({ sha256 }) => sha256).join(" "), parameters: { ...main.parameters } };
+  return {
+    name: fused ? kernel.name : `${kernel.name} + scale-add`,
+    routeMaps: kernel.canonicalOnly ? "canonical" : "any",
+    identity,
+    fingerprint: identity,
+    parts: plans.map(({ op, entry, geometry, source }) => ({ op, entry, geometry, code: source })),
+  };
+}
+
+function refuse(arm: KernelArm, why: string): never {
+  throw new KernelError("input", "invalid_arm", `the kernel \`${arm.kernel}\` ${why}`);
+}
+
+function refuseName(name: string): never {
+  const names = arms().map((kernel) => kernel.name);
+  const help = didYouMean(name, names) || `; give a .c, .cu or .cl file, or one of ${names.join(", ")}`;
+  throw new KernelError("input", "unknown_kernel", `no kernel \`${name}\`${help}`);
+}

@@ -1,0 +1,79 @@
+/** A lane between `prepare` and `run`: its code on disk, and whatever could drift meanwhile. */
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { type ArmRole, canonicalJson, type Identities, type JsonValue, type KernelPlan } from "@lanegate/schema";
+import { sha256, writeFileDurably } from "@lanegate/schema/host";
+import type { Card } from "../arms/backend.js";
+import { BACKENDS } from "../arms/registry.js";
+import { KernelError } from "../errors.js";
+import { hashCorpusFiles, locateCorpus, obtainCorpus } from "../workload/corpus.js";
+import { findCards, type Lane, type LaneOptions, openWorkload, type Placement, ROLES } from "./lane.js";
+
+export async function saveLaneCode({ cards }: Lane, builtDir: string): Promise<void> {
+  for (const { build, code } of cards.flatMap((card) => ROLES.map((role) => card[role]))) {
+    if (build.code_sha256 !== null) await writeFileDurably(codePath(builtDir, build.code_sha256), code);
+  }
+}
+
+/** The lane of a stored plan, with the code that was saved. Nothing is compiled again. */
+export async function reopenLane(plan: KernelPlan, options: LaneOptions & { readonly builtDir: string }): Promise<Lane> {
+  const found = await findCards(options, idsOf(plan));
+  const cards = await Promise.all(
+    plan.cards.map(async (planned, at) => {
+      const place = async (role: ArmRole): Promise<Placement> => {
+        const [build, card] = [planned[role], found[at]?.[role] as Card];
+        return { card, build, code: await readCode(options.builtDir, build.code_sha256), env: options.section[role].env ?? {} };
+      };
+      return { id: planned.id, control: await place("control"), candidate: await place("candidate") };
+    }),
+  );
+  return { plan, options, cards, workload: await openWorkload(plan.gather, plan.workload.route_maps, options) };
+}
+
+/** Looks afresh at the sources, compilers, cards and inputs. It loads neither arm. */
+export async function identifyLane(plan: KernelPlan, options: LaneOptions): Promise<Identities> {
+  const facts: Record<string, JsonValue> = { inputs: await identifyInputs(plan, options) };
+  for (const cards of await findCards(options, idsOf(plan))) {
+    const suffix = plan.cards.length > 1 ? ` on card ${cards.candidate.id}` : "";
+    for (const role of ROLES) {
+      const backend = BACKENDS[plan[role].backend];
+      const args = [options.section[role], cards[role], plan.gather, options] as const;
+      const arm = backend.identify
+        ? await backend.identify(...args)
+        : await backend.prepare(...args).then(({ identity, hashes }) => ({ ...identity, hashes }));
+      const { name, uuid, pci, driver } = cards[role].device;
+      facts[role + suffix] = { ...arm, device: { name, uuid, pci, driver } };
+    }
+  }
+  return Object.fromEntries(flatten(facts, ""));
+}
+
+async function identifyInputs(plan: KernelPlan, options: LaneOptions): Promise<JsonValue> {
+  if (plan.gather !== null) {
+    return hashCorpusFiles((await obtainCorpus(await locateCorpus(options, options.cacheDir), options)).dir);
+  }
+  const workload = await openWorkload(null, "any", options);
+  await workload.close?.();
+  return workload.identity;
+}
+
+function flatten(value: JsonValue, path: string): [string, Identities[string]][] {
+  if (Array.isArray(value)) return [[path, canonicalJson(value)]];
+  if (value === null || typeof value !== "object") return [[path, value]];
+  return Object.entries(value).flatMap(([key, inner]) => flatten(inner, `${path} ${key}`.trimStart()));
+}
+
+function idsOf({ cards }: KernelPlan): string[] {
+  return cards.map(({ id }) => id);
+}
+
+function codePath(builtDir: string, codeSha256: string): string {
+  return join(builtDir, "kernel", `${codeSha256}.bin`);
+}
+
+async function readCode(builtDir: string, codeSha256: string | null): Promise<Uint8Array> {
+  if (codeSha256 === null) return new Uint8Array(0);
+  const code = await readFile(codePath(builtDir, codeSha256));
+  if (sha256(code) === codeSha256) return code;
+  throw new KernelError("refused", "identity_changed", `${codePath(builtDir, codeSha256)} is not what was built`);
+}

@@ -1,0 +1,77 @@
+import type { ArmBuild, ArmRole, GatherOperation, KernelPlan, RouteMaps } from "@lanegate/schema";
+import type { Card, LaneContext } from "../arms/backend.js";
+import { BACKENDS, backendNameOf } from "../arms/registry.js";
+import { KernelError } from "../errors.js";
+import { tensorWorkloads } from "../torch/index.js";
+import { locateCorpus, obtainCorpus } from "../workload/corpus.js";
+import { gatherWorkload } from "../workload/gather.js";
+import type { Workload } from "../workload/workload.js";
+
+export const ROLES = ["control", "candidate"] as const;
+
+export interface LaneOptions extends LaneContext {
+  /** Where a corpus is generated, and found again. */
+  readonly cacheDir: string;
+}
+
+/** All that it takes to start one arm on one card. */
+export interface Placement {
+  readonly card: Card;
+  readonly build: ArmBuild;
+  readonly code: Uint8Array;
+  readonly env: Readonly<Record<string, string>>;
+}
+
+export type LaneCard = { readonly id: string } & Readonly<Record<ArmRole, Placement>>;
+
+/** A plan with its inputs and code at hand. Neither arm has been loaded. */
+export interface Lane {
+  readonly plan: KernelPlan;
+  readonly options: LaneOptions;
+  readonly workload: Workload;
+  readonly cards: readonly LaneCard[];
+}
+
+/** Each card as either arm's backend sees it. */
+export async function findCards(context: LaneContext, ids: readonly string[] | null): Promise<Record<ArmRole, Card>[]> {
+  const [ofControl, ofCandidate] = [backendNameOf(context.section, "control"), backendNameOf(context.section, "candidate")];
+  const candidates = await BACKENDS[ofCandidate].cards(ids, context);
+  const controls = ofControl === ofCandidate ? candidates : await BACKENDS[ofControl].cards(ids, context);
+  return candidates.map((candidate, at) => {
+    const control = controls[at] as Card;
+    if (candidates.findIndex(({ id }) => id === candidate.id) < at) refuse(`the device ${candidate.id} is named twice`);
+    if (!isSameCard(control, candidate)) {
+      const [first, second] = [control.device.name, candidate.device.name];
+      refuse(`the arms would run on two devices: ${first} (${ofControl}) and ${second} (${ofCandidate})`);
+    }
+    return { control, candidate };
+  });
+}
+
+function isSameCard({ device: first }: Card, { device: second }: Card): boolean {
+  if (first.kind !== second.kind) return false;
+  const key = first.pci !== null && second.pci !== null ? "pci" : "uuid";
+  return first.kind === "cpu" || first[key] === null || second[key] === null || first[key] === second[key];
+}
+
+function refuse(message: string): never {
+  throw new KernelError("input", "unknown_device", message);
+}
+
+export async function openWorkload(
+  gather: GatherOperation | null,
+  routeMaps: RouteMaps,
+  options: LaneOptions,
+): Promise<Workload> {
+  if (gather === null) return tensorWorkloads.open(options);
+  return gatherWorkload(gather, await obtainCorpus(await locateCorpus(options, options.cacheDir), options), routeMaps);
+}
+
+/** Closes the lane however the work ends. */
+export async function withLane<Result>(lane: Lane, work: (lane: Lane) => Promise<Result>): Promise<Result> {
+  try {
+    return await work(lane);
+  } finally {
+    await lane.workload.close?.();
+  }
+}

@@ -1,0 +1,61 @@
+import type { GatherOperation, KernelPlan, KernelSection } from "@lanegate/schema";
+import { sum } from "@lanegate/schema/stats";
+import { KernelError } from "../errors.js";
+import { bytesOf } from "../workload/tensors.js";
+import type { Workload } from "../workload/workload.js";
+
+export type Profile = "lab" | "quick";
+
+const LAB = { blocks: 31, wins: 28, calls: 47, warmupCycles: 20, savingMs: 0.08 };
+const CYCLES: Record<Profile, number> = { lab: 64, quick: 8 };
+const TIMEOUT_MS = { lab: 60_000, quick: 20_000, torch: 300_000 };
+/** More than any cache holds, so that taking the sets in turn costs what distinct inputs would. */
+const SETS_BUDGET_BYTES = 512 * 1024 * 1024;
+
+interface Facts extends Pick<KernelPlan, "gather" | "control" | "candidate" | "cards"> {
+  readonly workload: Workload;
+  readonly profile: Profile;
+}
+
+/** The section's thresholds and sizes, with the lab's numbers as defaults. */
+export function settingsOf(section: KernelSection, facts: Facts): Pick<KernelPlan, "exactness" | "timing" | "workers"> {
+  const { workload, profile, gather, cards } = facts;
+  const { blocks = LAB.blocks, calls = LAB.calls, cycles = CYCLES[profile], mode } = section.timing ?? {};
+  const graphs = cards.every(({ control, candidate }) => control.device.graphs && candidate.device.graphs);
+  if (mode === "graph" && !graphs) refuse("this device has no graph replay; use the launch mode `eager`");
+  if (section.reference === "oracle" && !workload.expected) refuse("only the gather has an oracle to be the reference");
+  const setsThatFit = Math.floor(SETS_BUDGET_BYTES / sum(workload.tensors.map(bytesOf)));
+  const usesTorch = facts.control.backend === "torch" || facts.candidate.backend === "torch";
+  return {
+    exactness: {
+      reference: section.reference ?? (workload.expected ? "oracle" : "control"),
+      nan: section.nan ?? "bits",
+      ulp_tolerance: workload.ulpTolerance || null,
+    },
+    timing: {
+      blocks,
+      cycles,
+      calls,
+      input_sets: Math.max(1, Math.min(calls, setsThatFit)),
+      warmup_cycles: section.timing?.warmup_cycles ?? LAB.warmupCycles,
+      mode: mode ?? (graphs ? "graph" : "eager"),
+      min_wins: section.min_wins ?? Math.ceil((blocks * LAB.wins) / LAB.blocks),
+      min_saving:
+        section.min_saving ??
+        (isLaguna(gather) && calls === LAB.calls ? { unit: "ms", value: LAB.savingMs } : { unit: "percent", value: 2 }),
+    },
+    workers: {
+      launcher: section.launcher ?? [],
+      timeout_ms: section.timeout ?? TIMEOUT_MS[usesTorch ? "torch" : profile],
+      memory_limit_bytes: section.memory_limit ?? null,
+    },
+  };
+}
+
+function isLaguna(gather: GatherOperation | null): boolean {
+  return gather?.tokens === 8 && gather.topk === 10 && gather.hidden === 3072;
+}
+
+function refuse(message: string): never {
+  throw new KernelError("input", "invalid_workload", message);
+}

@@ -1,0 +1,70 @@
+import { type Corpus, diagnoseMismatch, type FinalizeInputs, oracle, realisticInputs } from "@lanegate/fixtures";
+import type { GatherOperation, RouteMaps, TensorSpec } from "@lanegate/schema";
+import type { Tensors, Workload } from "./workload.js";
+
+/** The MoE gather on a corpus, with the host oracle as the reference. */
+export function gatherWorkload(gather: GatherOperation, corpus: Corpus, routeMaps: RouteMaps): Workload {
+  const { op } = gather;
+  let realistic: FinalizeInputs | undefined;
+  const inputsOf = (tensors: Tensors): FinalizeInputs => ({
+    ...gather,
+    rows: new Uint16Array(bufferOf(tensors.rows)),
+    weights: new Float32Array(bufferOf(tensors.weights)),
+    routeMap: new Int32Array(bufferOf(tensors.route_map)),
+    shared: new Uint16Array(bufferOf(tensors.shared)),
+  });
+  // The corpus is no guide to speed: it skips slots, and its subnormals slow some processors a hundredfold.
+  const timingInputs = (set: number): Tensors => {
+    realistic ??= realisticInputs({ ...gather, seed: corpus.spec.seed });
+    const { rows, weights, shared } = realistic;
+    const turned = { rows: rotate(rows, set), weights: rotate(weights, set * gather.topk), shared: rotate(shared, set) };
+    return tensorsOf({ ...realistic, ...turned });
+  };
+  return {
+    identity: { spec: corpus.spec, manifest_sha256: corpus.manifestSha256, analysis_sha256: corpus.analysisSha256 },
+    tensors: specsOf(gather),
+    preTimingEpochs: corpus.preTimingEpochs,
+    postTimingEpochs: corpus.postTimingEpochs,
+    ulpTolerance: null,
+    inputs: async (epoch) => tensorsOf(corpus.readEpoch(epoch, { routeMaps })),
+    timingInputs,
+    throwawayInputs: () => tensorsOf(realisticInputs({ ...gather, seed: corpus.spec.seed + 1 })),
+    expected: (inputs) => ({ out: bytesIn(oracle(op, inputsOf(inputs))) }),
+    explain({ inputs, expected, actual, nan, epoch }) {
+      const [right, wrong] = [new Uint16Array(bufferOf(expected.out)), new Uint16Array(bufferOf(actual.out))];
+      return diagnoseMismatch({ op, inputs: inputsOf(inputs), expected: right, actual: wrong, nan, epoch });
+    },
+  };
+}
+
+function specsOf({ op, dtype: rowType, tokens, topk, hidden }: GatherOperation): TensorSpec[] {
+  const dtype = rowType === "bf16" ? "bfloat16" : "float16";
+  const shared: TensorSpec = { name: "shared", dtype, shape: [tokens, hidden], role: "input" };
+  return [
+    { name: "out", dtype, shape: [tokens, hidden], role: "output" },
+    { name: "rows", dtype, shape: [tokens * topk, hidden], role: "input" },
+    { name: "weights", dtype: "float32", shape: [tokens, topk], role: "input" },
+    { name: "route_map", dtype: "int32", shape: [tokens, topk], role: "input" },
+    ...(op === "gather" ? [] : [shared]),
+  ];
+}
+
+function tensorsOf({ rows, weights, routeMap, shared }: FinalizeInputs): Tensors {
+  return { rows: bytesIn(rows), weights: bytesIn(weights), route_map: bytesIn(routeMap), shared: bytesIn(shared) };
+}
+
+function bytesIn({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
+
+function bufferOf(bytes: Uint8Array = new Uint8Array(0)): ArrayBufferLike {
+  return bytes.length === bytes.buffer.byteLength ? bytes.buffer : new Uint8Array(bytes).buffer;
+}
+
+/** The same values, each `by` places earlier: new inputs at the cost of a copy. */
+function rotate<Values extends Uint16Array | Float32Array>(values: Values, by: number): Values {
+  const start = by % values.length;
+  const turned = values.slice().copyWithin(0, start) as Values;
+  turned.set(values.subarray(0, start), values.length - start);
+  return turned;
+}

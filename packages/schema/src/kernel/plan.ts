@@ -1,0 +1,89 @@
+import { z } from "zod";
+import { corpusAuditSchema } from "../corpus/audit.js";
+import { moeOpSchema, rowDtypeSchema } from "../corpus/spec.js";
+import { jsonValueSchema } from "../gate.js";
+import { countSchema, sha256Schema } from "../primitives.js";
+import { kernelBackendSchema, routeMapsSchema } from "./arm.js";
+import { kernelDeviceSchema } from "./device.js";
+import { launchModeSchema } from "./section.js";
+import { tensorSpecSchema } from "./tensor.js";
+
+const positive = z.int().positive();
+const factsSchema = z.record(z.string(), jsonValueSchema);
+
+export const armRoleSchema = z.enum(["control", "candidate"]);
+export type ArmRole = z.infer<typeof armRoleSchema>;
+
+/** The gather that both arms compute. */
+export const gatherOperationSchema = z.strictObject({
+  op: moeOpSchema,
+  dtype: rowDtypeSchema,
+  tokens: positive,
+  topk: positive,
+  hidden: positive,
+  scale: z.number(),
+});
+export type GatherOperation = z.infer<typeof gatherOperationSchema>;
+
+const plannedArmSchema = z.strictObject({
+  name: z.string(),
+  backend: kernelBackendSchema,
+  /** What the ledger knows it by. */
+  sha256: sha256Schema,
+  route_maps: routeMapsSchema,
+});
+
+/** One arm as it was built for one card. */
+const armBuildSchema = z.strictObject({
+  device: kernelDeviceSchema,
+  identity: factsSchema,
+  /** What its worker must report having loaded. */
+  hashes: z.record(z.string(), sha256Schema),
+  load: jsonValueSchema,
+  /** The code that is sent to its worker, if any. It is kept in a file of this name. */
+  code_sha256: sha256Schema.nullable(),
+  compiler_log: z.string(),
+});
+export type ArmBuild = z.infer<typeof armBuildSchema>;
+
+/** Phase A with every default filled in. */
+export const kernelPlanSchema = z.strictObject({
+  format_version: z.literal(1),
+  /** `null` for an operation that is given by its tensors. */
+  gather: gatherOperationSchema.nullable(),
+  /** Stage 0, where the corpus was audited. */
+  corpus: corpusAuditSchema.nullable(),
+  workload: z.strictObject({
+    identity: factsSchema,
+    tensors: z.array(tensorSpecSchema),
+    pre_timing_epochs: positive,
+    post_timing_epochs: countSchema,
+    /** The maps that both arms are given. */
+    route_maps: routeMapsSchema,
+  }),
+  exactness: z.strictObject({
+    reference: z.enum(["oracle", "control"]),
+    nan: z.enum(["bits", "class"]),
+    ulp_tolerance: positive.nullable(),
+  }),
+  timing: z.strictObject({
+    blocks: positive,
+    cycles: positive,
+    calls: positive,
+    /** The calls of a cycle take this many sets of buffers in turn. */
+    input_sets: positive,
+    warmup_cycles: countSchema,
+    mode: launchModeSchema,
+    min_wins: positive,
+    min_saving: z.strictObject({ unit: z.enum(["ms", "percent"]), value: z.number().nonnegative() }),
+  }),
+  workers: z.strictObject({
+    launcher: z.array(z.string()),
+    timeout_ms: z.number().positive(),
+    memory_limit_bytes: positive.nullable(),
+  }),
+  control: plannedArmSchema,
+  candidate: plannedArmSchema,
+  cards: z.array(z.strictObject({ id: z.string(), control: armBuildSchema, candidate: armBuildSchema })).min(1),
+});
+export type KernelPlan = z.infer<typeof kernelPlanSchema>;
