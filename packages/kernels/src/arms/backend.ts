@@ -37,6 +37,8 @@ export interface PreparedArm {
   readonly code?: Uint8Array;
   /** What a built-in kernel declares. A user's arm declares it with `route_maps`. */
   readonly routeMaps?: RouteMaps;
+  /** The launches that one call declares, for Phase B to hold against what the driver saw. */
+  readonly launches?: readonly { groups: number; items: number }[];
   /** The compiler's warnings. */
   readonly log?: string;
 }

@@ -6,7 +6,7 @@ import { BACKENDS, backendNameOf } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
 import { tensorWorkloads } from "../torch/index.js";
 import { locateCorpus, proveCorpus } from "../workload/corpus.js";
-import { findCards, type Lane, type LaneOptions, openWorkload, type Placement, ROLES } from "./lane.js";
+import { findCards, type Lane, type LaneCard, type LaneOptions, openWorkload, type Placement, ROLES } from "./lane.js";
 import { type Profile, settingsOf } from "./settings.js";
 
 export interface PrepareOptions extends LaneOptions {
@@ -40,7 +40,7 @@ export async function prepareLane(options: PrepareOptions): Promise<Lane> {
     gather,
     control: control.arm,
     candidate: candidate.arm,
-    cards: cards.map((card) => ({ id: card.id, control: card.control.build, candidate: card.candidate.build })),
+    cards: cards.map(plannedCard),
   };
   const plan: KernelPlan = {
     format_version: 1,
@@ -56,6 +56,19 @@ export async function prepareLane(options: PrepareOptions): Promise<Lane> {
     },
   };
   return { plan, options, workload, cards };
+}
+
+/** The same lane with another candidate, which must take the same route maps. */
+export async function withCandidate(lane: Lane, candidate: KernelArm): Promise<Lane> {
+  const options = { ...lane.options, section: { ...lane.options.section, candidate } };
+  const found = lane.cards.map((card) => ({ control: card.control.card, candidate: card.candidate.card }));
+  const { arm, placements } = await buildArm("candidate", found, lane.plan.gather, options);
+  const cards = lane.cards.map((card, at) => ({ ...card, candidate: placements[at] as Placement }));
+  return { ...lane, options, cards, plan: { ...lane.plan, candidate: arm, cards: cards.map(plannedCard) } };
+}
+
+function plannedCard({ id, control, candidate }: LaneCard): KernelPlan["cards"][number] {
+  return { id, control: control.build, candidate: candidate.build };
 }
 
 function usesTensors(section: KernelSection): boolean {
@@ -83,8 +96,8 @@ async function buildArm(
   const builds: PreparedArm[] = [];
   for (const { [role]: card } of cards) {
     const prepared = await BACKENDS[backend].prepare(arm, card, gather, options);
-    const { identity, hashes, load, code, log = "" } = prepared;
-    const build = { device: card.device, identity, hashes, load, code_sha256: code ? sha256(code) : null, compiler_log: log };
+    const { identity, hashes, load, code, launches, log = "" } = prepared;
+    const build = { device: card.device, identity, hashes, load, code_sha256: code ? sha256(code) : null, launches: launches ? [...launches] : null, compiler_log: log };
     builds.push(prepared);
     placements.push({ card, build, code: code ?? new Uint8Array(0), env: arm.env ?? {} });
   }

@@ -5,7 +5,7 @@ import { messageOf, type WorkerFaultKind } from "@lanegate/schema";
 import { type GuardedProcess, type ProcessExit, spawnGuarded } from "@lanegate/schema/host";
 import { KernelError } from "../errors.js";
 import { encodeFrame, type Frame, readFrames } from "./frames.js";
-import { countOomKills, watchMemory } from "./memory.js";
+import { countOomKills, residentBytes } from "./memory.js";
 import { RESULT_SCHEMAS, type ResultOf, replySchema, type Step } from "./messages.js";
 import { OutputLog } from "./output-log.js";
 
@@ -43,6 +43,8 @@ const PREAMBLE = 'ulimit -c 0; { echo 1000 > /proc/self/oom_score_adj; } 2> /dev
 export const SETUP_TIMEOUT_MS = 600_000;
 const DRAIN_MS = 1000;
 const EXIT_MS = 5000;
+const MEMORY_POLL_MS = 100;
+const MIB = 1024 * 1024;
 
 /** The coordinator's end of one worker. It takes one request at a time. */
 export class WorkerProcess {
@@ -77,6 +79,10 @@ export class WorkerProcess {
     signal?.throwIfAborted();
     const spawnOptions = { env: { ...process.env, ...env }, cwd, stdio: "pipe" } as const;
     return new WorkerProcess(await spawnGuarded([...launcher, "/bin/sh", "-c", PREAMBLE, "sh", ...argv], spawnOptions), options);
+  }
+
+  residentBytes(): number {
+    return residentBytes(this.#process.pid);
   }
 
   /** Sends one request. Throws `WorkerFailure`, or the reason of an abort. */
@@ -118,18 +124,27 @@ export class WorkerProcess {
       () => fail("hang", `gave no answer in ${Number((timeoutMs / 1000).toFixed(1))} s`),
       Math.min(timeoutMs, 2 ** 31 - 1),
     );
-    const stopWatching = watchMemory(this.#process.pid, this.memoryLimitBytes, (message) => fail("memory", message));
+    const poll = setInterval(() => this.#checkMemory(interrupt), MEMORY_POLL_MS);
     signal?.addEventListener("abort", interrupt);
     try {
       const next = await Promise.race([this.#frames.next(), interrupted]);
+      this.#checkMemory((failure) => {
+        throw failure;
+      });
       if (!next.done) return next.value;
       const exit = await Promise.race([this.#process.exited, interrupted]);
       throw new WorkerFailure(...classifyExit(exit, countOomKills() > this.#oomKillsAtStart), this);
     } finally {
       clearTimeout(timer);
-      stopWatching();
+      clearInterval(poll);
       signal?.removeEventListener("abort", interrupt);
     }
+  }
+
+  #checkMemory(onExcess: (failure: WorkerFailure) => void): void {
+    const [usedMib, limitMib] = [Math.round(this.residentBytes() / MIB), Math.round(this.memoryLimitBytes / MIB)];
+    if (usedMib <= limitMib) return;
+    onExcess(new WorkerFailure("memory", `took ${usedMib} MiB of memory, past its limit of ${limitMib} MiB`, this));
   }
 
   #decode<Steps extends readonly Step[]>(steps: Steps, { header, payload }: Frame): Reply<Steps> {

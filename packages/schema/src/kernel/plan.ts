@@ -42,6 +42,8 @@ const armBuildSchema = z.strictObject({
   load: jsonValueSchema,
   /** The code that is sent to its worker, if any. It is kept in a file of this name. */
   code_sha256: sha256Schema.nullable(),
+  /** Those that one call declares. */
+  launches: z.array(z.strictObject({ groups: positive, items: positive })).nullable(),
   compiler_log: z.string(),
 });
 export type ArmBuild = z.infer<typeof armBuildSchema>;

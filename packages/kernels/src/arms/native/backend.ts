@@ -46,10 +46,15 @@ export function nativeBackend(backend: NativeBackend): Backend {
         hashes,
         load: { gather, launches, compiler_flags: built.flatMap((each) => each?.flags ?? []) } as JsonValue,
         code: code.length > 0 ? code : undefined,
+        launches: launches.map(({ geometry }) => ({ groups: product(geometry.grid), items: product(geometry.block) })),
         log: built.map((each) => each?.log ?? "").join(""),
       };
     },
   };
+}
+
+function product(extents: readonly number[] = []): number {
+  return extents.reduce((total, extent) => total * extent, 1);
 }
 
 async function identityOf({ identity, parts }: Recipe, card: Card, context: LaneContext): Promise<Recipe["identity"]> {

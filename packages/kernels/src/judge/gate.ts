@@ -1,0 +1,10 @@
+import { type Gate, type JsonValue, verdictOf } from "@lanegate/schema";
+
+/** A mandatory gate. `holds` is `null` for what was not measured. */
+export function gate(id: string, holds: boolean | null, observed: JsonValue, threshold: JsonValue, reason: string): Gate {
+  return { id, verdict: verdictOf(holds), mandatory: true, observed, threshold, reason };
+}
+
+export function unmeasured(id: string, threshold: JsonValue, reason = "not measured"): Gate {
+  return gate(id, null, null, threshold, reason);
+}

@@ -1,0 +1,17 @@
+import { type CardObservation, canonicalJson, type KernelPlan } from "@lanegate/schema";
+
+/** How the device that a worker opened, or the code that it loaded, differs from the plan's; `null` if neither does. */
+export function driftOf(plan: KernelPlan, card: CardObservation): string | null {
+  const planned = plan.cards.find(({ id }) => id === card.id);
+  if (planned === undefined) return `card ${card.id} is not in the plan`;
+  for (const role of ["control", "candidate"] as const) {
+    const { device, loaded } = card[role] ?? {};
+    const wanted = planned[role];
+    const key = device && (["uuid", "pci", "name"] as const).find((each) => device[each] !== wanted.device[each]);
+    if (key) return `the ${role}'s worker opened the device with ${key} ${device[key]}, not ${wanted.device[key]}`;
+    if (!loaded || canonicalJson(loaded) === canonicalJson(wanted.hashes)) continue;
+    const names = Object.keys({ ...wanted.hashes, ...loaded }).filter((name) => loaded[name] !== wanted.hashes[name]);
+    return `the ${role}'s worker loaded other bytes than were hashed: ${names.join(", ")}`;
+  }
+  return null;
+}

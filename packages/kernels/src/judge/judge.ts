@@ -1,0 +1,129 @@
+import {
+  type Conclusion,
+  type Gate,
+  type Judgement,
+  type KernelObservations,
+  type KernelPlan,
+  type KernelTiming,
+  overallVerdict,
+  type StageMode,
+} from "@lanegate/schema";
+import { sum } from "@lanegate/schema/stats";
+import { diagnosesOf, type Findings, judgeCards } from "./cards.js";
+import { rehearsalOf, SMOKE_SCOPE, wholeScope } from "./scope.js";
+import { minSavingMs } from "./speed-gates.js";
+import { formatMs, formatRatio } from "./words.js";
+
+const OUTCOMES = {
+  faster: { status: "component_timing_pass_pending_mandatory_counters", next_action: "confirm the saving with Phase B: add `counters` to a campaign" },
+  not_faster: { status: "component_timing_failed", next_action: "find a larger saving with `lanegate kernel bench` and `kernel tune`" },
+  slower: { status: "component_timing_failed", next_action: "keep the control" },
+  inexact: { status: "component_exactness_failed", next_action: "mend the kernel until `lanegate kernel check` passes" },
+  candidate_failed: { status: "candidate_failed", next_action: "mend the kernel until `lanegate kernel check` passes" },
+  unmeasured: { next_action: "mend the fault of the machine or the control, then prepare a new campaign" },
+} satisfies Partial<Record<Conclusion, Pick<Judgement, "status" | "next_action">>>;
+
+/** Phase A's verdict, from raw times and stored digests alone. It needs no corpus, device or addon. */
+export function judgePhaseA(plan: KernelPlan, observations: KernelObservations, mode: StageMode = "run"): Judgement {
+  if (mode === "smoke") return judgeSmoke(plan, observations);
+  return mode === "rehearsal" ? judgeRehearsal(plan, observations) : judgeRun(plan, observations);
+}
+
+function judgeRun(plan: KernelPlan, { cards }: KernelObservations): Judgement {
+  const findings = judgeCards(plan, cards, wholeScope(plan));
+  const conclusion = conclude(findings);
+  const timing = weakest(findings);
+  const headline =
+    timing !== null && ["faster", "not_faster", "slower"].includes(conclusion)
+      ? speedHeadline(plan, timing, conclusion)
+      : troubleHeadline(plan, findings.gates);
+  return { ...common(findings), headline, conclusion, ...OUTCOMES[conclusion] };
+}
+
+function judgeRehearsal(planned: KernelPlan, { cards }: KernelObservations): Judgement {
+  const plan = rehearsalOf(planned);
+  const findings = judgeCards(plan, cards, { ...wholeScope(plan), speed: "advisory" });
+  const floorOf = ({ saving_ms, noise_ms }: KernelTiming): number => Math.abs(saving_ms.median) + noise_ms;
+  const [noisiest] = timingsOf(findings).sort((a, b) => floorOf(b) - floorOf(a));
+  const judgement = common(findings);
+  const gates = findings.gates.filter(({ id }) => !isSpeedGate(id));
+  if (noisiest === undefined || overallVerdict(gates) !== "pass") {
+    return { ...judgement, gates, headline: `with the control in both arms: ${firstTrouble(gates)?.reason}` };
+  }
+  const [floorMs, neededMs] = [floorOf(noisiest), minSavingMs(plan, noisiest)];
+  const floor = `${formatMs(floorMs)} a cycle (${((100 * floorMs) / noisiest.control_ms).toFixed(1)}%)`;
+  const drowned = `a saving of ${formatMs(neededMs)} cannot be told from noise here: a candidate needs about ${floor} to win its blocks; quieten the machine, or raise timing.cycles`;
+  return {
+    ...judgement,
+    gates,
+    headline: `noise floor ${floor}; the control against itself is ${formatRatio(noisiest.ratio)}`,
+    warnings: [...(floorMs > neededMs ? [drowned] : []), ...judgement.warnings, ...compilerWarnings(planned)],
+    figures: { ...findings.figures, noise_floor_ms: floorMs },
+    run_estimate_ms: sum(cards.map((card) => card.elapsed_ms)),
+  };
+}
+
+function judgeSmoke(plan: KernelPlan, { cards }: KernelObservations): Judgement {
+  const { gates } = judgeCards({ ...plan, cards: plan.cards.slice(0, 1) }, cards, SMOKE_SCOPE);
+  const passed = `${plan.candidate.name} loads and runs; its output was neither compared nor timed`;
+  return { gates, headline: overallVerdict(gates) === "pass" ? passed : troubleHeadline(plan, gates) };
+}
+
+function common(findings: Findings): Required<Pick<Judgement, "gates" | "figures" | "warnings">> {
+  // A gate's reason has room for the place of a mismatch and one cause.
+  const details = diagnosesOf(findings).flatMap((lines) => (lines.length > 2 ? lines.slice(2) : lines.slice(1)));
+  return { gates: findings.gates, figures: findings.figures, warnings: [...new Set([...findings.warnings, ...details])] };
+}
+
+function compilerWarnings({ cards }: KernelPlan): string[] {
+  const logs = cards.flatMap(({ control, candidate }) => [control.compiler_log.trim(), candidate.compiler_log.trim()]);
+  return [...new Set(logs)].filter((log) => /\bwarning\b/i.test(log)).map((log) => `the compiler said: ${log}`);
+}
+
+function conclude(findings: Findings): keyof typeof OUTCOMES {
+  const failed = findings.gates.filter((each) => each.mandatory && each.verdict === "fail").map(({ id }) => id);
+  const controlPrinted = findings.cards.some(({ card }) => (card.control?.stdout_bytes ?? 0) > (card.candidate?.stdout_bytes ?? 0));
+  if (failed.some((id) => id.startsWith("control_sound") || (controlPrinted && id.startsWith("quiet")))) return "unmeasured";
+  if (failed.some((id) => /^(exact|within_tolerance|repeatable|cards_agree)/.test(id))) return "inexact";
+  if (!failed.every(isSpeedGate)) return "candidate_failed";
+  if (failed.length > 0) return (weakest(findings)?.ratio.high ?? 1) < 1 ? "slower" : "not_faster";
+  return overallVerdict(findings.gates) === "pass" ? "faster" : "unmeasured";
+}
+
+function isSpeedGate(id: string): boolean {
+  return /^(block_wins|median_saving)/.test(id);
+}
+
+function timingsOf({ cards }: Findings): KernelTiming[] {
+  return cards.flatMap(({ timing }) => timing ?? []);
+}
+
+/** The card that ended the lane, or else the one with the least saving. */
+function weakest(findings: Findings): KernelTiming | null {
+  const failed = findings.cards.find(({ gates }) => overallVerdict(gates) === "fail");
+  return failed?.timing ?? timingsOf(findings).sort((a, b) => a.saving_ms.median - b.saving_ms.median)[0] ?? null;
+}
+
+function speedHeadline(plan: KernelPlan, timing: KernelTiming, conclusion: Conclusion): string {
+  const { ulp_tolerance } = plan.exactness;
+  const maps = plan.workload.route_maps === "canonical" ? " on the canonical route map" : "";
+  const right = ulp_tolerance === null ? `exact${maps}` : `within ${ulp_tolerance} ULP`;
+  const speed = conclusion === "faster" ? "and faster" : conclusion === "slower" ? "but slower" : "but not provably faster";
+  const times = `${formatMs(timing.candidate_ms)} against ${formatMs(timing.control_ms)} a cycle`;
+  const where = `${plan.timing.mode === "graph" ? "graph replay" : "eager launches"}${plan.cards.length > 1 ? `, on the weakest card` : ""}`;
+  return `${formatRatio(timing.ratio, ` the speed of ${plan.control.name}`)}: ${plan.candidate.name} is ${right} ${speed}; ${times} (${where})`;
+}
+
+/** The first gate that failed, or else the first that is unknown. */
+function firstTrouble(gates: readonly Gate[]): Gate | undefined {
+  const mandatory = gates.filter((each) => each.mandatory);
+  return mandatory.find(({ verdict }) => verdict === "fail") ?? mandatory.find(({ verdict }) => verdict === "unknown");
+}
+
+export function troubleHeadline(plan: KernelPlan, gates: readonly Gate[]): string {
+  const { id = "", verdict, reason } = firstTrouble(gates) ?? {};
+  const [name, card] = id.split("@");
+  const where = card === undefined ? "" : ` on card ${card}`;
+  if (verdict === "unknown" || name === "control_sound") return `${plan.candidate.name} is unmeasured${where}: ${reason}`;
+  return `${plan.candidate.name} ${name?.startsWith("exact") ? "is not exact" : `fails ${name}`}${where}: ${reason}`;
+}
