@@ -1,2 +1,13 @@
 export * from "./bindings/index.js";
 export { KernelError, type KernelErrorCode } from "./errors.js";
+export { judgePhaseA } from "./judge/judge.js";
+export { formatMs, formatRatio } from "./judge/words.js";
+export { identifyLane, reopenLane, saveLaneCode } from "./lane/frozen.js";
+export { type Lane, type LaneOptions, withLane } from "./lane/lane.js";
+export { type PrepareOptions, prepareLane } from "./lane/prepare.js";
+export { observePhaseA, type PhaseAOptions } from "./phase-a/observe.js";
+export { type BenchResult, benchKernel } from "./quick/bench.js";
+export { type CheckOptions, checkKernel } from "./quick/check.js";
+export type { QuickOptions, QuickResult, TimedOptions } from "./quick/common.js";
+export type { BenchCard } from "./quick/limits.js";
+export { type TuneResult, type TuneVariant, tuneKernel } from "./quick/tune.js";

@@ -17,6 +17,6 @@ export { freezeCampaign, prepareCampaign, readCampaign, runCampaign, verifyCampa
 export { countersStage } from "./counters/index.js";
 export { type DemoModelOptions, writeDemoModel } from "./demo-model/index.js";
 export { endpointStage } from "./endpoint/index.js";
-export { kernelStage } from "./kernel/index.js";
+export { benchKernel, kernelStage, type RememberedOptions, tuneKernel } from "./kernel/index.js";
 export { kvStage } from "./kv/index.js";
 export { idleCheck } from "./preflight/index.js";

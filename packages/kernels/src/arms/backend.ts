@@ -1,4 +1,12 @@
-import type { GatherOperation, JsonValue, KernelArm, KernelDevice, RouteMaps, KernelSection, WorkOptions } from "@lanegate/schema";
+import type {
+  GatherOperation,
+  JsonValue,
+  KernelArm,
+  KernelDevice,
+  KernelSection,
+  RouteMaps,
+  WorkOptions,
+} from "@lanegate/schema";
 
 /** What the whole lane shares. */
 export interface LaneContext extends WorkOptions {

@@ -125,7 +125,10 @@ export class ArmSession {
       ...before,
       { do: "alloc", sizes: this.#slots.map((slot) => slot.bufferBytes) },
       ...guards.map((range) => ({ do: "fill" as const, ...range, value: GUARD_BYTE })),
-      { do: "bind", calls: sets.map((_, set) => this.#slots.filter((slot) => slot.set === set).map(({ view }) => view)) },
+      {
+        do: "bind",
+        calls: sets.map((_, set) => this.#slots.filter((slot) => slot.set === set).map(({ view }) => view)),
+      },
     ]);
     await this.write(sets);
   }
@@ -134,7 +137,10 @@ export class ArmSession {
   async write(sets: readonly Tensors[]): Promise<void> {
     const inputs = this.#withRole("input");
     const payloads = inputs.map(({ set, view }) => dataOf(sets[set] ?? {}, view));
-    await this.worker.ask(inputs.map(({ data }) => ({ do: "write" as const, ...data })), payloads);
+    await this.worker.ask(
+      inputs.map(({ data }) => ({ do: "write" as const, ...data })),
+      payloads,
+    );
   }
 
   /** Poisons the outputs, makes the calls, and looks at every buffer. One request, so nothing comes between. */
@@ -150,11 +156,20 @@ export class ArmSession {
       ...preparation,
       { do: "run", calls: [...calls], cycles, mode },
       ...outputs.map(({ data }) => ({ do: "read" as const, ...data })),
-      ...[...inputs.map(({ data }) => data), ...guards.map(({ slot, side }) => slot[side])].map((range) => ({ do: "digest" as const, ...range })),
+      ...[...inputs.map(({ data }) => data), ...guards.map(({ slot, side }) => slot[side])].map((range) => ({
+        do: "digest" as const,
+        ...range,
+      })),
     ];
     const callCount = sum(steps.filter(isRun).map((run) => run.calls.length * run.cycles));
-    const { results, payload } = await this.worker.ask(steps, [], this.timeoutMs + PATIENCE * callCount * this.#msPerCall);
-    const [elapsedMs = 0] = results.slice(preparation.length).flatMap((each) => ("elapsed_ms" in each ? [Number(each.elapsed_ms)] : []));
+    const { results, payload } = await this.worker.ask(
+      steps,
+      [],
+      this.timeoutMs + PATIENCE * callCount * this.#msPerCall,
+    );
+    const [elapsedMs = 0] = results
+      .slice(preparation.length)
+      .flatMap((each) => ("elapsed_ms" in each ? [Number(each.elapsed_ms)] : []));
     const digests = results.flatMap((each) => ("sha256" in each ? [String(each.sha256)] : []));
     this.#msPerCall = elapsedMs / (calls.length * cycles);
     const damaged = guards.filter(({ slot }, at) => digests[inputs.length + at] !== guardSha256(slot.before.bytes));

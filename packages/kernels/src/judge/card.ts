@@ -14,7 +14,9 @@ export interface CardJudgement {
 
 /** The gates of one card, those that explain the others first. */
 export function judgeCard(plan: KernelPlan, card: CardObservation, scope: Scope): CardJudgement {
-  const blocks = card.timing.slice(0, plan.timing.blocks).filter(({ control, candidate }) => control.length === 2 && candidate.length === 2);
+  const blocks = card.timing
+    .slice(0, plan.timing.blocks)
+    .filter(({ control, candidate }) => control.length === 2 && candidate.length === 2);
   const timing = blocks.length === plan.timing.blocks ? timingOf(blocks, plan.timing.cycles) : null;
   const soundness = [
     runsGate(card),
@@ -27,10 +29,16 @@ export function judgeCard(plan: KernelPlan, card: CardObservation, scope: Scope)
   // Once the harness has failed on a card, what its clock said is no evidence against the candidate.
   const trusted = soundness.slice(0, 2).every(({ verdict }) => verdict !== "unknown") ? timing : null;
   const speed = scope.speed === "unjudged" ? [] : speedGates(plan, trusted);
-  return { card, timing: trusted, gates: [...soundness, ...speed.map((each) => ({ ...each, mandatory: scope.speed === "mandatory" }))] };
+  return {
+    card,
+    timing: trusted,
+    gates: [...soundness, ...speed.map((each) => ({ ...each, mandatory: scope.speed === "mandatory" }))],
+  };
 }
 
 /** Whether it is worth going on: no gate but those on speed has failed so far. */
 export function isSound(plan: KernelPlan, card: CardObservation, scope: Scope): boolean {
-  return judgeCard(plan, card, { ...scope, speed: "unjudged" }).gates.every((each) => !each.mandatory || each.verdict !== "fail");
+  return judgeCard(plan, card, { ...scope, speed: "unjudged" }).gates.every(
+    (each) => !each.mandatory || each.verdict !== "fail",
+  );
 }

@@ -17,9 +17,13 @@ export interface Findings {
 /** Every card must pass by itself: no average rescues one. */
 export function judgeCards(plan: KernelPlan, observed: readonly CardObservation[], scope: Scope): Findings {
   const several = plan.cards.length > 1;
-  const cards = plan.cards.flatMap(({ id }) => observed.find((card) => card.id === id) ?? []).map((card) => judgeCard(plan, card, scope));
+  const cards = plan.cards
+    .flatMap(({ id }) => observed.find((card) => card.id === id) ?? [])
+    .map((card) => judgeCard(plan, card, scope));
   const gates = plan.cards.flatMap(({ id }) => {
-    const own = cards.find(({ card }) => card.id === id)?.gates ?? [unmeasured("candidate_runs", null, "this card's turn never came")];
+    const own = cards.find(({ card }) => card.id === id)?.gates ?? [
+      unmeasured("candidate_runs", null, "this card's turn never came"),
+    ];
     return own.map((each) => (several ? { ...each, id: `${each.id}@${id}` } : each));
   });
   const digests = cards.map(({ card }) => outputsSha256(card, scope));
@@ -39,7 +43,9 @@ export function judgeCards(plan: KernelPlan, observed: readonly CardObservation[
       timing,
     })),
   };
-  const warnings = cards.flatMap((each) => warningsOf(each).map((text) => (several ? `card ${each.card.id}: ${text}` : text)));
+  const warnings = cards.flatMap((each) =>
+    warningsOf(each).map((text) => (several ? `card ${each.card.id}: ${text}` : text)),
+  );
   return { gates, cards, figures, warnings };
 }
 
@@ -53,7 +59,9 @@ function agreementGate(plan: KernelPlan, cards: readonly CardJudgement[], digest
   const known = digests.filter((digest) => digest !== null);
   const odd = cards.find((_, at) => digests[at] !== null && digests[at] !== known[0]);
   const agree = known.length === plan.cards.length ? true : null;
-  const reason = agree ? `the outputs have one digest on all ${known.length} cards` : "not every card gave all its outputs";
+  const reason = agree
+    ? `the outputs have one digest on all ${known.length} cards`
+    : "not every card gave all its outputs";
   const found = odd
     ? gate("cards_agree", false, observed, null, `the outputs of card ${odd.card.id} differ from the first card's`)
     : gate("cards_agree", agree, observed, null, reason);
@@ -63,7 +71,9 @@ function agreementGate(plan: KernelPlan, cards: readonly CardJudgement[], digest
 function warningsOf({ card, timing }: CardJudgement): string[] {
   const flushes = card.candidate?.device?.keeps_subnormals === false;
   return [
-    ...(flushes ? ["this device flushes FP32 subnormals to zero, so no kernel on it can equal the oracle on them"] : []),
+    ...(flushes
+      ? ["this device flushes FP32 subnormals to zero, so no kernel on it can equal the oracle on them"]
+      : []),
     ...(timing ? timingWarnings(timing) : []),
   ];
 }

@@ -13,7 +13,10 @@ export function discrepancyOf(trial: KernelTrial, arm: ArmRole, rule: KernelPlan
     return look < 0 ? null : { against, look };
   };
   const [control] = trial.control;
-  const fromOracle = find("oracle", (look) => trial.oracle_sha256 !== null && look.values_sha256 !== trial.oracle_sha256);
+  const fromOracle = find(
+    "oracle",
+    (look) => trial.oracle_sha256 !== null && look.values_sha256 !== trial.oracle_sha256,
+  );
   if (fromOracle !== null || arm === "control" || control === undefined) return fromOracle;
   // A control that is wrong itself is no reference.
   if (discrepancyOf(trial, "control", rule) !== null) return null;

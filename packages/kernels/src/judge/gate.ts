@@ -1,7 +1,13 @@
 import { type Gate, type JsonValue, verdictOf } from "@lanegate/schema";
 
 /** A mandatory gate. `holds` is `null` for what was not measured. */
-export function gate(id: string, holds: boolean | null, observed: JsonValue, threshold: JsonValue, reason: string): Gate {
+export function gate(
+  id: string,
+  holds: boolean | null,
+  observed: JsonValue,
+  threshold: JsonValue,
+  reason: string,
+): Gate {
   return { id, verdict: verdictOf(holds), mandatory: true, observed, threshold, reason };
 }
 

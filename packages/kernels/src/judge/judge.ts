@@ -15,10 +15,19 @@ import { minSavingMs } from "./speed-gates.js";
 import { formatMs, formatRatio } from "./words.js";
 
 const OUTCOMES = {
-  faster: { status: "component_timing_pass_pending_mandatory_counters", next_action: "confirm the saving with Phase B: add `counters` to a campaign" },
-  not_faster: { status: "component_timing_failed", next_action: "find a larger saving with `lanegate kernel bench` and `kernel tune`" },
+  faster: {
+    status: "component_timing_pass_pending_mandatory_counters",
+    next_action: "confirm the saving with Phase B: add `counters` to a campaign",
+  },
+  not_faster: {
+    status: "component_timing_failed",
+    next_action: "find a larger saving with `lanegate kernel bench` and `kernel tune`",
+  },
   slower: { status: "component_timing_failed", next_action: "keep the control" },
-  inexact: { status: "component_exactness_failed", next_action: "mend the kernel until `lanegate kernel check` passes" },
+  inexact: {
+    status: "component_exactness_failed",
+    next_action: "mend the kernel until `lanegate kernel check` passes",
+  },
   candidate_failed: { status: "candidate_failed", next_action: "mend the kernel until `lanegate kernel check` passes" },
   unmeasured: { next_action: "mend the fault of the machine or the control, then prepare a new campaign" },
 } satisfies Partial<Record<Conclusion, Pick<Judgement, "status" | "next_action">>>;
@@ -72,7 +81,11 @@ function judgeSmoke(plan: KernelPlan, { cards }: KernelObservations): Judgement 
 function common(findings: Findings): Required<Pick<Judgement, "gates" | "figures" | "warnings">> {
   // A gate's reason has room for the place of a mismatch and one cause.
   const details = diagnosesOf(findings).flatMap((lines) => (lines.length > 2 ? lines.slice(2) : lines.slice(1)));
-  return { gates: findings.gates, figures: findings.figures, warnings: [...new Set([...findings.warnings, ...details])] };
+  return {
+    gates: findings.gates,
+    figures: findings.figures,
+    warnings: [...new Set([...findings.warnings, ...details])],
+  };
 }
 
 function compilerWarnings({ cards }: KernelPlan): string[] {
@@ -82,8 +95,11 @@ function compilerWarnings({ cards }: KernelPlan): string[] {
 
 function conclude(findings: Findings): keyof typeof OUTCOMES {
   const failed = findings.gates.filter((each) => each.mandatory && each.verdict === "fail").map(({ id }) => id);
-  const controlPrinted = findings.cards.some(({ card }) => (card.control?.stdout_bytes ?? 0) > (card.candidate?.stdout_bytes ?? 0));
-  if (failed.some((id) => id.startsWith("control_sound") || (controlPrinted && id.startsWith("quiet")))) return "unmeasured";
+  const controlPrinted = findings.cards.some(
+    ({ card }) => (card.control?.stdout_bytes ?? 0) > (card.candidate?.stdout_bytes ?? 0),
+  );
+  if (failed.some((id) => id.startsWith("control_sound") || (controlPrinted && id.startsWith("quiet"))))
+    return "unmeasured";
   if (failed.some((id) => /^(exact|within_tolerance|repeatable|cards_agree)/.test(id))) return "inexact";
   if (!failed.every(isSpeedGate)) return "candidate_failed";
   if (failed.length > 0) return (weakest(findings)?.ratio.high ?? 1) < 1 ? "slower" : "not_faster";
@@ -108,7 +124,8 @@ function speedHeadline(plan: KernelPlan, timing: KernelTiming, conclusion: Concl
   const { ulp_tolerance } = plan.exactness;
   const maps = plan.workload.route_maps === "canonical" ? " on the canonical route map" : "";
   const right = ulp_tolerance === null ? `exact${maps}` : `within ${ulp_tolerance} ULP`;
-  const speed = conclusion === "faster" ? "and faster" : conclusion === "slower" ? "but slower" : "but not provably faster";
+  const speed =
+    conclusion === "faster" ? "and faster" : conclusion === "slower" ? "but slower" : "but not provably faster";
   const times = `${formatMs(timing.candidate_ms)} against ${formatMs(timing.control_ms)} a cycle`;
   const where = `${plan.timing.mode === "graph" ? "graph replay" : "eager launches"}${plan.cards.length > 1 ? `, on the weakest card` : ""}`;
   return `${formatRatio(timing.ratio, ` the speed of ${plan.control.name}`)}: ${plan.candidate.name} is ${right} ${speed}; ${times} (${where})`;
@@ -124,6 +141,7 @@ export function troubleHeadline(plan: KernelPlan, gates: readonly Gate[]): strin
   const { id = "", verdict, reason } = firstTrouble(gates) ?? {};
   const [name, card] = id.split("@");
   const where = card === undefined ? "" : ` on card ${card}`;
-  if (verdict === "unknown" || name === "control_sound") return `${plan.candidate.name} is unmeasured${where}: ${reason}`;
+  if (verdict === "unknown" || name === "control_sound")
+    return `${plan.candidate.name} is unmeasured${where}: ${reason}`;
   return `${plan.candidate.name} ${name?.startsWith("exact") ? "is not exact" : `fails ${name}`}${where}: ${reason}`;
 }

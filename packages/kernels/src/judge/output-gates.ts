@@ -6,7 +6,11 @@ import type { Scope } from "./scope.js";
 import { count, describeMismatch } from "./words.js";
 
 export const PHASES = ["pre_timing", "timing", "post_timing"] as const;
-const SUFFIXES: Record<KernelPhase, string> = { pre_timing: "before_timing", timing: "while_timed", post_timing: "after_timing" };
+const SUFFIXES: Record<KernelPhase, string> = {
+  pre_timing: "before_timing",
+  timing: "while_timed",
+  post_timing: "after_timing",
+};
 
 /** One gate for each phase. An untimed check has a single one. */
 export function exactnessGates(plan: KernelPlan, card: CardObservation, scope: Scope): Gate[] {
@@ -15,9 +19,16 @@ export function exactnessGates(plan: KernelPlan, card: CardObservation, scope: S
   const groups =
     scope.trials.timing === 0
       ? [{ id: name, phases: [...PHASES] }]
-      : PHASES.filter((phase) => scope.trials[phase] > 0).map((phase) => ({ id: `${name}_${SUFFIXES[phase]}`, phases: [phase] }));
-  const sources = [...(reference === "oracle" ? ["the oracle's"] : []), ...(scope.withControl ? ["the control's"] : [])];
-  const claim = ulp_tolerance === null ? `equal ${sources.join(" and ")}` : `lie within ${ulp_tolerance} ULP of the control's`;
+      : PHASES.filter((phase) => scope.trials[phase] > 0).map((phase) => ({
+          id: `${name}_${SUFFIXES[phase]}`,
+          phases: [phase],
+        }));
+  const sources = [
+    ...(reference === "oracle" ? ["the oracle's"] : []),
+    ...(scope.withControl ? ["the control's"] : []),
+  ];
+  const claim =
+    ulp_tolerance === null ? `equal ${sources.join(" and ")}` : `lie within ${ulp_tolerance} ULP of the control's`;
 
   return groups.map(({ id, phases }) => {
     const trials = phases.flatMap((phase) => card[phase]);
@@ -29,14 +40,17 @@ export function exactnessGates(plan: KernelPlan, card: CardObservation, scope: S
     const observed = { compared, wrong, ...(ulp_tolerance === null ? {} : { max_ulp: maxUlp }) };
     const threshold = { compared: wanted, wrong: 0, ...(ulp_tolerance === null ? {} : { max_ulp: ulp_tolerance }) };
     if (wrong > 0) {
-      const mismatch = card.mismatches.find((each) => each.arm === "candidate" && each.against !== "repeat" && phases.includes(each.phase));
+      const mismatch = card.mismatches.find(
+        (each) => each.arm === "candidate" && each.against !== "repeat" && phases.includes(each.phase),
+      );
       const [first, cause] = mismatch ? describeMismatch(mismatch) : [];
       const hint = cause?.startsWith("its inputs") ? undefined : cause;
       const reason = [`wrong in ${wrong} of ${count(trials.length, unit)}`, first && `first in ${first}`, hint];
       return gate(id, false, observed, threshold, reason.filter(Boolean).join("; "));
     }
     if (compared === 0) return unmeasured(id, threshold);
-    if (compared < wanted) return gate(id, null, observed, threshold, `only ${compared} of ${count(wanted, unit)} compared`);
+    if (compared < wanted)
+      return gate(id, null, observed, threshold, `only ${compared} of ${count(wanted, unit)} compared`);
     return gate(id, true, observed, threshold, `the outputs of ${count(wanted, unit)} ${claim}`);
   });
 }
@@ -83,7 +97,10 @@ const MEMORY_RULES: readonly Rule[] = [
 export function conductGates(plan: KernelPlan, card: CardObservation, scope: Scope): Gate[] {
   return [...(scope.compares ? [REPEATABLE] : []), ...MEMORY_RULES].map((rule) => {
     const breaches = breachesOf(card, "candidate", rule.breach);
-    const found = card.pre_timing.length === 0 ? unmeasured(rule.id, 0) : gate(rule.id, breaches.length === 0, breaches.length, 0, breaches[0] ?? rule.kept);
+    const found =
+      card.pre_timing.length === 0
+        ? unmeasured(rule.id, 0)
+        : gate(rule.id, breaches.length === 0, breaches.length, 0, breaches[0] ?? rule.kept);
     // Sums in a free order differ from call to call, and that is what a tolerance is declared for.
     return { ...found, mandatory: rule !== REPEATABLE || plan.exactness.ulp_tolerance === null };
   });
@@ -99,7 +116,9 @@ export function controlGate(plan: KernelPlan, card: CardObservation): Gate {
     return `differs from the oracle${detail}; if its bits are the truth, set \`reference: control\``;
   };
   const rules = [...MEMORY_RULES, ...(plan.exactness.ulp_tolerance === null ? [REPEATABLE] : [])];
-  const breaches = [unlikeOracle, ...rules.map((rule) => rule.breach)].flatMap((breach) => breachesOf(card, "control", breach));
+  const breaches = [unlikeOracle, ...rules.map((rule) => rule.breach)].flatMap((breach) =>
+    breachesOf(card, "control", breach),
+  );
   const kept = `the control ${plan.exactness.reference === "oracle" ? "equals the oracle and " : ""}keeps to its buffers`;
   return gate("control_sound", breaches.length === 0, breaches.length, 0, breaches[0] ?? kept);
 }

@@ -11,7 +11,11 @@ export interface Scope {
 }
 
 export function wholeScope({ workload, timing }: KernelPlan): Scope {
-  const trials = { pre_timing: workload.pre_timing_epochs, timing: timing.blocks, post_timing: workload.post_timing_epochs };
+  const trials = {
+    pre_timing: workload.pre_timing_epochs,
+    timing: timing.blocks,
+    post_timing: workload.post_timing_epochs,
+  };
   return { withControl: true, trials, compares: true, speed: "mandatory" };
 }
 

@@ -15,8 +15,20 @@ export function speedGates(plan: KernelPlan, timing: KernelTiming | null): Gate[
   const needed = min_saving.unit === "ms" ? formatMs(min_saving.value) : `${min_saving.value}%`;
   const saved = `${formatMs(median)} a cycle (${percent.toFixed(1)}%; interval ${formatMs(low)} to ${formatMs(high)})`;
   return [
-    gate("block_wins", timing.wins >= min_wins, timing.wins, min_wins, `won ${timing.wins} of ${blocks} blocks; ${min_wins} needed`),
-    gate("median_saving", median >= minSavingMs(plan, timing), { ms: median, percent }, threshold, `saves ${saved}; ${needed} needed`),
+    gate(
+      "block_wins",
+      timing.wins >= min_wins,
+      timing.wins,
+      min_wins,
+      `won ${timing.wins} of ${blocks} blocks; ${min_wins} needed`,
+    ),
+    gate(
+      "median_saving",
+      median >= minSavingMs(plan, timing),
+      { ms: median, percent },
+      threshold,
+      `saves ${saved}; ${needed} needed`,
+    ),
   ];
 }
 
@@ -25,7 +37,12 @@ export function timingWarnings({ drift, order }: KernelTiming): string[] {
   const change = (percent: number): string => `${Math.abs(percent).toFixed(1)}% ${percent > 0 ? "slower" : "faster"}`;
   const orders = Object.entries(order).filter(([, effect]) => effect.flagged);
   return [
-    ...(drift.flagged ? [`drift: the later blocks ran ${change(drift.percent)} than the earlier; look at heat, clocks and other load`] : []),
-    ...orders.map(([arm, { percent }]) => `order effect: the ${arm} ran ${change(percent)} in its second turn of a block than in its first`),
+    ...(drift.flagged
+      ? [`drift: the later blocks ran ${change(drift.percent)} than the earlier; look at heat, clocks and other load`]
+      : []),
+    ...orders.map(
+      ([arm, { percent }]) =>
+        `order effect: the ${arm} ran ${change(percent)} in its second turn of a block than in its first`,
+    ),
   ];
 }

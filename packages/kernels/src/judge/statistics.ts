@@ -15,7 +15,8 @@ export function timingOf(trials: readonly KernelTrial[], cycles: number): Kernel
   const saving = medianInterval(savings);
   const totals = blocks.map((block) => block.control_ms + block.candidate_ms);
   const half = Math.ceil(totals.length / 2);
-  const orderOf = (arm: "control" | "candidate") => effectOf(trials.map((trial) => msOf(trial[arm][1]) / msOf(trial[arm][0])));
+  const orderOf = (arm: "control" | "candidate") =>
+    effectOf(trials.map((trial) => msOf(trial[arm][1]) / msOf(trial[arm][0])));
   return {
     blocks,
     wins: savings.filter((each) => each > 0).length,
@@ -23,7 +24,10 @@ export function timingOf(trials: readonly KernelTrial[], cycles: number): Kernel
     candidate_ms: median(blocks.map((block) => block.candidate_ms)),
     ratio: medianInterval(blocks.map((block) => block.control_ms / block.candidate_ms)),
     saving_ms: saving,
-    noise_ms: quantile(savings.map((each) => Math.abs(each - saving.median)), 0.9),
+    noise_ms: quantile(
+      savings.map((each) => Math.abs(each - saving.median)),
+      0.9,
+    ),
     drift: effectOf(totals.slice(half).map((later, at) => later / (totals[at] as number))),
     order: { control: orderOf("control"), candidate: orderOf("candidate") },
   };

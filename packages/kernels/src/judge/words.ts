@@ -34,17 +34,23 @@ export function lastLines(output: string): string {
 export function describeMismatch(mismatch: KernelMismatch): string[] {
   const { diagnosis, differing_values, unwritten_values } = mismatch;
   const trial = `${mismatch.phase === "timing" ? "timed block" : "epoch"} ${mismatch.trial}`;
-  const place = diagnosis ? `token ${diagnosis.token}, column ${diagnosis.column}` : `${mismatch.tensor}[${mismatch.index.join(", ")}]`;
+  const place = diagnosis
+    ? `token ${diagnosis.token}, column ${diagnosis.column}`
+    : `${mismatch.tensor}[${mismatch.index.join(", ")}]`;
   const source = { oracle: "the oracle", control: "the control", repeat: "its first call" }[mismatch.against];
   const counts = `${count(differing_values, "wrong value")} in that call, ${count(mismatch.differing_values_in_all, "wrong value")} in all`;
   const causes = diagnosis?.consistent_with.map(({ description, advice, extent }) => {
     return `consistent${extent === "part" ? " in part" : ""} with ${description}: ${advice}`;
   });
-  const terms = diagnosis?.terms.map(({ row, weight_bits, value_bits }) => (row < 0 ? "skipped" : `${weight_bits} x ${value_bits}`));
+  const terms = diagnosis?.terms.map(({ row, weight_bits, value_bits }) =>
+    row < 0 ? "skipped" : `${weight_bits} x ${value_bits}`,
+  );
   const shared = diagnosis?.shared_bits ? `; shared ${diagnosis.shared_bits}` : "";
   return [
     `${trial}, ${place}: ${source} gives ${mismatch.expected_bits}, the ${mismatch.arm} ${mismatch.actual_bits} (${counts})`,
-    ...(unwritten_values * 2 > differing_values ? [`${count(unwritten_values, "value")} never written: the poison is still there`] : []),
+    ...(unwritten_values * 2 > differing_values
+      ? [`${count(unwritten_values, "value")} never written: the poison is still there`]
+      : []),
     ...(mismatch.nan_bits_only ? ["only the bits of NaNs differ: write the same NaN, or set `nan: class`"] : []),
     ...(causes ?? []),
     ...(diagnosis?.confined_to ? [`confined to ${diagnosis.confined_to}`] : []),

@@ -18,8 +18,15 @@ export function identityGate(plan: KernelPlan, card: CardObservation): Gate {
 export function runsGate(card: CardObservation): Gate {
   const { fault } = card;
   if (fault === null) return gate("candidate_runs", true, null, null, "no crash, hang or excess of memory");
-  const isOwn = fault.arm === "candidate" && fault.loading_begun && fault.kind !== "stopped" && fault.kind !== "protocol";
-  return gate("candidate_runs", isOwn ? false : null, { arm: fault.arm, kind: fault.kind }, null, String(describeFault(card)));
+  const isOwn =
+    fault.arm === "candidate" && fault.loading_begun && fault.kind !== "stopped" && fault.kind !== "protocol";
+  return gate(
+    "candidate_runs",
+    isOwn ? false : null,
+    { arm: fault.arm, kind: fault.kind },
+    null,
+    String(describeFault(card)),
+  );
 }
 
 /** Printing is work that would be timed. A launcher prints for both arms alike, so that much is allowed. */

@@ -16,13 +16,21 @@ export async function saveLaneCode({ cards }: Lane, builtDir: string): Promise<v
 }
 
 /** The lane of a stored plan, with the code that was saved. Nothing is compiled again. */
-export async function reopenLane(plan: KernelPlan, options: LaneOptions & { readonly builtDir: string }): Promise<Lane> {
+export async function reopenLane(
+  plan: KernelPlan,
+  options: LaneOptions & { readonly builtDir: string },
+): Promise<Lane> {
   const found = await findCards(options, idsOf(plan));
   const cards = await Promise.all(
     plan.cards.map(async (planned, at) => {
       const place = async (role: ArmRole): Promise<Placement> => {
         const [build, card] = [planned[role], found[at]?.[role] as Card];
-        return { card, build, code: await readCode(options.builtDir, build.code_sha256), env: options.section[role].env ?? {} };
+        return {
+          card,
+          build,
+          code: await readCode(options.builtDir, build.code_sha256),
+          env: options.section[role].env ?? {},
+        };
       };
       return { id: planned.id, control: await place("control"), candidate: await place("candidate") };
     }),

@@ -34,7 +34,10 @@ export interface Lane {
 
 /** Each card as either arm's backend sees it. */
 export async function findCards(context: LaneContext, ids: readonly string[] | null): Promise<Record<ArmRole, Card>[]> {
-  const [ofControl, ofCandidate] = [backendNameOf(context.section, "control"), backendNameOf(context.section, "candidate")];
+  const [ofControl, ofCandidate] = [
+    backendNameOf(context.section, "control"),
+    backendNameOf(context.section, "candidate"),
+  ];
   const candidates = await BACKENDS[ofCandidate].cards(ids, context);
   const controls = ofControl === ofCandidate ? candidates : await BACKENDS[ofControl].cards(ids, context);
   return candidates.map((candidate, at) => {

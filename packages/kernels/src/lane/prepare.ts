@@ -1,4 +1,12 @@
-import { type ArmRole, type CorpusSpec, canonicalJson, type GatherOperation, type KernelArm, type KernelPlan, type KernelSection } from "@lanegate/schema";
+import {
+  type ArmRole,
+  type CorpusSpec,
+  canonicalJson,
+  type GatherOperation,
+  type KernelArm,
+  type KernelPlan,
+  type KernelSection,
+} from "@lanegate/schema";
 import { sha256 } from "@lanegate/schema/host";
 import type { Card, PreparedArm } from "../arms/backend.js";
 import { findBuiltin } from "../arms/native/builtin.js";
@@ -75,7 +83,11 @@ function usesTensors(section: KernelSection): boolean {
   if (!tensorWorkloads.claims(section)) return false;
   const misplaced = (["op", "corpus", "scale"] as const).find((key) => section[key] !== undefined);
   if (misplaced === undefined) return true;
-  throw new KernelError("input", "invalid_workload", `\`${misplaced}\` is for the gather, and cannot go with \`tensors\``);
+  throw new KernelError(
+    "input",
+    "invalid_workload",
+    `\`${misplaced}\` is for the gather, and cannot go with \`tensors\``,
+  );
 }
 
 function gatherOf(section: KernelSection, { dtype, tokens, topk, hidden, scale }: CorpusSpec): GatherOperation {
@@ -97,7 +109,15 @@ async function buildArm(
   for (const { [role]: card } of cards) {
     const prepared = await BACKENDS[backend].prepare(arm, card, gather, options);
     const { identity, hashes, load, code, launches, log = "" } = prepared;
-    const build = { device: card.device, identity, hashes, load, code_sha256: code ? sha256(code) : null, launches: launches ? [...launches] : null, compiler_log: log };
+    const build = {
+      device: card.device,
+      identity,
+      hashes,
+      load,
+      code_sha256: code ? sha256(code) : null,
+      launches: launches ? [...launches] : null,
+      compiler_log: log,
+    };
     builds.push(prepared);
     placements.push({ card, build, code: code ?? new Uint8Array(0), env: arm.env ?? {} });
   }

@@ -9,8 +9,7 @@ export type Profile = "lab" | "quick";
 const LAB = { blocks: 31, wins: 28, calls: 47, warmupCycles: 20, savingMs: 0.08 };
 const CYCLES: Record<Profile, number> = { lab: 64, quick: 8 };
 const TIMEOUT_MS = { lab: 60_000, quick: 20_000, torch: 300_000 };
-/** More than any cache holds, so that taking the sets in turn costs what distinct inputs would. */
-const SETS_BUDGET_BYTES = 512 * 1024 * 1024;
+const MIB = 1024 * 1024;
 
 interface Facts extends Pick<KernelPlan, "gather" | "control" | "candidate" | "cards"> {
   readonly workload: Workload;
@@ -24,7 +23,9 @@ export function settingsOf(section: KernelSection, facts: Facts): Pick<KernelPla
   const graphs = cards.every(({ control, candidate }) => control.device.graphs && candidate.device.graphs);
   if (mode === "graph" && !graphs) refuse("this device has no graph replay; use the launch mode `eager`");
   if (section.reference === "oracle" && !workload.expected) refuse("only the gather has an oracle to be the reference");
-  const setsThatFit = Math.floor(SETS_BUDGET_BYTES / sum(workload.tensors.map(bytesOf)));
+  // Well past the cache, taking a few sets in turn costs what distinct inputs for every call would.
+  const budgetBytes = Math.max(128 * MIB, ...cards.map(({ control }) => 4 * (control.device.cache_bytes ?? 128 * MIB)));
+  const setsThatFit = Math.floor(budgetBytes / sum(workload.tensors.map(bytesOf)));
   const usesTorch = facts.control.backend === "torch" || facts.candidate.backend === "torch";
   return {
     exactness: {

@@ -1,4 +1,4 @@
-import type { KernelTrial } from "@lanegate/schema";
+import type { KernelPlan, KernelTrial } from "@lanegate/schema";
 import { POISON_BYTES } from "../arms/layout.js";
 import type { Step } from "../protocol/messages.js";
 import { blockCases } from "./cases.js";
@@ -7,15 +7,18 @@ import type { Pair } from "./pair.js";
 /** Untimed, before every timed arm. Otherwise the second B of A-B-B-A alone would find its inputs in the cache. */
 const SETTLING_CYCLES = 2;
 
+export interface BlockOptions extends Partial<Pick<KernelPlan["timing"], "blocks" | "cycles">> {
+  /** Empties the cache before each timed arm. */
+  readonly cold?: boolean;
+}
+
 /**
  * The timed A-B-B-A blocks. Two processes that run the same code can differ by several percent for as long as they
  * live, through the core that they sit on and the pages that they were given, and that would win every block. So in
  * each block both arms move to the same core and get new memory, which turns that bias into noise.
- *
- * With `cold`, an arm is one cycle on an emptied cache.
  */
-export async function timeBlocks(pair: Pair, { cold = false }: { readonly cold?: boolean } = {}): Promise<KernelTrial[]> {
-  const { blocks, cycles, warmup_cycles, mode } = pair.lane.plan.timing;
+export async function timeBlocks(pair: Pair, options: BlockOptions = {}): Promise<KernelTrial[]> {
+  const { blocks, cycles, warmup_cycles, mode, cold } = { ...pair.lane.plan.timing, ...options };
   const trials: KernelTrial[] = [];
   for (let block = 0; block < blocks; block++) {
     pair.report(cold ? "timing on a cold cache" : "timing", block, blocks);
@@ -24,13 +27,18 @@ export async function timeBlocks(pair: Pair, { cold = false }: { readonly cold?:
     const move: Step = { do: "move", cpu: block };
     // Neither arm is always the first to ask for memory.
     const sessions = Math.floor(block / 2) % 2 === 0 ? pair.sessions : pair.sessions.toReversed();
-    for (const session of sessions) await session.stage(cases.map(({ inputs }) => inputs), [move]);
+    for (const session of sessions)
+      await session.stage(
+        cases.map(({ inputs }) => inputs),
+        [move],
+      );
     const calls = sessions[0]?.cycle ?? [];
     if (block === 0 && warmup_cycles > 0) {
-      for (const session of sessions) await session.take({ calls, cycles: warmup_cycles, mode, poison: POISON_BYTES[0] });
+      for (const session of sessions)
+        await session.take({ calls, cycles: warmup_cycles, mode, poison: POISON_BYTES[0] });
     }
-    const before: Step[] = [move, { do: "run", calls, cycles: cold ? 1 : SETTLING_CYCLES, mode }];
-    trials.push(await pair.trial("timing", block, cases, { before, calls, cycles: cold ? 1 : cycles, mode, cold }));
+    const before: Step[] = [move, { do: "run", calls, cycles: Math.min(cycles, SETTLING_CYCLES), mode }];
+    trials.push(await pair.trial("timing", block, cases, { before, calls, cycles, mode, cold }));
   }
   return trials;
 }

@@ -31,7 +31,10 @@ export async function epochCase(lane: Lane, epoch: number): Promise<Case> {
 export async function blockCases(lane: Lane, block: number): Promise<Case[]> {
   const { workload, plan } = lane;
   const pool = timingPools.get(workload) ?? [];
-  const size = Math.min(plan.timing.input_sets + 1, workload.timingInputs ? Number.POSITIVE_INFINITY : workload.preTimingEpochs);
+  const size = Math.min(
+    plan.timing.input_sets + 1,
+    workload.timingInputs ? Number.POSITIVE_INFINITY : workload.preTimingEpochs,
+  );
   while (pool.length < size) {
     const inputs = workload.timingInputs?.(pool.length) ?? (await workload.inputs(pool.length));
     pool.push({ inputs, ...digestsOf(lane, inputs) });
@@ -59,7 +62,10 @@ export function combine(digests: readonly string[]): string {
 
 function digestsOf({ workload, plan }: Lane, inputs: Tensors): Digests {
   const expected = plan.exactness.reference === "oracle" ? workload.expected?.(inputs) : undefined;
-  return { inputSha256s: hashInputs(workload, inputs), oracleSha256: expected ? hashOutputs(workload, expected, "class") : null };
+  return {
+    inputSha256s: hashInputs(workload, inputs),
+    oracleSha256: expected ? hashOutputs(workload, expected, "class") : null,
+  };
 }
 
 function hashInputs({ tensors }: Workload, inputs: Tensors): string[] {

@@ -10,7 +10,11 @@ export interface EpochOptions {
 }
 
 /** Calls each arm twice on every epoch. The buffers stay the same, which exposes results cached by pointer. */
-export async function checkEpochs(pair: Pair, phase: "pre_timing" | "post_timing", options: EpochOptions = {}): Promise<void> {
+export async function checkEpochs(
+  pair: Pair,
+  phase: "pre_timing" | "post_timing",
+  options: EpochOptions = {},
+): Promise<void> {
   const { pre_timing_epochs: before, post_timing_epochs: after } = pair.lane.plan.workload;
   const [first, all] = phase === "pre_timing" ? [0, before] : [before, after];
   const total = Math.min(all, options.limit ?? all);
@@ -18,7 +22,8 @@ export async function checkEpochs(pair: Pair, phase: "pre_timing" | "post_timing
     pair.report(phase === "pre_timing" ? "checking outputs" : "checking outputs again", done, total);
     pair.when = `in epoch ${first + done}`;
     const sample = await epochCase(pair.lane, first + done);
-    for (const session of pair.sessions) await (done === 0 ? session.stage([sample.inputs]) : session.write([sample.inputs]));
+    for (const session of pair.sessions)
+      await (done === 0 ? session.stage([sample.inputs]) : session.write([sample.inputs]));
     const trial = await pair.trial(phase, first + done, [sample], { calls: [0], cycles: 1, mode: "eager" });
     if (options.until?.(trial)) return;
   }

@@ -40,7 +40,15 @@ export function noteMismatch(found: KernelMismatch[], arm: ArmRole, inHand: Tria
   if (earlier !== undefined || first === undefined) return;
   const epoch = phase === "timing" ? undefined : number;
   const diagnosis = lane.workload.explain?.({ ...first, nan: nan[against], epoch }) ?? null;
-  found.push({ arm, against, phase, trial: number, ...describe(first, look), differing_values_in_all: count, diagnosis });
+  found.push({
+    arm,
+    against,
+    phase,
+    trial: number,
+    ...describe(first, look),
+    differing_values_in_all: count,
+    diagnosis,
+  });
 }
 
 function differencesOf(
@@ -56,7 +64,8 @@ function differencesOf(
     return withRole(workload.tensors, "output").map((spec) => {
       const right = patternsOf(spec.dtype, dataOf(expected, spec), nan);
       const wrong = patternsOf(spec.dtype, dataOf(actual, spec), nan);
-      const isTooFar = (at: number): boolean => tolerance === null || ulpDistance(spec.dtype, right[at], wrong[at]) > tolerance;
+      const isTooFar = (at: number): boolean =>
+        tolerance === null || ulpDistance(spec.dtype, right[at], wrong[at]) > tolerance;
       return { spec, inputs, expected, actual, indices: differingIndices(right, wrong).filter(isTooFar) };
     });
   });

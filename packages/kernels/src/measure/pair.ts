@@ -1,4 +1,11 @@
-import type { ArmRole, CardObservation, KernelMismatch, KernelPhase, KernelTrial, WorkerObservation } from "@lanegate/schema";
+import type {
+  ArmRole,
+  CardObservation,
+  KernelMismatch,
+  KernelPhase,
+  KernelTrial,
+  WorkerObservation,
+} from "@lanegate/schema";
 import { POISON_BYTES } from "../arms/layout.js";
 import { ArmSession, type Sighting, type Turn } from "../arms/session.js";
 import { KernelError } from "../errors.js";
@@ -113,8 +120,15 @@ export class Pair {
   }
 
   #blame(error: unknown): void {
-    const [arm, session] = [...this.#sessions].find(([, each]) => error instanceof WorkerFailure && each.worker === error.worker) ?? [];
+    const [arm, session] =
+      [...this.#sessions].find(([, each]) => error instanceof WorkerFailure && each.worker === error.worker) ?? [];
     if (!(error instanceof WorkerFailure) || arm === undefined || session === undefined) throw error;
-    this.#fault = { arm, kind: error.fault, loading_begun: session.loadingBegun, when: this.when, message: error.message };
+    this.#fault = {
+      arm,
+      kind: error.fault,
+      loading_begun: session.loadingBegun,
+      when: this.when,
+      message: error.message,
+    };
   }
 }

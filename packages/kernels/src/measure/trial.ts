@@ -21,7 +21,8 @@ export function trialOf({ workload, plan }: Lane, cases: readonly Case[], seen: 
     damaged_guards: damagedGuards,
   });
   const [control] = seen.control;
-  const distances = control && plan.exactness.ulp_tolerance !== null && seen.candidate.map((each) => maxUlp(workload, control, each));
+  const distances =
+    control && plan.exactness.ulp_tolerance !== null && seen.candidate.map((each) => maxUlp(workload, control, each));
   return {
     inputs_sha256: combine(sent),
     oracle_sha256: oracles.length > 0 ? combine(oracles) : null,
@@ -37,7 +38,8 @@ function maxUlp({ tensors }: Workload, control: Sighting, candidate: Sighting): 
     for (const spec of withRole(tensors, "output")) {
       const right = patternsOf(spec.dtype, dataOf(outputs, spec), "class");
       const found = patternsOf(spec.dtype, dataOf(candidate.outputs[set] ?? {}, spec), "class");
-      for (const at of differingIndices(right, found)) greatest = Math.max(greatest, ulpDistance(spec.dtype, right[at], found[at]));
+      for (const at of differingIndices(right, found))
+        greatest = Math.max(greatest, ulpDistance(spec.dtype, right[at], found[at]));
     }
   }
   return greatest;

@@ -48,7 +48,10 @@ export function ulpDistance(dtype: TensorDtype, first: number | bigint = 0, seco
 }
 
 export function hexOf(dtype: TensorDtype, bits: number | bigint = 0): string {
-  return bits.toString(16).toUpperCase().padStart(2 * ELEMENT_BYTES[dtype], "0");
+  return bits
+    .toString(16)
+    .toUpperCase()
+    .padStart(2 * ELEMENT_BYTES[dtype], "0");
 }
 
 function signOf(dtype: TensorDtype): bigint {

@@ -1,4 +1,10 @@
-import { type CampaignAction, type CardObservation, type KernelObservations, overallVerdict, type StageMode } from "@lanegate/schema";
+import {
+  type CampaignAction,
+  type CardObservation,
+  type KernelObservations,
+  overallVerdict,
+  type StageMode,
+} from "@lanegate/schema";
 import { KernelError } from "../errors.js";
 import { isSound, judgeCard } from "../judge/card.js";
 import { rehearsalOf, type Scope, wholeScope } from "../judge/scope.js";
@@ -53,7 +59,11 @@ function observeCard(lane: Lane, card: LaneCard, scope: Scope, options: PhaseAOp
   });
 }
 
-async function smoke(lane: Lane, card: LaneCard, { beforeCandidate, performing }: PhaseAOptions): Promise<CardObservation> {
+async function smoke(
+  lane: Lane,
+  card: LaneCard,
+  { beforeCandidate, performing }: PhaseAOptions,
+): Promise<CardObservation> {
   const observed = await Pair.observe(lane, card, { withControl: false, beforeCandidate }, async (pair) => {
     await performing?.("tensor allocation", "candidate primitive");
     pair.when = "in its first call";
@@ -67,7 +77,11 @@ async function smoke(lane: Lane, card: LaneCard, { beforeCandidate, performing }
 }
 
 function withoutCandidate(lane: Lane): Lane {
-  return { ...lane, plan: rehearsalOf(lane.plan), cards: lane.cards.map((card) => ({ ...card, candidate: card.control })) };
+  return {
+    ...lane,
+    plan: rehearsalOf(lane.plan),
+    cards: lane.cards.map((card) => ({ ...card, candidate: card.control })),
+  };
 }
 
 function reachedCandidate({ candidate, fault }: CardObservation): boolean {

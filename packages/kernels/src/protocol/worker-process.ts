@@ -78,7 +78,10 @@ export class WorkerProcess {
     const { argv, launcher = [], env, cwd, signal } = options;
     signal?.throwIfAborted();
     const spawnOptions = { env: { ...process.env, ...env }, cwd, stdio: "pipe" } as const;
-    return new WorkerProcess(await spawnGuarded([...launcher, "/bin/sh", "-c", PREAMBLE, "sh", ...argv], spawnOptions), options);
+    return new WorkerProcess(
+      await spawnGuarded([...launcher, "/bin/sh", "-c", PREAMBLE, "sh", ...argv], spawnOptions),
+      options,
+    );
   }
 
   residentBytes(): number {

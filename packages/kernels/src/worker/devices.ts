@@ -24,7 +24,9 @@ export function cardOf({ backend, index, uuid, pciAddress, architecture }: Devic
 
 /** The card's index among the devices that this process sees. */
 export function indexOf(card: NativeCard): number {
-  const alike = listDevices(card.backend).filter(({ uuid, pciAddress }) => uuid === card.uuid && pciAddress === card.pci);
+  const alike = listDevices(card.backend).filter(
+    ({ uuid, pciAddress }) => uuid === card.uuid && pciAddress === card.pci,
+  );
   const found = alike.find(({ index }) => index === card.index) ?? alike[0];
   if (found === undefined) throw new Error(`the ${card.backend} device ${card.uuid ?? card.pci ?? card.index} is gone`);
   return found.index;

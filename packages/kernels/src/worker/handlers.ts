@@ -2,7 +2,7 @@ import { type Cycle, type Device, type DeviceBuffer, type Launch, moveToCpu, ope
 import type { LaunchMode } from "@lanegate/schema";
 import { sha256 } from "@lanegate/schema/host";
 import { nativeCardSchema, questionSchema } from "../arms/native/messages.js";
-import { profileCycle } from "../counters/native-profile.js";
+import { profileStep } from "../counters/profile-step.js";
 import type { View } from "../protocol/messages.js";
 import { bytesOf } from "../workload/tensors.js";
 import { answer } from "./answers.js";
@@ -42,7 +42,7 @@ export function createHandlers(): Handlers {
     query: ({ question }) => ({ answer: answer(questionSchema.parse(question)) }),
     open(step) {
       const card = nativeCardSchema.parse(step.card);
-      opened = openDevice(card.backend, indexOf(card));
+      opened = openDevice(card.backend, indexOf(card), { threads: card.threads });
       return { device: { ...describeDevice(opened.info), keeps_subnormals: opened.keepsSubnormals() } };
     },
     load(step, payloads) {
@@ -82,8 +82,10 @@ export function createHandlers(): Handlers {
       moveToCpu(cpu);
       return {};
     },
-    run: ({ calls, cycles, mode }) => ({ elapsed_ms: cycleOf(calls.join(), mode, () => launchesOf(calls)).time(cycles) }),
-    profile: ({ calls, cycles }) => profileCycle(device(), launchesOf(calls), cycles),
+    run: ({ calls, cycles, mode }) => ({
+      elapsed_ms: cycleOf(calls.join(), mode, () => launchesOf(calls)).time(cycles),
+    }),
+    profile: ({ calls, cycles }) => profileStep(device(), launchesOf(calls), cycles),
     floor({ calls, cycles, mode }) {
       const empty = (): Launch[] => Array.from({ length: calls }, () => device().emptyLaunch());
       return { elapsed_ms: cycleOf(`empty ${calls}`, mode, empty).time(cycles) };

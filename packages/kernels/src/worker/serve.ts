@@ -31,7 +31,8 @@ export async function serve(input: AsyncIterable<Buffer>, replyFd: number, handl
       error = messageOf(thrown);
     }
     for (const piece of encodeFrame({ results, error }, given)) {
-      for (let sent = 0; sent < piece.length; ) sent += writeSync(replyFd, piece, sent, Math.min(piece.length - sent, 2 ** 30));
+      for (let sent = 0; sent < piece.length; )
+        sent += writeSync(replyFd, piece, sent, Math.min(piece.length - sent, 2 ** 30));
     }
   }
 }

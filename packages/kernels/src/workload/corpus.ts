@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readdir, rm } from "node:fs/promises";
+import { readdir, rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { auditCorpus, type Corpus, corpusSpec, generateCorpus, openCorpus } from "@lanegate/fixtures";
 import { type CorpusAudit, type CorpusSpec, canonicalJson } from "@lanegate/schema";
@@ -36,7 +36,11 @@ export async function proveCorpus(place: CorpusPlace, context: LaneContext): Pro
   }
   if (audit.verdict !== "pass") {
     const reasons = audit.gates.filter((gate) => gate.mandatory && gate.verdict !== "pass").map((gate) => gate.reason);
-    throw new KernelError("refused", "invalid_workload", `the corpus in ${place.dir} fails its audit: ${reasons.join("; ")}`);
+    throw new KernelError(
+      "refused",
+      "invalid_workload",
+      `the corpus in ${place.dir} fails its audit: ${reasons.join("; ")}`,
+    );
   }
   // A work directory may be moved, so its own corpus is named without the path.
   return { ...audit, fixture: { ...audit.fixture, root: place.cached ? basename(place.dir) : place.dir } };
@@ -44,8 +48,17 @@ export async function proveCorpus(place: CorpusPlace, context: LaneContext): Pro
 
 /** Generates it again if it was removed. Reading an epoch checks that epoch's hash. */
 export async function obtainCorpus(place: CorpusPlace, { signal, onProgress }: LaneContext): Promise<Corpus> {
-  if (place.cached && !existsSync(join(place.dir, "manifest.json"))) {
-    await generateCorpus(place.dir, { ...place.spec, detection: false, sync: false, signal, onProgress });
+  const isWhole = (): boolean => existsSync(join(place.dir, "manifest.json"));
+  if (place.cached && !isWhole()) {
+    // Another command may be making the same corpus just now, and either's will do.
+    const own = `${place.dir}.${process.pid}`;
+    try {
+      await generateCorpus(own, { ...place.spec, detection: false, sync: false, signal, onProgress });
+      if (!isWhole()) await rm(place.dir, { recursive: true, force: true });
+      await rename(own, place.dir).catch((error) => (isWhole() ? undefined : Promise.reject(error)));
+    } finally {
+      await rm(own, { recursive: true, force: true });
+    }
   }
   return openCorpus(place.dir);
 }

@@ -17,7 +17,11 @@ export function gatherWorkload(gather: GatherOperation, corpus: Corpus, routeMap
   const timingInputs = (set: number): Tensors => {
     realistic ??= realisticInputs({ ...gather, seed: corpus.spec.seed });
     const { rows, weights, shared } = realistic;
-    const turned = { rows: rotate(rows, set), weights: rotate(weights, set * gather.topk), shared: rotate(shared, set) };
+    const turned = {
+      rows: rotate(rows, set),
+      weights: rotate(weights, set * gather.topk),
+      shared: rotate(shared, set),
+    };
     return tensorsOf({ ...realistic, ...turned });
   };
   return {

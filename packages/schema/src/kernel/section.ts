@@ -79,11 +79,14 @@ export const kernelSectionSchema = z
       .record(defineNameSchema, z.array(defineValueSchema).min(1))
       .optional()
       .describe("Values of the candidate's defines for `lanegate kernel tune` to try; a campaign ignores it"),
+    threads: positive.optional().describe("The most threads that a built-in CPU kernel may use; by default every CPU"),
     launcher: wordsSchema.optional().describe("A prefix for every worker's command, such as [srun, --unbuffered]"),
     timeout: durationMsSchema
       .refine((ms) => ms > 0, "expected a duration above 0")
       .optional()
-      .describe("How long a worker may take over one request before it counts as hung; 60s, 20s in quick, 5min with PyTorch"),
+      .describe(
+        "How long a worker may take over one request before it counts as hung; 60s, 20s in quick, 5min with PyTorch",
+      ),
     memory_limit: sizeBytesSchema
       .optional()
       .describe("The host memory that an arm may use beyond its buffers; by default half of what is free"),

@@ -1,3 +1,2 @@
-import { placeholderStage } from "../placeholder.js";
-
-export const kernelStage = placeholderStage("kernel");
+export { benchKernel, type RememberedOptions, tuneKernel } from "./quick.js";
+export { kernelStage, laneOptionsOf } from "./stage.js";

@@ -1,3 +1,77 @@
 import type { Command } from "commander";
+import { attach } from "../../action.js";
+import { amount, list, wholeNumber } from "../../arguments.js";
 
-export function defineKernel(_program: Command): void {}
+const KERNEL = "a built-in kernel's name, a .c, .cu or .cl file, module:function or library.so:namespace::op";
+
+export function defineKernel(program: Command): void {
+  const group = program.command("kernel").description("check, time and tune a kernel before its campaign");
+
+  const check = group
+    .command("check")
+    .description("hold a kernel against the oracle on every epoch")
+    .option("--kernel <kernel>", KERNEL)
+    .option("--control <kernel>", "compare with this kernel too");
+  attach(withLaneOptions(check), async () => (await import("./check.js")).check);
+
+  const bench = group
+    .command("bench")
+    .description("time a candidate against a control; never counts as evidence")
+    .option("--candidate <kernel>", KERNEL);
+  attach(withTimingOptions(bench), async () => (await import("./bench.js")).bench);
+
+  const tune = group
+    .command("tune")
+    .description("sweep a kernel's parameters, drop inexact variants and print the winner")
+    .option("--kernel <kernel>", KERNEL)
+    .option("--candidate <kernel>", "the same as --kernel")
+    .option("--param <name=values>", "a define and its values, such as BLOCK=64,128,256; repeatable", repeated);
+  attach(withTimingOptions(tune), async () => (await import("./tune.js")).tune);
+}
+
+function withTimingOptions(command: Command): Command {
+  command
+    .option("--control <kernel>", "the incumbent (default: control)")
+    .optionsGroup("Timing:")
+    .option("--mode <mode>", "graph or eager (default: graph where the device has it)")
+    .option("--blocks <n>", "A-B-B-A blocks", wholeNumber(1))
+    .option("--cycles <n>", "cycles of a timed arm (default: about 25 ms of them)", wholeNumber(1))
+    .option("--calls <n>", "calls of a cycle (default: 47, fewer at large shapes)", wholeNumber(1));
+  return withLaneOptions(command);
+}
+
+function withLaneOptions(command: Command): Command {
+  return command
+    .argument("[campaign]", "a campaign file whose `kernel` section the flags then change")
+    .optionsGroup("Where:")
+    .option("--backend <backend>", "cpu, cuda, opencl or torch (default: what the kernel's file tells, or cpu)")
+    .option("--devices <ids>", "cards by index, PCI address or UUID, with commas between", list)
+    .option("--python <path>", "the interpreter that has your PyTorch")
+    .option("--threads <n>", "the most threads of a built-in CPU kernel", wholeNumber(1))
+    .optionsGroup("Inputs:")
+    .option("--op <op>", "gather or gather-finalize (default: gather)")
+    .option("--fixtures <dir>", "a corpus from `fixtures generate` (default: one is made, and cached)")
+    .option("--recipe <recipe>", "hardened or laguna-m8-v1 (default: hardened)")
+    .option("--tokens <n>", "(default: 8)", wholeNumber(1))
+    .option("--topk <n>", "(default: 10)", wholeNumber(1))
+    .option("--hidden <n>", "(default: 3072)", wholeNumber(1))
+    .option("--dtype <type>", "bf16 or fp16 (default: bf16)")
+    .option("--epochs <n>", "sets of inputs", wholeNumber(1))
+    .option("--seed <n>", "of the random values", wholeNumber(0))
+    .option("--scale <x>", "of gather-finalize (default: 2.5)", amount)
+    .optionsGroup("The kernel:")
+    .option("-D, --define <name=value>", "a macro or parameter; repeatable", repeated)
+    .option("--flags <flags>", "compiler flags, such as '-march=native -O2'")
+    .option("--entry <name>", "its function (default: moe_gather or moe_gather_finalize)")
+    .option("--grid <extents>", "groups, such as 'tokens,ceil(hidden/512)' (default: tokens)")
+    .option("--block <extents>", "items of a group (default: 256)")
+    .option("--route-maps <which>", "canonical if it takes only the map 0, 1, 2, ... (default: any)")
+    .optionsGroup("Other:")
+    .option("--nan <rule>", "between two arms, compare NaNs by class or bits (default: class)")
+    .option("--timeout <duration>", "after which a silent kernel counts as hung (default: 20s)")
+    .option("--set <key=value>", "any key of the `kernel` section, such as memory_limit=2GiB; repeatable", repeated);
+}
+
+function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}

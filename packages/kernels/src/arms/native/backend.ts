@@ -1,5 +1,5 @@
 import type { NativeBackend } from "@lanegate/native";
-import { type GatherOperation, type JsonValue, type KernelArm, sha256Schema } from "@lanegate/schema";
+import { type GatherOperation, type KernelArm, sha256Schema } from "@lanegate/schema";
 import { sha256 } from "@lanegate/schema/host";
 import { z } from "zod";
 import { KernelError } from "../../errors.js";
@@ -15,7 +15,12 @@ const builtSchema = z.object({ binary_base64: z.string(), flags: z.array(z.strin
 
 /** Built-in kernels and users' files, run by the Node worker on the addon's devices. */
 export function nativeBackend(backend: NativeBackend): Backend {
-  const recipeOf = async (arm: KernelArm, card: Card, gather: GatherOperation | null, baseDir: string): Promise<Recipe> => {
+  const recipeOf = async (
+    arm: KernelArm,
+    card: Card,
+    gather: GatherOperation | null,
+    baseDir: string,
+  ): Promise<Recipe> => {
     if (gather === null) throw new KernelError("input", "invalid_workload", "`tensors` needs the torch backend");
     const owner = backendOfFile(arm.kernel);
     if (owner === undefined) return builtinRecipe(arm, nativeCardSchema.parse(card.open), gather);
@@ -44,7 +49,7 @@ export function nativeBackend(backend: NativeBackend): Backend {
         fingerprint: recipe.fingerprint,
         identity,
         hashes,
-        load: { gather, launches, compiler_flags: built.flatMap((each) => each?.flags ?? []) } as JsonValue,
+        load: { gather, launches, compiler_flags: built.flatMap((each) => each?.flags ?? []) },
         code: code.length > 0 ? code : undefined,
         launches: launches.map(({ geometry }) => ({ groups: product(geometry.grid), items: product(geometry.block) })),
         log: built.map((each) => each?.log ?? "").join(""),

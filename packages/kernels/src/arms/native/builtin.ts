@@ -1,7 +1,7 @@
 import { BUILTIN_KERNELS, type BuiltinKernel, planBuiltin } from "@lanegate/native";
 import { didYouMean, type GatherOperation, type KernelArm } from "@lanegate/schema";
 import { KernelError } from "../../errors.js";
-import type { NativeCard } from "./messages.js";
+import { geometrySchema, type NativeCard } from "./messages.js";
 import type { Recipe } from "./recipe.js";
 
 function arms(): BuiltinKernel[] {
@@ -31,7 +31,12 @@ export function builtinRecipe(arm: KernelArm, card: NativeCard, gather: GatherOp
     routeMaps: kernel.canonicalOnly ? "canonical" : "any",
     identity,
     fingerprint: identity,
-    parts: plans.map(({ op, entry, geometry, source }) => ({ op, entry, geometry, code: source })),
+    parts: plans.map(({ op, entry, geometry, source }) => ({
+      op,
+      entry,
+      geometry: geometrySchema.parse(geometry),
+      code: source,
+    })),
   };
 }
 

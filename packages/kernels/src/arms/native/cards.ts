@@ -23,7 +23,7 @@ export async function nativeCards(
     device: each.device,
     argv: nodeWorkerArgv(),
     env: hideOthers(each, listed),
-    open: each.card,
+    open: { ...each.card, ...(context.section.threads === undefined ? {} : { threads: context.section.threads }) },
   }));
 }
 
@@ -46,9 +46,15 @@ function withoutDomain(pci: string): string {
 }
 
 function refuse(id: string, backend: NativeBackend, listed: readonly Listed[]): never {
-  const known = listed.map(({ card, device }) => `${card.index} (${[device.name, device.pci].filter(Boolean).join(", ")})`);
+  const known = listed.map(
+    ({ card, device }) => `${card.index} (${[device.name, device.pci].filter(Boolean).join(", ")})`,
+  );
   const hint = backend === "cpu" ? "; LANEGATE_CPU_DEVICES=N lists the CPU N times" : "";
-  throw new KernelError("input", "unknown_device", `no ${backend} device \`${id}\`; there is ${known.join(", ")}${hint}`);
+  throw new KernelError(
+    "input",
+    "unknown_device",
+    `no ${backend} device \`${id}\`; there is ${known.join(", ")}${hint}`,
+  );
 }
 
 function hideOthers({ card, device }: Listed, listed: readonly Listed[]): Record<string, string> {

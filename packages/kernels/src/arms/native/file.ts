@@ -46,9 +46,15 @@ export async function fileRecipe(
   const text = await readSource(path);
   const headers = await readHeaders(text, path, includeDirs(declared.flags, baseDir));
   if (arm.entry === undefined) checkEntry(arm, entry, [text, ...headers.values()].join("\n"));
-  const defines = Object.entries(declared.defines).map(([key, value]) => [key, typeof value === "string" ? value : +value]);
+  const defines = Object.entries(declared.defines).map(([key, value]) => [
+    key,
+    typeof value === "string" ? value : +value,
+  ]);
   const source = { backend, text, path, entry, defines: Object.fromEntries(defines), flags: declared.flags };
-  return recipe(source, { source_sha256: sha256(text), headers_sha256: [...headers.values()].map((each) => sha256(each)) });
+  return recipe(source, {
+    source_sha256: sha256(text),
+    headers_sha256: [...headers.values()].map((each) => sha256(each)),
+  });
 }
 
 async function readSource(path: string): Promise<string> {

@@ -23,7 +23,10 @@ const OPERATORS = new Map<string, (left: number, right: number) => number>([
 ]);
 
 /** The arm's grid and block at this shape. */
-export function geometryOf(arm: KernelArm, { tokens, topk, hidden }: GatherOperation): Record<"grid" | "block", number[]> {
+export function geometryOf(
+  arm: KernelArm,
+  { tokens, topk, hidden }: GatherOperation,
+): Record<"grid" | "block", number[]> {
   const values = Object.entries({ ...arm.defines, tokens, topk, hidden });
   const names = new Map(values.map(([name, value]) => [name, Number(value)]));
   const { grid, block } = arm.launch ?? DEFAULT_LAUNCH;
@@ -34,7 +37,9 @@ function extentOf(formula: string | number, names: Names): number {
   try {
     const value = evaluate(jsep(String(formula)), names);
     if (Number.isSafeInteger(value) && value > 0) return value;
-    throw new Error(`it is ${value}, not a whole number above 0${value > 0 ? "; round it with ceil() or floor()" : ""}`);
+    throw new Error(
+      `it is ${value}, not a whole number above 0${value > 0 ? "; round it with ceil() or floor()" : ""}`,
+    );
   } catch (cause) {
     throw new KernelError("input", "invalid_arm", `launch \`${formula}\`: ${messageOf(cause)}`, { cause });
   }
@@ -48,7 +53,11 @@ function evaluate(expression: jsep.Expression, names: Names): number {
     return lookUp(OPERATORS, node.operator, "operator")(evaluate(node.left, names), evaluate(node.right, names));
   }
   if (node.type === "CallExpression") {
-    return lookUp(FUNCTIONS, String(node.callee.name), "function")(...node.arguments.map((each) => evaluate(each, names)));
+    return lookUp(
+      FUNCTIONS,
+      String(node.callee.name),
+      "function",
+    )(...node.arguments.map((each) => evaluate(each, names)));
   }
   throw new Error("expected arithmetic such as ceil(hidden / 512)");
 }

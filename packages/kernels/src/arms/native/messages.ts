@@ -11,23 +11,26 @@ export const nativeCardSchema = z.object({
   uuid: z.string().nullable(),
   pci: z.string().nullable(),
   architecture: z.string(),
+  threads: countSchema.optional(),
 });
 export type NativeCard = z.infer<typeof nativeCardSchema>;
 
-const extents = z.array(countSchema).readonly().optional();
+const extents = z.array(countSchema).optional();
+
+export const geometrySchema = z.object({
+  grid: extents,
+  block: extents,
+  sharedBytes: countSchema.optional(),
+  dependent: z.boolean().optional(),
+  alignmentBytes: countSchema.optional(),
+});
 
 const launchSchema = z.object({
   op: z.enum(["gather", "gather-finalize", "scale-add"]),
   entry: z.string(),
   /** Its share of the `load` step's payload, or `null` for a CPU kernel in the addon. */
   code_bytes: countSchema.nullable(),
-  geometry: z.object({
-    grid: extents,
-    block: extents,
-    sharedBytes: countSchema.optional(),
-    dependent: z.boolean().optional(),
-    alignmentBytes: countSchema.optional(),
-  }),
+  geometry: geometrySchema,
 });
 export type NativeLaunch = z.infer<typeof launchSchema>;
 

@@ -1,0 +1,51 @@
+import { type BenchCard, type BenchResult, formatMs, formatRatio } from "@lanegate/kernels";
+import { benchKernel } from "@lanegate/stages";
+import type { Action } from "../../action.js";
+import { colors } from "../../terminal/colors.js";
+import { plain, table } from "../../terminal/text.js";
+import { paragraphs, printFindings, printRemarks } from "./print.js";
+import { type KernelFlags, readSection } from "./section.js";
+
+export const bench: Action<KernelFlags> = async (invocation) => {
+  const result = await benchKernel(...(await readSection(invocation)));
+  return {
+    verdict: result.verdict,
+    json: result,
+    text: result.verdict === "pass" ? printTimes(result) : printFindings(result),
+  };
+};
+
+function printTimes(result: BenchResult): string {
+  const { blocks, cycles, calls, mode } = result.timing;
+  const method = `${blocks} A-B-B-A blocks of ${cycles} x ${calls} calls, ${mode === "graph" ? "graph replay" : "eager launches"}`;
+  return paragraphs(
+    colors.bold(plain(result.headline)),
+    ...result.cards.map((card) => printCard(card, result)),
+    printRemarks(result),
+    colors.dim(
+      `${plain(result.workload)}; ${method}.\nThe timed outputs were right. A benchmark is not evidence: a campaign is.`,
+    ),
+  );
+}
+
+function printCard(card: BenchCard, names: BenchResult): string {
+  const gbps = (bytesPerSecond: number): string => `${(bytesPerSecond / 1e9).toFixed(1)} GB/s`;
+  const rows = card.rates.map(({ arm, cache, ms, bytes_per_second, share_of_peak }) => {
+    const timing = card[cache];
+    return [
+      arm === "control" ? `${cache} cache` : "",
+      plain(names[arm]),
+      formatMs(ms),
+      gbps(bytes_per_second),
+      share_of_peak === null ? "" : `${Math.round(100 * share_of_peak)}%`,
+      arm === "candidate" && timing !== null ? formatRatio(timing.ratio) : "",
+    ];
+  });
+  const { launch_floor_ms: floorMs, peak_bytes_per_second: peak } = card;
+  const limits = [
+    ["launch floor", "", floorMs === null ? "unknown" : formatMs(floorMs)],
+    ["memory peak", "", "", peak === null ? "unknown" : gbps(peak)],
+  ];
+  const title = `  ${names.cards.length > 1 ? `card ${plain(card.id)}: ` : ""}${plain(card.device)}`;
+  return `${title}\n${table([["", "", "a cycle", "bandwidth", "of peak"], ...rows, ...limits], [2, 3, 4])}`;
+}

@@ -1,0 +1,164 @@
+import {
+  type Gate,
+  type KernelArm,
+  type KernelSection,
+  type KernelTiming,
+  LanegateError,
+  type Verdict,
+} from "@lanegate/schema";
+import { findBuiltin } from "../arms/native/builtin.js";
+import { backendNameOf } from "../arms/registry.js";
+import { KernelError } from "../errors.js";
+import { gate } from "../judge/gate.js";
+import { count, formatRatio } from "../judge/words.js";
+import type { Lane } from "../lane/lane.js";
+import { withCandidate } from "../lane/prepare.js";
+import { benchLane, weakestOf } from "./bench.js";
+import { checkLane } from "./check.js";
+import { prepareQuickly, type TimedOptions } from "./common.js";
+
+const BLOCKS = 9;
+const MAX_VARIANTS = 1024;
+
+type Defines = NonNullable<KernelArm["defines"]>;
+
+export interface TuneVariant {
+  /** The swept ones. */
+  readonly defines: Defines;
+  /** `invalid` could not be built; `failed` crashed, hung or broke a rule of the harness. */
+  readonly outcome: "timed" | "inexact" | "failed" | "invalid" | "unmeasured";
+  readonly reason: string;
+  /** On its weakest card. */
+  readonly timing: KernelTiming | null;
+}
+
+export interface TuneResult {
+  readonly verdict: Verdict;
+  readonly headline: string;
+  readonly gates: Gate[];
+  readonly warnings: string[];
+  /** The fastest first, and the dropped ones last. */
+  readonly variants: TuneVariant[];
+  /** The fastest exact variant, as a campaign's `candidate`. */
+  readonly winner: KernelArm | null;
+}
+
+/** Checks every combination of the section's `tune` values on all epochs, and times those that pass. Never evidence. */
+export async function tuneKernel(given: KernelSection, options: TimedOptions = {}): Promise<TuneResult> {
+  const section = { ...given, timing: { blocks: BLOCKS, ...given.timing } };
+  const combinations = combinationsOf(section);
+  const armOf = (defines: Defines): KernelArm => ({
+    ...section.candidate,
+    defines: { ...section.candidate.defines, ...defines },
+  });
+  const variants: TuneVariant[] = [];
+  const refusals: LanegateError[] = [];
+  let base: Lane | undefined;
+  try {
+    for (const [done, defines] of combinations.entries()) {
+      options.onProgress?.({ task: "trying variants", done, total: combinations.length });
+      const candidate = armOf(defines);
+      const building = base
+        ? withCandidate(base, candidate)
+        : prepareQuickly({ ...section, candidate }, { ...options, onProgress: undefined });
+      const lane = await building.catch(refusalOf);
+      if (lane instanceof LanegateError) {
+        refusals.push(lane);
+        variants.push({ defines, outcome: "invalid", reason: lane.message, timing: null });
+        continue;
+      }
+      if (base === undefined) await rememberUnswept(lane, section.candidate, combinations.length, options);
+      base ??= lane;
+      variants.push({ defines, ...(await tryVariant(lane, options)) });
+    }
+  } finally {
+    await base?.workload.close?.();
+  }
+  if (base === undefined) throw refusals[0];
+  return rank(variants, armOf, base.plan.control.name);
+}
+
+/** A variant that cannot be built is dropped. Any other error ends the sweep. */
+function refusalOf(error: unknown): LanegateError {
+  if (error instanceof LanegateError && error.kind === "input") return error;
+  throw error;
+}
+
+function combinationsOf(section: KernelSection): Defines[] {
+  const { candidate } = section;
+  const backend = backendNameOf(section, "candidate");
+  const offered = backend === "torch" ? undefined : findBuiltin(candidate.kernel)?.parameters[backend];
+  const unset = Object.entries(offered ?? {}).filter(([name]) => candidate.defines?.[name] === undefined);
+  const sweep: [string, readonly Defines[string][]][] = section.tune ? Object.entries(section.tune) : unset;
+  const total = sweep.reduce((product, [, values]) => product * values.length, 1);
+  if (sweep.length === 0 || total > MAX_VARIANTS) {
+    const none = `${candidate.kernel} has no parameters to sweep on ${backend}; declare some with --param NAME=1,2,4 or under \`tune:\``;
+    throw new KernelError(
+      "input",
+      "nothing_to_tune",
+      sweep.length === 0 ? none : `${total} variants are more than the limit of ${MAX_VARIANTS}`,
+    );
+  }
+  return sweep.reduce<Defines[]>(
+    (all, [name, values]) => all.flatMap((each) => [...new Set(values)].map((value) => ({ ...each, [name]: value }))),
+    [{}],
+  );
+}
+
+/** The kernel as it was given has been tuned too, whichever values a campaign later gives it. */
+async function rememberUnswept(
+  lane: Lane,
+  arm: KernelArm,
+  variants: number,
+  { onAttempt }: TimedOptions,
+): Promise<void> {
+  const unswept = onAttempt && (await withCandidate(lane, arm).catch(refusalOf));
+  if (unswept === undefined || unswept instanceof LanegateError) return;
+  const { name, sha256 } = unswept.plan.candidate;
+  await (await onAttempt?.({ name, sha256 }))?.conclude(`a sweep of ${count(variants, "variant")}`);
+}
+
+async function tryVariant(lane: Lane, { onAttempt }: TimedOptions): Promise<Omit<TuneVariant, "defines">> {
+  const { candidate, exactness } = lane.plan;
+  const attempt = await onAttempt?.({ name: candidate.name, sha256: candidate.sha256 });
+  const withControl = exactness.reference === "control" || exactness.nan === "bits";
+  const checked = await checkLane(lane, { withControl, stopEarly: true });
+  const timed = checked.verdict === "pass" ? await benchLane(lane, { epochs: 2, limits: false }) : null;
+  const { verdict, headline, gates } = timed ?? checked;
+  await attempt?.conclude(headline);
+  if (timed?.verdict === "pass") return { outcome: "timed", reason: headline, timing: weakestOf(timed.cards) };
+  const trouble = gates.find((each) => each.mandatory && each.verdict === verdict);
+  const isOwn = verdict === "fail" && !trouble?.id.startsWith("control_sound");
+  const outcome = !isOwn ? "unmeasured" : /^(exact|within_tolerance)/.test(trouble?.id ?? "") ? "inexact" : "failed";
+  return { outcome, reason: trouble?.reason ?? headline, timing: null };
+}
+
+function rank(tried: readonly TuneVariant[], armOf: (defines: Defines) => KernelArm, control: string): TuneResult {
+  const variants = tried.toSorted((a, b) => (b.timing?.ratio.median ?? 0) - (a.timing?.ratio.median ?? 0));
+  const timed = variants.flatMap(({ defines, timing }) => (timing ? [{ defines, ratio: timing.ratio }] : []));
+  const [best, ...others] = timed;
+  const holds =
+    best === undefined && variants.some(({ outcome }) => outcome === "unmeasured") ? null : best !== undefined;
+  const survivors = gate(
+    "variants_kept",
+    holds,
+    timed.length,
+    1,
+    `${timed.length} of ${count(variants.length, "variant")} passed the check`,
+  );
+  const result = { verdict: survivors.verdict, gates: [survivors], variants };
+  if (best === undefined) return { ...result, headline: survivors.reason, warnings: [], winner: null };
+  const tied = others.filter(({ ratio }) => ratio.high >= best.ratio.median).length;
+  const settings = Object.entries(best.defines).map((define) => define.join("="));
+  return {
+    ...result,
+    headline: `${formatRatio(best.ratio, ` the speed of ${control}`)} with ${settings.join(", ")}; ${survivors.reason}`,
+    warnings:
+      tied > 0
+        ? [
+            `${count(tied, "other variant")} cannot be told from the winner, whose figure is partly luck; bench it again`,
+          ]
+        : [],
+    winner: armOf(best.defines),
+  };
+}

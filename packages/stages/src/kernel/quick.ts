@@ -1,0 +1,28 @@
+/** The quick loop, with each attempt written in the ledger, so that a later campaign discloses it. */
+import { openLedger } from "@lanegate/campaign";
+import {
+  type BenchResult,
+  benchKernel as bench,
+  type QuickOptions,
+  type TimedOptions,
+  type TuneResult,
+  tuneKernel as tune,
+} from "@lanegate/kernels";
+import type { KernelSection } from "@lanegate/schema";
+
+export interface RememberedOptions extends QuickOptions {
+  /** By default the user's own. */
+  readonly ledgerDir?: string;
+}
+
+export function benchKernel(section: KernelSection, options: RememberedOptions = {}): Promise<BenchResult> {
+  return bench(section, remembering("bench", options));
+}
+
+export function tuneKernel(section: KernelSection, options: RememberedOptions = {}): Promise<TuneResult> {
+  return tune(section, remembering("tune", options));
+}
+
+function remembering(kind: "bench" | "tune", options: RememberedOptions): TimedOptions {
+  return { ...options, onAttempt: (candidate) => openLedger(options.ledgerDir).remember({ kind, candidate }) };
+}

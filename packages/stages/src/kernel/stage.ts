@@ -1,0 +1,100 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Stage, StageContext } from "@lanegate/campaign";
+import {
+  identifyLane,
+  judgePhaseA,
+  type LaneOptions,
+  observePhaseA,
+  prepareLane,
+  reopenLane,
+  saveLaneCode,
+  withLane,
+} from "@lanegate/kernels";
+import {
+  type CampaignCard,
+  type CardObservation,
+  type Judgement,
+  type KernelObservations,
+  type KernelPlan,
+  kernelObservationsSchema,
+  kernelPlanSchema,
+  LanegateError,
+} from "@lanegate/schema";
+
+/** Stage 0 and Phase A: is the candidate kernel exact, and is it faster? */
+export const kernelStage: Stage<KernelPlan, KernelObservations> = {
+  name: "kernel",
+  judgeVersion: 1,
+  smokes: true,
+  planSchema: kernelPlanSchema,
+  observationsSchema: kernelObservationsSchema,
+
+  async plan(context) {
+    const { profile, devices } = context.campaign;
+    return withLane(await prepareLane({ ...laneOptionsOf(context), profile, devices, audit: true }), async (lane) => {
+      await saveLaneCode(lane, context.builtDir);
+      const { name, sha256 } = lane.plan.candidate;
+      return { plan: lane.plan, candidate: { name, sha256 }, cards: lane.plan.cards.map(campaignCardOf) };
+    });
+  },
+
+  identify: (plan, context) => identifyLane(plan, laneOptionsOf(context)),
+
+  async observe(plan, context) {
+    return withLane(await reopenLane(plan, laneOptionsOf(context)), (lane) =>
+      observePhaseA(lane, {
+        mode: context.mode,
+        beforeCandidate: () => context.beforeCandidate(),
+        performing: (...actions) => context.performing(...actions),
+        async onCard(card) {
+          await keepOutput(card, context.evidenceDir);
+          if (plan.cards.length > 1) await context.keep(`card ${card.id}`, card);
+        },
+      }),
+    );
+  },
+
+  judge: (plan, observations, { mode }) => ({ ...judgePhaseA(plan, observations, mode), record: recordOf(plan) }),
+};
+
+export function laneOptionsOf(context: StageContext): LaneOptions & { readonly builtDir: string } {
+  const { campaign, baseDir, builtDir, cacheDir, signal, onProgress } = context;
+  if (campaign.kernel === undefined)
+    throw new LanegateError("input", "invalid_document", "the campaign has no `kernel`");
+  return { section: campaign.kernel, baseDir, builtDir, cacheDir, signal, onProgress };
+}
+
+function campaignCardOf({ id, candidate: { device } }: KernelPlan["cards"][number]): CampaignCard {
+  const { name, pci, uuid } = device;
+  if (device.kind === "cpu")
+    return { id: id === "0" ? "cpu" : `cpu:${id}`, kind: "cpu", name, pci_address: null, uuid: null };
+  const dashed = uuid?.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-") ?? null;
+  const written = dashed !== null && device.vendor === "nvidia" ? `GPU-${dashed}` : dashed;
+  return { id: pci ?? written ?? id, kind: device.vendor, name, pci_address: pci, uuid: written };
+}
+
+async function keepOutput(card: CardObservation, evidenceDir: string): Promise<void> {
+  for (const arm of ["control", "candidate"] as const) {
+    const output = card[arm]?.output;
+    if (output) await writeFile(join(evidenceDir, `card-${card.id.replace(/\W/g, "-")}-${arm}.log`), output);
+  }
+}
+
+function recordOf({ corpus, candidate, cards, workload, exactness }: KernelPlan): Judgement["record"] {
+  const [binary, ...others] = Object.values(cards[0]?.candidate.hashes ?? {});
+  return {
+    ...(corpus === null ? {} : { fixture: jsonOf(corpus.fixture) }),
+    candidate: {
+      candidate_moe_c_sha256: binary !== undefined && others.length === 0 ? binary : candidate.sha256,
+      route_maps_declared: candidate.route_maps,
+      route_maps_tested: workload.route_maps,
+      comparison:
+        exactness.ulp_tolerance === null ? `bits, NaNs by ${exactness.nan}` : `within ${exactness.ulp_tolerance} ULP`,
+    },
+  };
+}
+
+function jsonOf(value: object): NonNullable<Judgement["record"]>[string] {
+  return JSON.parse(JSON.stringify(value));
+}
