@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, parse } from "node:path";
-import { type Campaign, campaignSchema, parseWith } from "@lanegate/schema";
+import { type Campaign, campaignSchema, checkValue, formatPath, parseWith } from "@lanegate/schema";
 import { readDocument, resolveUserPath } from "@lanegate/schema/host";
 import { CampaignError } from "./errors.js";
 import { JOURNAL } from "./store/layout.js";
@@ -21,7 +21,9 @@ export interface LoadedCampaign {
 /** Reads a campaign in YAML or JSON. Each fault is named with its file and line. */
 export async function loadCampaign(file: string, overrides: Overrides = {}): Promise<LoadedCampaign> {
   const document = await readDocument(file.startsWith("~") ? resolveUserPath(file) : file);
-  const campaign = parseWith(campaignSchema, { ...document, value: overridden(document.value, overrides) });
+  const value = overridden(document.value, overrides);
+  refuseBadOverrides(value, overrides);
+  const campaign = parseWith(campaignSchema, { ...document, value });
   return { campaign, baseDir: dirname(resolveUserPath(file)) };
 }
 
@@ -34,6 +36,16 @@ function overridden(value: unknown, { backend, devices }: Overrides): unknown {
   }
   const kernel = value.kernel ?? {};
   return isMapping(kernel) ? { ...result, kernel: { ...kernel, backend } } : result;
+}
+
+/** A fault in a flag is on no line of the file. */
+function refuseBadOverrides(value: unknown, { backend, devices }: Overrides): void {
+  for (const { path, message } of checkValue(campaignSchema, value).faults ?? []) {
+    const inBackend = backend !== undefined && formatPath(path) === "kernel.backend";
+    const inDevices = devices !== undefined && path[0] === "devices";
+    if (!inBackend && !inDevices) continue;
+    throw new CampaignError("bad_option", `the ${inBackend ? "backend" : "devices"} given: ${message}`);
+  }
 }
 
 function isMapping(value: unknown): value is Record<string, unknown> {

@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { campaignPlanSchema } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { refuseDrift } from "../identity/drift.js";
-import { historyOf } from "../journal/history.js";
+import { entriesOf, historyOf } from "../journal/history.js";
 import { disclose, earlierAttempts, refuseReplacement } from "../ledger/earlier-attempts.js";
 import { loadCampaign } from "../load.js";
 import { writePackets } from "../packets/packets.js";
 import { outcomeOf } from "../record/outcome.js";
+import { recordOf } from "../record/record.js";
 import { JOURNAL } from "../store/layout.js";
 import { readSealed } from "../store/sealed-files.js";
 import { withUnspentWorkDir } from "../work-dir/open.js";
@@ -35,7 +36,12 @@ export async function freeze(file: string, harness: Harness, options: CampaignOp
     await refuseDrift(setting, plan);
     const earlier_attempts = await earlierAttempts(setting, candidatesOf(plan));
     refuseReplacement(setting, earlier_attempts);
-    if (frozen !== undefined) return statusOf(dir, journal);
+    if (frozen !== undefined) {
+      const nextStep = entriesOf(journal.entries, "started").find(({ seq }) => seq > frozen.seq);
+      if (nextStep === undefined) return statusOf(dir, journal);
+      // A run has been stopped since, and `record.json` is about that.
+      return { dir, state: "frozen", record: recordOf(journal.entries.slice(0, nextStep.seq)) };
+    }
 
     const journal_sha256 = (journal.entries.at(-1) ?? planned).sha256;
     const freezing = {

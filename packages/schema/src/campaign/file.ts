@@ -9,7 +9,20 @@ import { baselineSchema } from "./baseline.js";
 import { formatVersionSchema } from "./version.js";
 
 const text = z.string().trim().min(1);
-const nameSchema = z.string().regex(/^[A-Za-z0-9][\w.-]*$/, "expected a name of letters, digits, `_`, `.` and `-`");
+
+/** Values by name. The names become keys of the record and names of files, and may not be any of `taken`. */
+function byName<Value extends z.ZodType>(value: Value, taken: readonly string[] = []): z.ZodRecord<z.ZodString, Value> {
+  return z.record(z.string(), value).superRefine((values, context) => {
+    for (const name of Object.keys(values)) {
+      const refuse = (message: string): void => context.addIssue({ code: "custom", path: [name], message });
+      if (!/^[\p{L}\p{N}][\p{L}\p{N}_. -]{0,63}$/u.test(name))
+        refuse("expected a name of letters, digits, `_` and `-`");
+      if (taken.includes(name)) refuse("is a key of the record's `candidate`; choose another name");
+    }
+  });
+}
+
+const CANDIDATE_KEYS = ["imported", "measured", "device_primitive_executed", "candidate_moe_c_sha256"];
 
 const checkSchema = z.union([
   text,
@@ -47,11 +60,10 @@ export const campaignSchema = z
       .describe("The cards to use, each by index, PCI address or UUID."),
     baseline: baselineSchema.optional().describe("The standing record that the lane is measured against."),
     checks: z
-      .union([z.record(nameSchema, checkSchema), z.array(checkSchema)])
+      .union([byName(checkSchema), z.array(checkSchema)])
       .optional()
       .describe("Your own test and lint commands, by name. `prepare` runs them, and each must exit 0."),
-    sources: z
-      .record(nameSchema, text)
+    sources: byName(text, CANDIDATE_KEYS)
       .optional()
       .describe("Git working trees by name. The packet binds the commit of each, and any uncommitted change."),
     replacement: z

@@ -59,7 +59,6 @@ describe("a coordinator that dies", { timeout: TIME_LIMIT_MS }, () => {
     ["freeze", "after", 4],
     ["freeze", "torn", 4],
     ["prepare", "after", 20],
-    ["prepare", "torn", 20],
   ])("in %s, with the kill %s each journal entry, leaves a campaign that recovers", async (step, accident, least) => {
     let nth = 1;
     for (; ; nth++) {

@@ -102,9 +102,10 @@ describe("freeze", () => {
   });
 
   it("writes read-only packets under one digest, and gives the same when asked again", async () => {
-    const lane = await fakeLane().frozen();
+    const lane = await fakeLane().frozen({ cards: "busy" });
+    await lane.run();
     const { state, record } = await lane.freeze();
-    expect(state).toBe("frozen");
+    expect([state, record.verdict]).toEqual(["frozen", "pass"]);
     expect(record.authorization?.packet_sha256).toBe(await sha256File(join(lane.dir, "packets/1/campaign.json")));
     for (const name of ["campaign", "preflight", "kernel", "counters"]) {
       expect(statSync(join(lane.dir, `packets/1/${name}.json`)).mode & 0o222).toBe(0);
