@@ -58,7 +58,9 @@ export function recordOf(entries: readonly JournalEntry[]): CampaignRecord {
     journal_sha256: (entries.at(-1) ?? latest.start).sha256,
   };
   const fragments = [...checks.map(toolingOf), ...fragmentsOf(rehearsal, step === "prepare")];
-  return withFragments(record, step === "run" ? [...fragments, ...fragmentsOf(outcome, true)] : fragments);
+  const filled = withFragments(record, step === "run" ? [...fragments, ...fragmentsOf(outcome, true)] : fragments);
+  if (filled.authorization && filled.fixture) filled.authorization.fixture_sha256 = filled.fixture.manifest_sha256;
+  return filled;
 }
 
 function hardwareOf({ planned }: History): Pick<CampaignRecord, "gpu_count" | "hardware"> {
