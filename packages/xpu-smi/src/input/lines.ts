@@ -1,0 +1,60 @@
+import { excerpt, type Warning } from "../errors.js";
+
+export interface Line {
+  readonly number: number;
+  /** Without colour codes or trailing space. */
+  readonly text: string;
+  /** Trimmed, and with table borders turned into spaces, so that bordered and borderless tables read alike. */
+  readonly flat: string;
+}
+
+/** A line of a paste: part of an answer, a remark beside it, the start of another command, or nothing of use. */
+export type Sorted =
+  | { readonly type: "content"; readonly line: Line }
+  | { readonly type: "remark"; readonly warning: Warning }
+  | { readonly type: "prompt" | "blank" };
+
+export const LINE_END = /\r{0,2}\n|\r/;
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is being removed
+const TERMINAL_CODES = /\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b]{0,512}(?:\x07|\x1b\\)|[()][0-~]|[=>78])|[\0\ufeff\u200b]/g;
+const RULE_OR_FENCE = /^(?:[+|]?[-=]{3}[-=+| ]*|```\w*)$/;
+const PROMPT = /^(?:\([^()]*\) ?)?(?:\[?[\w.-]+@[\w.-]+[^$#%>]*[$#%>]|PS [^>]*>|(?:ba|z)?sh-[\d.]+[$#])/;
+const COMMAND = /^(?:[^$#%>❯➜"|]*[$#%>❯➜][^"|]*?\s?|\+ |sudo |[\w~./-]*\/)?\b(?:xpu-smi|xpumcli)(?:\.exe)?(?: [-a-z]|$)/;
+const COMMENT = /^(?:[$#❯➜](?: |$)|\[sudo\] )/;
+const TOOL_ERROR =
+  /^\[(?:error|critical|fatal)\]|^error:|^\[\d{4}-[^\]]*\] \[(?:error|critical)\]|^Sysman driver init|^Not supported|^Run with --help|^Segmentation fault|^Aborted|: (?:error while loading shared|symbol lookup error|command not found|not yet implemented)/i;
+const TOOL_MESSAGE = /^\[(?:info|warn|warning|debug|trace|\d{4}-[^\]]*)\]|^(?:MESA: )?warning:/i;
+
+export function sortLine(raw: string, number: number): Sorted {
+  const text = raw.replace(TERMINAL_CODES, "").replaceAll("\u00a0", " ").replace(/^\^C|\^C$/g, "").trimEnd();
+  const trimmed = text.trimStart();
+  // The marks of these lines stand at their start; looking no further keeps the time linear.
+  const head = trimmed.slice(0, 240);
+  const isRow = /^(?:\d+[ ,:]|["|{])/.test(head);
+  if (!isRow) {
+    if (TOOL_ERROR.test(head)) return remark("tool_error", trimmed, number);
+    if (TOOL_MESSAGE.test(head)) return remark("tool_message", trimmed, number);
+    if (PROMPT.test(head) || COMMAND.test(head)) return { type: "prompt" };
+  }
+  const flat = trimmed.startsWith("|") ? trimmed.replaceAll("|", "  ").trim() : trimmed;
+  if (flat === "" || RULE_OR_FENCE.test(head) || COMMENT.test(head)) return { type: "blank" };
+  return { type: "content", line: { number, text, flat } };
+}
+
+function remark(code: Warning["code"], text: string, line: number): Sorted {
+  return { type: "remark", warning: { code, message: excerpt(text), line } };
+}
+
+/** The answers in a paste, split at its prompts, and the remarks among them. */
+export function splitPaste(text: string): { sections: Line[][]; remarks: Warning[] } {
+  const sections: Line[][] = [[]];
+  const remarks: Warning[] = [];
+  for (const [at, raw] of text.split(LINE_END).entries()) {
+    const sorted = sortLine(raw, at + 1);
+    if (sorted.type === "content") sections.at(-1)?.push(sorted.line);
+    else if (sorted.type === "remark") remarks.push(sorted.warning);
+    else if (sorted.type === "prompt") sections.push([]);
+  }
+  return { sections: sections.filter((lines) => lines.length > 0), remarks };
+}

@@ -1,0 +1,96 @@
+import { excerpt } from "../errors.js";
+import { separatorOf, splitCsv } from "../input/cells.js";
+import { isObject, type JsonObject } from "../input/json.js";
+import type { Line } from "../input/lines.js";
+import { type Context, ignoreLine } from "../reader.js";
+import { isKnownColumn, isThrottleColumn, type Sample, sampleMaker } from "./columns.js";
+
+export type SampleKind = "dump" | "query-gpu";
+
+const FIELD = /^[a-z][a-z0-9_.]*(?: \([^()]*\))?$/;
+// Fields of --query-gpu that we keep as printed, and that still show whose header this is.
+const OTHER_FIELD = /^(?:vbios_version$|(?:pci|pcie|clocks|power|ecc)\.)/;
+const TIME = /^"?(?:[\d/-]{10}[T ])?\d\d?:\d\d:\d\d/;
+
+/** With a terminal on its input, 2.x lines its columns up with spaces instead of separating them. */
+function headerCells(flat: string): string[] {
+  const separator = separatorOf(flat);
+  return separator ? splitCsv(flat, separator) : (flat.match(/\S+(?: \([^()\s]*\))?/g) ?? []);
+}
+
+export function kindOfColumns(cells: readonly string[]): SampleKind | null {
+  if (cells[0] === "Timestamp" && /^Device ?Id$/i.test(cells[1] ?? "")) return "dump";
+  const isQuery = cells.every((cell) => FIELD.test(cell));
+  const isOurs = (cell: string): boolean =>
+    OTHER_FIELD.test(cell) || (isKnownColumn(cell) && (cells.length === 1 || /[._]|^(?:index|uuid)$/.test(cell)));
+  return isQuery && cells.some(isOurs) ? "query-gpu" : null;
+}
+
+export function kindOfHeader({ flat }: Line): SampleKind | null {
+  return /^"?(?:Timestamp|[a-z])/.test(flat) ? kindOfColumns(headerCells(flat)) : null;
+}
+
+/** The cells of one line of `dump -j` or `--query-gpu -j`, by label. */
+export function jsonCells({ metrics, ...rest }: JsonObject): JsonObject {
+  return isObject(metrics) ? { ...rest, ...metrics } : rest;
+}
+
+export function sampleOfJson(entry: JsonObject): Sample {
+  const cells = jsonCells(entry);
+  return sampleMaker(Object.keys(cells))(Object.values(cells));
+}
+
+/** Reads CSV or aligned samples line by line. A new header, as in a log of several runs, replaces the last. */
+export class RowReader {
+  /** Empty until a header has been seen. */
+  columns: readonly string[] = [];
+  #kind: SampleKind | null = null;
+  #separator: string | null | undefined;
+  #throttleAt = -1;
+  #make = sampleMaker([]);
+
+  constructor(private readonly context: Context) {
+    if (context.options.columns) this.#start(context.options.columns, undefined);
+  }
+
+  read(line: Line): Sample | null {
+    if (kindOfHeader(line)) {
+      this.#start(headerCells(line.flat), separatorOf(line.flat));
+      return null;
+    }
+    if (this.columns.length === 0 || (this.#kind === "dump" && !TIME.test(line.flat))) {
+      ignoreLine(line, this.context);
+      return null;
+    }
+    const cells = this.#joinThrottleReasons(this.#split(line));
+    if (cells.length === this.columns.length) return this.#make(cells);
+    const message = `${cells.length} cells under ${this.columns.length} columns: ${excerpt(line.flat)}`;
+    this.context.warn({ code: "ragged_row", message, line: line.number });
+    return null;
+  }
+
+  #start(columns: readonly string[], separator: string | null | undefined): void {
+    this.columns = columns;
+    this.#kind = kindOfColumns(columns);
+    this.#separator = separator;
+    this.#throttleAt = columns.findIndex(isThrottleColumn);
+    this.#make = sampleMaker(columns);
+  }
+
+  #split({ flat }: Line): string[] {
+    const separator = this.#separator === undefined ? separatorOf(flat) : this.#separator;
+    if (separator) return splitCsv(flat, separator);
+    if (this.columns.length === 1) return [flat];
+    const wide = flat.split(/\s{2,}/);
+    return wide.length === this.columns.length ? wide : (flat.match(/(?:[\d/]{10} )?\S+/g) ?? []);
+  }
+
+  /** 2.x joins the reasons with commas and no quotes. Only words can be such a surplus, never figures. */
+  #joinThrottleReasons(cells: string[]): string[] {
+    const [from, surplus] = [this.#throttleAt, cells.length - this.columns.length];
+    if (from < 0 || surplus <= 0) return cells;
+    const reasons = cells.slice(from, from + surplus + 1);
+    if (!reasons.every((reason) => /^[A-Za-z]+$/.test(reason))) return cells;
+    return [...cells.slice(0, from), reasons.join(","), ...cells.slice(from + surplus + 1)];
+  }
+}
