@@ -58,11 +58,17 @@ export async function runXpuSmi(args: readonly string[], options: RunOptions = {
     truncated = true;
     stop();
   };
-  const [stdout, stderr] = [collect(child.stdout, maxOutputBytes, overflow), collect(child.stderr, maxOutputBytes, overflow)];
-  const deadline = setTimeout(() => {
-    timedOut = patience === undefined;
-    stop();
-  }, Math.min(timeoutMs, 2 ** 31 - 1));
+  const [stdout, stderr] = [
+    collect(child.stdout, maxOutputBytes, overflow),
+    collect(child.stderr, maxOutputBytes, overflow),
+  ];
+  const deadline = setTimeout(
+    () => {
+      timedOut = patience === undefined;
+      stop();
+    },
+    Math.min(timeoutMs, 2 ** 31 - 1),
+  );
   signal?.addEventListener("abort", stop, { signal: finished.signal });
   child.once("exit", stop).once("close", () => finished.abort());
 
@@ -83,7 +89,12 @@ async function identify(program: string, searchPath: string): Promise<{ path: st
     try {
       await access(path, constants.X_OK);
       if (!(await stat(path)).isFile()) continue;
-      return { path, sha256: createHash("sha256").update(await readFile(path)).digest("hex") };
+      return {
+        path,
+        sha256: createHash("sha256")
+          .update(await readFile(path))
+          .digest("hex"),
+      };
     } catch (cause) {
       if (program.includes("/")) throw cannotRun(program, cause);
     }

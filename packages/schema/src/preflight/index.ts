@@ -1,1 +1,3 @@
+export * from "./observations.js";
+export * from "./plan.js";
 export * from "./section.js";

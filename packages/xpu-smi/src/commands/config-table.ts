@@ -6,7 +6,8 @@ import { type Context, ignoreLine } from "../reader.js";
 import { type Entry, keyOf } from "../values/fields.js";
 
 // Labels such as "Current" and "Valid Options" repeat, and take their meaning from the heading above them.
-const HEADING = /^(?:powerlimit|powerdomain|memoryecc|pciegen4|fanmode|gpumaxfreq|standbymode|schedulermode|xelinkports)/;
+const HEADING =
+  /^(?:powerlimit|powerdomain|memoryecc|pciegen4|fanmode|gpumaxfreq|standbymode|schedulermode|xelinkports)/;
 const JSON_KEYS = new Map(
   Object.entries({
     powerlimitw: "power_limit",

@@ -10,7 +10,10 @@ const outcome: Convert<string> = (value) => text(value)?.toLowerCase() ?? null;
 const flag: Convert<boolean> = (value) => (typeof value === "boolean" ? value : null);
 
 /** One name for `XPUM_DIAG_SOFTWARE_EXCLUSIVE` and `Software Exclusive`. */
-const testName: Convert<string> = (value) => outcome(value)?.replace(/^xpum_diag_/, "").replaceAll(" ", "_") ?? null;
+const testName: Convert<string> = (value) =>
+  outcome(value)
+    ?.replace(/^xpum_diag_/, "")
+    .replaceAll(" ", "_") ?? null;
 
 function readCheck(check: JsonObject) {
   const fields = new Fields(check);

@@ -50,7 +50,11 @@ function readDevice(source: JsonObject | Entry[]) {
     threadsPerEu: fields.take(count, "number_of_threads_per_eu"),
     euSimdWidth: fields.take(count, "physical_eu_simd_width"),
     mediaEngineCount: fields.take(count, "number_of_media_engines"),
-    mediaEnhancementEngineCount: fields.take(count, "number_of_media_enh_engines", "Number of Media Enhancement Engines"),
+    mediaEnhancementEngineCount: fields.take(
+      count,
+      "number_of_media_enh_engines",
+      "Number of Media Enhancement Engines",
+    ),
     extra: fields.rest(),
   };
 }
@@ -129,7 +133,10 @@ const DUMP_COLUMN =
   /^(?:Device (?:ID|Name|Type)|Vendor Name|(?:SOC )?UUID|Serial Number|Core Clock Rate|Stepping|SKU Type|DRM Device|OAM Socket ID|Physical EU SIMD Width|(?:Driver|Kernel) Version|(?:GFX|AMC|OPROM) [\w ]{0,10}Firmware \w+|(?:PCIe?|Memory|Max|Number of) [A-Za-z -]{2,30})$/;
 
 function isDumpHeader(flat: string): boolean {
-  return /^"?[A-Z]/.test(flat) && splitCsv(flat, separatorOf(flat) ?? ",").every((cell) => DUMP_COLUMN.test(cell) && !cell.includes("  "));
+  return (
+    /^"?[A-Z]/.test(flat) &&
+    splitCsv(flat, separatorOf(flat) ?? ",").every((cell) => DUMP_COLUMN.test(cell) && !cell.includes("  "))
+  );
 }
 
 function readDumpCsv(lines: Line[], header: Line, context: Context): Device[] {
@@ -152,7 +159,7 @@ function readDumpJson(entry: JsonObject, heading: Json[], context: Context): Dev
 }
 
 function readDumpRow(columns: string[], cells: Json[], line: number | null, context: Context): Device[] {
-  if (cells.length === columns.length) return [readDevice(columns.map((label, at) => [label, cells[at] ?? null]))];
+  if (cells.length === columns.length) return [readDevice(columns.map((label, at): Entry => [label, cells[at] ?? null]))];
   context.warn({ code: "ragged_row", message: `${cells.length} cells under ${columns.length} columns`, line });
   return [];
 }

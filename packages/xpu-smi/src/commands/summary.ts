@@ -53,7 +53,8 @@ export const summaryReader: Reader<Summary> = {
       const devices = readDevices(split < 0 ? lines : lines.slice(0, split), context);
       if (devices.length === 0) {
         const seen = lines.map(({ flat }) => flat);
-        if (!seen.some((flat) => NO_DEVICES.test(flat))) throw unrecognisedShape("summary", ["a row for each device"], seen);
+        if (!seen.some((flat) => NO_DEVICES.test(flat)))
+          throw unrecognisedShape("summary", ["a row for each device"], seen);
         warnOfNoDevices(context);
       }
       const banner = lines.flatMap(({ flat }) => (BANNER.test(flat) ? flat : [])).join("  ");
@@ -127,12 +128,21 @@ function readProcesses(lines: Line[], context: Context): SummaryProcess[] | null
   const processes: SummaryProcess[] = [];
   let saysNone = false;
   for (const line of lines) {
-    const row = line.text.trim().replace(/^\||\|$/g, "").trim();
+    const row = line.text
+      .trim()
+      .replace(/^\||\|$/g, "")
+      .trim();
     const start = /^(\d+)\s+(\d+)\s+(\S+)/.exec(row);
     const end = /\s(\d+ ?MiB|N\/A)$/.exec(row);
     if (start && end && start[0].length <= end.index) {
       const name = row.slice(start[0].length, end.index).trim() || null;
-      processes.push({ deviceId: Number(start[1]), pid: Number(start[2]), type: text(start[3]), name, memoryBytes: bytes(end[1]) });
+      processes.push({
+        deviceId: Number(start[1]),
+        pid: Number(start[2]),
+        type: text(start[3]),
+        name,
+        memoryBytes: bytes(end[1]),
+      });
     } else if (line.flat.startsWith("No running GPU processes")) saysNone = true;
     else if (!HEADINGS.test(line.flat)) ignoreLine(line, context);
   }

@@ -87,7 +87,10 @@ function readLine(line: Line, size: number, context: Context): Row[] {
 
 function readMatrixRow(row: JsonObject): Row {
   const codes = Array.isArray(row.connections) ? row.connections : [];
-  return { node: nodeOf(text(row.tile) ?? "", text(row.cpu_affinity)), links: codes.map((code) => linkOf(text(code) ?? "")) };
+  return {
+    node: nodeOf(text(row.tile) ?? "", text(row.cpu_affinity)),
+    links: codes.map((code) => linkOf(text(code) ?? "")),
+  };
 }
 
 /** `topo_list` has one entry for each ordered pair, row by row. */

@@ -38,7 +38,8 @@ export function readDocuments(lines: readonly Line[], context: Context): Json[] 
       documents.push(JSON.parse(text) as Json);
     } catch (cause) {
       const message = `the JSON that starts on line ${line.number} is broken or cut short`;
-      if (documents.length === 0) throw new XpuSmiError("malformed", `${message}: ${(cause as Error).message}`, { cause });
+      if (documents.length === 0)
+        throw new XpuSmiError("malformed", `${message}: ${(cause as Error).message}`, { cause });
       context.warn({ code: "ragged_row", message, line: line.number });
     }
   }

@@ -16,18 +16,24 @@ export type Sorted =
 
 export const LINE_END = /\r{0,2}\n|\r/;
 
+const TERMINAL_CODES =
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is being removed
-const TERMINAL_CODES = /\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b]{0,512}(?:\x07|\x1b\\)|[()][0-~]|[=>78])|[\0\ufeff\u200b]/g;
+  /\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b]{0,512}(?:\x07|\x1b\\)|[()][0-~]|[=>78])|[\0\ufeff\u200b]/g;
 const RULE_OR_FENCE = /^(?:[+|]?[-=]{3}[-=+| ]*|```\w*)$/;
 const PROMPT = /^(?:\([^()]*\) ?)?(?:\[?[\w.-]+@[\w.-]+[^$#%>]*[$#%>]|PS [^>]*>|(?:ba|z)?sh-[\d.]+[$#])/;
-const COMMAND = /^(?:[^$#%>❯➜"|]*[$#%>❯➜][^"|]*?\s?|\+ |sudo |[\w~./-]*\/)?\b(?:xpu-smi|xpumcli)(?:\.exe)?(?: [-a-z]|$)/;
+const COMMAND =
+  /^(?:[^$#%>❯➜"|]*[$#%>❯➜][^"|]*?\s?|\+ |sudo |[\w~./-]*\/)?\b(?:xpu-smi|xpumcli)(?:\.exe)?(?: [-a-z]|$)/;
 const COMMENT = /^(?:[$#❯➜](?: |$)|\[sudo\] )/;
 const TOOL_ERROR =
   /^\[(?:error|critical|fatal)\]|^error:|^\[\d{4}-[^\]]*\] \[(?:error|critical)\]|^Sysman driver init|^Not supported|^Run with --help|^Segmentation fault|^Aborted|: (?:error while loading shared|symbol lookup error|command not found|not yet implemented)/i;
 const TOOL_MESSAGE = /^\[(?:info|warn|warning|debug|trace|\d{4}-[^\]]*)\]|^(?:MESA: )?warning:/i;
 
 export function sortLine(raw: string, number: number): Sorted {
-  const text = raw.replace(TERMINAL_CODES, "").replaceAll("\u00a0", " ").replace(/^\^C|\^C$/g, "").trimEnd();
+  const text = raw
+    .replace(TERMINAL_CODES, "")
+    .replaceAll("\u00a0", " ")
+    .replace(/^\^C|\^C$/g, "")
+    .trimEnd();
   const trimmed = text.trimStart();
   // The marks of these lines stand at their start; looking no further keeps the time linear.
   const head = trimmed.slice(0, 240);

@@ -26,7 +26,11 @@ type Place = (sample: Sample, cell: Json) => boolean;
 
 const throttleReasons: Convert<string[]> = (value) => {
   if (typeof value === "string" && /^(?:not throttled|none)$/i.test(value)) return [];
-  return text(value)?.split(/[|,]/).map((reason) => reason.trim()) ?? null;
+  return (
+    text(value)
+      ?.split(/[|,]/)
+      .map((reason) => reason.trim()) ?? null
+  );
 };
 
 function into<Key extends keyof Sample>(key: Key, convert: (cell: Json) => Sample[Key]): Place {

@@ -61,7 +61,8 @@ export class Collector {
     // Only fans come several to a level; the fastest stands for them.
     if (earlier !== null && (value === null || value <= earlier)) return;
     level[metric.name] = value;
-    if ((mean ?? min ?? max) != null) level.ranges[metric.name] = { mean: mean ?? null, min: min ?? null, max: max ?? null };
+    if ((mean ?? min ?? max) != null)
+      level.ranges[metric.name] = { mean: mean ?? null, min: min ?? null, max: max ?? null };
   }
 
   finish(): DeviceStats {
@@ -78,7 +79,12 @@ export class Collector {
       bdf: fields.take(bdf, "pci_bdf"),
       startTime: fields.take(text, "Start Time", "begin", "timestamps.start"),
       endTime: fields.take(text, "End Time", "end", "timestamps.end"),
-      elapsedSeconds: fields.take(number, "Elapsed Time (seconds)", "Elapsed Time (Second)", "timestamps.elapsed_seconds"),
+      elapsedSeconds: fields.take(
+        number,
+        "Elapsed Time (seconds)",
+        "Elapsed Time (Second)",
+        "timestamps.elapsed_seconds",
+      ),
       ...device,
       tiles,
       engines: this.engines,

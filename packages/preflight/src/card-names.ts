@@ -1,0 +1,70 @@
+import { type CampaignCard, LanegateError } from "@lanegate/schema";
+
+/** A card as its vendor's tool lists it. It is a `CampaignCard` with more facts. */
+export interface DiscoveredCard extends CampaignCard {
+  readonly kind: "intel" | "nvidia";
+  /** The observer's index. Other programs may number the cards differently. */
+  readonly index: number;
+  readonly memory_bytes: number | null;
+  readonly driver_version: string | null;
+}
+
+/** `0000:03:00.0`, from that, `03:00.0` or NVIDIA's `00000000:03:00.0`. `null` if the text is no PCI address. */
+export function pciAddressOf(text: string | null): string | null {
+  const match = /^(?:([0-9a-f]{4,8}):)?([0-9a-f]{2}:[0-9a-f]{2})(\.[0-7])?$/i.exec(text?.trim() ?? "");
+  if (match === null) return null;
+  const domain = Number.parseInt(match[1] ?? "0", 16).toString(16);
+  return `${domain.padStart(4, "0")}:${match[2]?.toLowerCase()}${match[3] ?? ".0"}`;
+}
+
+function uuidDigits(text: string | null): string | null {
+  const digits = text?.toLowerCase().replace(/^(?:gpu|mig)-|-/g, "") ?? "";
+  return /^[0-9a-f]{32}$/.test(digits) ? digits : null;
+}
+
+/** The listed card that has this UUID or PCI address. */
+export function findCard<Listed extends DiscoveredCard>(
+  wanted: CampaignCard,
+  listed: readonly Listed[],
+): Listed | undefined {
+  const [uuid, address] = [uuidDigits(wanted.uuid), pciAddressOf(wanted.pci_address)];
+  // xpu-smi prints a UUID's bytes in the opposite order to Level Zero and PyTorch.
+  const reversed = uuid?.match(/../g)?.reverse().join("");
+  const sameUuid = listed.filter((card) => {
+    const digits = uuidDigits(card.uuid);
+    return digits !== null && (digits === uuid || (card.kind === "intel" && digits === reversed));
+  });
+  if (sameUuid.length === 1) return sameUuid[0];
+  return address === null ? undefined : listed.find((card) => card.pci_address === address);
+}
+
+export function asCampaignCard({ id, kind, name, pci_address, uuid }: CampaignCard): CampaignCard {
+  return { id, kind, name, pci_address, uuid };
+}
+
+const INTEGRATED_ADDRESS = "0000:00:02.0";
+
+/**
+ * The cards that a user named, by PCI address, UUID or the observer's index; `cpu` names none. One that is not listed
+ * is kept, and will be judged unknown. Without names it is every card but an integrated one beside discrete ones.
+ */
+export function selectCards(listed: readonly DiscoveredCard[], names?: readonly string[]): CampaignCard[] {
+  if (names === undefined) {
+    const discrete = listed.filter(({ kind, pci_address }) => kind !== "intel" || pci_address !== INTEGRATED_ADDRESS);
+    return (discrete.length > 0 ? discrete : listed).map(asCampaignCard);
+  }
+  const cards = names.filter((name) => name !== "cpu").map((name) => selectCard(name, listed));
+  return [...new Map(cards.map((card) => [card.id, asCampaignCard(card)])).values()];
+}
+
+function selectCard(name: string, listed: readonly DiscoveredCard[]): CampaignCard {
+  const [pci_address, uuid] = [pciAddressOf(name), uuidDigits(name) && name];
+  const wanted: CampaignCard = { id: pci_address ?? name, kind: "other", name: "unlisted card", pci_address, uuid };
+  if (pci_address !== null || uuid !== null) return findCard(wanted, listed) ?? wanted;
+
+  const matches = /^\d+$/.test(name) ? listed.filter(({ index }) => index === Number(name)) : null;
+  if (matches?.length === 1 || (matches && listed.length === 0)) return matches[0] ?? wanted;
+  const known = listed.map(({ index, id, name: model }) => `${index} = ${id} (${model})`).join(", ");
+  const why = matches === null ? "is no index, PCI address or UUID" : `names ${matches.length} cards`;
+  throw new LanegateError("input", "unknown_card", `the device \`${name}\` ${why}${known && `; there are ${known}`}`);
+}

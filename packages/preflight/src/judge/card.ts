@@ -1,0 +1,113 @@
+import type { CardHolder, CardReading, IdleLook, ObserverIdentity, PreflightPlan } from "@lanegate/schema";
+
+export type CardState = "idle" | "busy" | "unknown";
+type Role = "observer" | "server" | "allowed" | "foreign";
+
+export interface Occupant extends Omit<CardHolder, "drm_client_id"> {
+  readonly role: Role;
+}
+
+/** One card in one look. */
+export interface CardFinding {
+  readonly id: string;
+  readonly state: CardState;
+  readonly reason: string;
+  readonly reading: CardReading;
+  readonly occupants: Occupant[];
+  readonly unexplainedBytes: number | null;
+  readonly toleranceBytes: number;
+}
+
+const MIB = 1024 * 1024;
+// Idle, a B70 shows 25 to 60 MiB used and an H200 none. A CUDA context alone takes several hundred.
+const DRIVER_BYTES = { "xpu-smi": 128 * MIB, "nvidia-smi": 64 * MIB };
+// xpu-smi itself can hold 206 MiB, and later 2.x does not list itself.
+const UNLISTED_OBSERVER_BYTES = 208 * MIB;
+// Page tables and the like grow with what a process holds, and are not counted as its own.
+const OVERHEAD_SHARE = 0.01;
+
+/** Busy if anything shows a stranger; else unknown if anything could not be read; else idle. */
+export function judgeLook(plan: PreflightPlan, observers: readonly ObserverIdentity[], look: IdleLook): CardFinding[] {
+  return look.cards.map((reading) => {
+    const occupants = occupantsOf(reading, look, plan);
+    const explainedBytes = occupants.reduce((total, { memory_bytes }) => total + (memory_bytes ?? 0), 0);
+    const { memory_used_bytes: usedBytes, processes, id } = reading;
+    const unexplainedBytes = usedBytes === null || processes === null ? null : Math.max(0, usedBytes - explainedBytes);
+    const version = observers.find(({ name }) => name === reading.observer)?.version ?? null;
+    const toleranceBytes = plan.memory_tolerance_bytes ?? defaultTolerance(reading, occupants, version);
+    const facts = { reading, occupants, unexplainedBytes, toleranceBytes };
+    return { id, ...facts, ...decide(facts) };
+  });
+}
+
+function decide(facts: Omit<CardFinding, "id" | "state" | "reason">): Pick<CardFinding, "state" | "reason"> {
+  const { reading, occupants, unexplainedBytes, toleranceBytes } = facts;
+  const foreign = occupants.filter(({ role }) => role === "foreign");
+  if (foreign.length > 0) return { state: "busy", reason: `in use by ${listed(foreign)}` };
+  if (unexplainedBytes !== null && unexplainedBytes > toleranceBytes) {
+    const reason = `${size(unexplainedBytes)} in use that no listed process explains; ${size(toleranceBytes)} is tolerated`;
+    return { state: "busy", reason };
+  }
+  if (reading.failure !== null || unexplainedBytes === null) {
+    return { state: "unknown", reason: reading.failure?.message ?? "its used memory could not be read" };
+  }
+  const guests = occupants.filter(({ role }) => role !== "observer");
+  const company = guests.length > 0 ? `only ${listed(guests)}` : occupants.length > 0 ? "only the observer" : "no process";
+  return { state: "idle", reason: `${company}, ${size(reading.memory_used_bytes ?? 0)} used` };
+}
+
+function occupantsOf(reading: CardReading, look: IdleLook, plan: PreflightPlan): Occupant[] {
+  const roleOf = ({ pid, executable }: CardHolder): Role => {
+    if (pid === reading.observer_pid) return "observer";
+    if (look.server_pids.includes(pid)) return "server";
+    const names = executable === null ? [] : [executable, executable.split("/").at(-1)];
+    return plan.allow.some((rule) => names.includes(rule)) ? "allowed" : "foreign";
+  };
+  // A login manager keeps a copy of the display server's descriptor. Such a client is one user, the welcome one.
+  const owners = new Map<number | CardHolder, CardHolder>();
+  for (const client of reading.drm_clients) {
+    const owner = owners.get(client.drm_client_id ?? client);
+    if (owner === undefined || roleOf(owner) === "foreign") owners.set(client.drm_client_id ?? client, client);
+  }
+  const onlyShares = (pid: number): boolean =>
+    reading.drm_clients.some((client) => client.pid === pid) && ![...owners.values()].some((it) => it.pid === pid);
+
+  const witnessed = byPid([...owners.values()]);
+  const rows = byPid((reading.processes ?? []).filter(({ pid }) => !onlyShares(pid)));
+  return [...new Map([...witnessed, ...rows]).values()].map((holder) => {
+    const { pid, name, executable } = holder;
+    // xpu-smi counts a duplicated descriptor twice, which could hide a stranger's memory.
+    const memory_bytes = witnessed.get(pid)?.memory_bytes ?? holder.memory_bytes;
+    return { pid, name, executable, memory_bytes, role: roleOf(holder) };
+  });
+}
+
+function byPid(holders: CardHolder[]): Map<number, CardHolder> {
+  const merged = new Map<number, CardHolder>();
+  for (const holder of holders) {
+    const earlier = merged.get(holder.pid)?.memory_bytes ?? null;
+    merged.set(holder.pid, earlier === null ? holder : { ...holder, memory_bytes: earlier + (holder.memory_bytes ?? 0) });
+  }
+  return merged;
+}
+
+function defaultTolerance({ observer }: CardReading, occupants: Occupant[], version: string | null): number {
+  const hidesItself = observer === "xpu-smi" && /^[2-9]/.test(version ?? "") && !occupants.some(({ role }) => role === "observer");
+  const guestBytes = occupants.reduce((total, it) => total + (it.role === "observer" ? 0 : (it.memory_bytes ?? 0)), 0);
+  return DRIVER_BYTES[observer ?? "xpu-smi"] + (hidesItself ? UNLISTED_OBSERVER_BYTES : 0) + Math.round(guestBytes * OVERHEAD_SHARE);
+}
+
+const SHOWN_OCCUPANTS = 3;
+
+function listed(occupants: Occupant[]): string {
+  const shown = occupants.slice(0, SHOWN_OCCUPANTS).map(({ pid, name, executable, memory_bytes, role }) => {
+    const notes = [`pid ${pid}`, memory_bytes === null ? "" : size(memory_bytes), role === "foreign" ? "" : role];
+    return `${executable ?? name ?? "a process"} (${notes.filter(Boolean).join(", ")})`;
+  });
+  const more = occupants.length - shown.length;
+  return shown.join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
+export function size(bytes: number): string {
+  return bytes >= 10 * 1024 * MIB ? `${(bytes / 1024 / MIB).toFixed(1)} GiB` : `${Math.round(bytes / MIB)} MiB`;
+}

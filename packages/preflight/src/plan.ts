@@ -1,0 +1,34 @@
+import { basename } from "node:path";
+import type { PreflightPlan, PreflightSection } from "@lanegate/schema";
+import { resolveUserPath } from "@lanegate/schema/host";
+
+const WINDOW_MS = { lab: 65_000, quick: 2000 };
+
+/** Applies the defaults to a campaign's `preflight` section. Its paths start from `baseDir`. */
+export function planPreflight(
+  section: PreflightSection = {},
+  { profile = "lab", baseDir }: { profile?: "lab" | "quick"; baseDir?: string } = {},
+): PreflightPlan {
+  const { observer, observer_path: given, storage = {} } = section;
+  const resolved = (path: string): string => resolveUserPath(path, baseDir);
+  const name = observer ?? (given && (basename(given).includes("nvidia") ? "nvidia-smi" : "xpu-smi"));
+  return {
+    schema_version: 1,
+    observer: name ? { name, path: given === undefined ? null : resolved(given) } : null,
+    window_ms: section.idle ?? WINDOW_MS[profile],
+    interval_ms: section.interval ?? 1000,
+    timeout_ms: section.timeout ?? 30_000,
+    allow: (section.allow ?? []).map((program) => (program.includes("/") ? resolved(program) : program)),
+    memory_tolerance_bytes: section.memory_tolerance ?? null,
+    server_pid_command: section.server_pid_command ?? null,
+    require_idle: section.require_idle ?? true,
+    storage: {
+      path: storage.path === undefined ? null : resolved(storage.path),
+      source: storage.source ?? null,
+      filesystem: storage.filesystem ?? null,
+      major_minor: storage.major_minor ?? null,
+      nvme: storage.nvme ?? false,
+      min_free_bytes: storage.min_free ?? null,
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { IdleLook, WorkOptions } from "@lanegate/schema";
+import { judgeLook } from "./judge/card.js";
+import { watchedMs } from "./judge/window.js";
+import { takeLook, type Watch } from "./look.js";
+
+/** A driver frees an ended process's memory within a second or two; a large model can take longer. */
+const SETTLE_MS = 10_000;
+const SETTLE_PAUSE_MS = 250;
+
+export interface WindowRequest extends WorkOptions {
+  readonly windowMs: number;
+  readonly settle: boolean;
+  /** Whether one card that is not idle ends the watch of the others. */
+  readonly stopEarly: boolean;
+}
+
+/** Looks until the window is covered or there is nothing left to learn. */
+export async function watchWindow(
+  watch: Watch,
+  { windowMs, settle, stopEarly, signal, onProgress }: WindowRequest,
+): Promise<{ looks: IdleLook[]; settling_looks: number }> {
+  const { plan, cards, observers, nowMs } = watch;
+  const settling: IdleLook[] = [];
+  const looks: IdleLook[] = [];
+  const notIdle = new Set<string>();
+  const worthKeeping = new Set<IdleLook | undefined>();
+  const settleUntilMs = nowMs() + SETTLE_MS;
+  for (;;) {
+    const look = await takeLook(watch);
+    const faults = judgeLook(plan, observers, look).filter(({ state }) => state !== "idle");
+    const mayBeOurs = settle && plan.require_idle && looks.length === 0 && nowMs() < settleUntilMs;
+    if (mayBeOurs && faults.length > 0 && faults.every(({ state }) => state === "busy")) {
+      settling.push(look);
+      onProgress?.({ task: "waiting for the cards to empty" });
+      await sleep(SETTLE_PAUSE_MS, undefined, { signal });
+      continue;
+    }
+    looks.push(look);
+    if (faults.some(({ id }) => !notIdle.has(id))) worthKeeping.add(look);
+    for (const { id } of faults) notIdle.add(id);
+
+    const leftMs = windowMs - watchedMs(plan, looks);
+    const decided = plan.require_idle && notIdle.size > 0 && (stopEarly || notIdle.size === cards.length);
+    if (leftMs <= 0 || decided) break;
+    onProgress?.({ task: countdown(leftMs, notIdle), done: Math.floor((windowMs - leftMs) / 1000), total: Math.ceil(windowMs / 1000) });
+    const untilEndMs = leftMs - (nowMs() - look.started_ms);
+    await sleep(Math.max(1, Math.min(plan.interval_ms, Math.ceil(untilEndMs))), undefined, { signal });
+  }
+  worthKeeping.add(looks[0]).add(looks.at(-1));
+  const all = [...settling, ...looks].map((look) => (worthKeeping.has(look) ? look : withoutOutput(look)));
+  return { looks: all, settling_looks: settling.length };
+}
+
+/** In steps of five seconds until the last ten: away from a terminal, each new wording is a line of its own. */
+function countdown(leftMs: number, notIdle: ReadonlySet<string>): string {
+  const seconds = leftMs > 10_000 ? Math.ceil(leftMs / 5000) * 5 : Math.ceil(leftMs / 1000);
+  return `idle window: ${seconds} s left${notIdle.size > 0 ? ` (not idle: ${[...notIdle].join(", ")})` : ""}`;
+}
+
+function withoutOutput(look: IdleLook): IdleLook {
+  return { ...look, calls: look.calls.map((call) => ({ ...call, stdout: null, stderr: null })) };
+}

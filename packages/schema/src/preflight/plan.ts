@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { countSchema } from "../primitives.js";
+import { observerNameSchema } from "./section.js";
+
+const milliseconds = z.number().nonnegative();
+
+/** The `preflight` section with its defaults applied. */
+export const preflightPlanSchema = z.strictObject({
+  schema_version: z.literal(1),
+  /** `null` means whichever are installed. */
+  observer: z.strictObject({ name: observerNameSchema, path: z.string().nullable() }).nullable(),
+  window_ms: milliseconds,
+  interval_ms: milliseconds,
+  timeout_ms: milliseconds,
+  allow: z.array(z.string()),
+  /** `null` means the observer's own default. */
+  memory_tolerance_bytes: countSchema.nullable(),
+  server_pid_command: z.string().nullable(),
+  require_idle: z.boolean(),
+  /** Each `null` is not asked for. */
+  storage: z.strictObject({
+    path: z.string().nullable(),
+    source: z.string().nullable(),
+    filesystem: z.string().nullable(),
+    major_minor: z.string().nullable(),
+    nvme: z.boolean(),
+    min_free_bytes: z.number().nonnegative().nullable(),
+  }),
+});
+export type PreflightPlan = z.infer<typeof preflightPlanSchema>;
