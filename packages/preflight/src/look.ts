@@ -56,7 +56,8 @@ interface Report {
 
 function readingOf(card: CampaignCard, all: Report[], scan: DrmScan | null, plan: PreflightPlan): CardReading {
   const reports = all.filter(({ observer }) => canSee(observer.name, card));
-  const report = reports.find(({ sights }) => findCard(card, sights)) ?? reports.find(({ failure }) => failure) ?? reports[0];
+  const report =
+    reports.find(({ sights }) => findCard(card, sights)) ?? reports.find(({ failure }) => failure) ?? reports[0];
   const sight = report && findCard(card, report.sights);
   const pci_address = sight?.pci_address ?? card.pci_address;
   const clients = scan?.clients.filter(({ pciAddress }) => pciAddress !== null && pciAddress === pci_address) ?? [];
@@ -84,6 +85,8 @@ function readingOf(card: CampaignCard, all: Report[], scan: DrmScan | null, plan
 function notListed({ pci_address, uuid }: CampaignCard, { observer, sights }: Report): ObserverFailure {
   const others = sights.length === 0 ? "or any other card" : `only ${sights.map(({ id }) => id).join(", ")}`;
   const nameless = pci_address === null && uuid === null && sights.length > 0;
-  const message = nameless ? "it has no PCI address or UUID to find it by" : `${observer.name} does not list it, ${others}`;
+  const message = nameless
+    ? "it has no PCI address or UUID to find it by"
+    : `${observer.name} does not list it, ${others}`;
   return { code: "not_listed", message };
 }

@@ -1,4 +1,10 @@
-import type { CampaignCard, ObserverFailure, PreflightObservations, PreflightPlan, WorkOptions } from "@lanegate/schema";
+import type {
+  CampaignCard,
+  ObserverFailure,
+  PreflightObservations,
+  PreflightPlan,
+  WorkOptions,
+} from "@lanegate/schema";
 import { asCampaignCard, selectCards } from "./card-names.js";
 import { watchMachine } from "./host/machine.js";
 import { type ExpectedServer, findServer } from "./host/server.js";
@@ -44,7 +50,10 @@ export async function observePreflight(
   const describeMachine = watchMachine();
   const nowMs = (): number => Math.round(performance.now() - originMs);
   const watch = { plan, cards, observers, serverRootPids: server?.rootPids ?? [], signal, nowMs };
-  const window = failure ? NO_LOOKS : await watchWindow(watch, { windowMs, settle, stopEarly, signal, onProgress });
+  const window =
+    failure && plan.require_idle
+      ? NO_LOOKS
+      : await watchWindow(watch, { windowMs, settle, stopEarly, signal, onProgress });
   return {
     schema_version: 1,
     started_at,
@@ -65,16 +74,25 @@ const NO_LOOKS = { looks: [], settling_looks: 0 };
 async function chooseCards(plan: PreflightPlan, asked: PreflightRequest["cards"], signal?: AbortSignal) {
   const names = asked?.filter((card) => typeof card === "string");
   if (asked !== undefined && names?.every((name) => name === "cpu")) {
-    const cards = asked.flatMap((card) => (typeof card === "string" || card.kind === "cpu" ? [] : asCampaignCard(card)));
+    const cards = asked.flatMap((card) =>
+      typeof card === "string" || card.kind === "cpu" ? [] : asCampaignCard(card),
+    );
     return { cards, observers: await findObservers({ plan, cards, signal }), failure: null };
   }
   const discovery = await discoverCards({ plan, signal });
   const cards = selectCards(discovery.cards, names);
   const observers = discovery.observers.filter(({ name }) => cards.some((card) => canSee(name, card)));
   const [broken] = discovery.failures;
-  const unlisted: ObserverFailure = { code: "not_listed", message: `${discovery.observers.map(({ name }) => name).join(" and ")} lists no card` };
+  const unlisted: ObserverFailure = {
+    code: "not_listed",
+    message: `${discovery.observers.map(({ name }) => name).join(" and ")} lists no card`,
+  };
   // With no card named, one that a broken observer hides would otherwise go unnoticed.
   if (names === undefined && broken) return { cards: [], observers: discovery.observers, failure: broken };
   if (cards.length > 0) return { cards, observers, failure: null };
-  return { cards, observers: discovery.observers, failure: discovery.observers.length > 0 ? unlisted : noObserver(plan, []) };
+  return {
+    cards,
+    observers: discovery.observers,
+    failure: discovery.observers.length > 0 ? unlisted : noObserver(plan, []),
+  };
 }

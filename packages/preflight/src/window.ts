@@ -43,7 +43,11 @@ export async function watchWindow(
     const leftMs = windowMs - watchedMs(plan, looks);
     const decided = plan.require_idle && notIdle.size > 0 && (stopEarly || notIdle.size === cards.length);
     if (leftMs <= 0 || decided) break;
-    onProgress?.({ task: countdown(leftMs, notIdle), done: Math.floor((windowMs - leftMs) / 1000), total: Math.ceil(windowMs / 1000) });
+    onProgress?.({
+      task: countdown(leftMs, notIdle),
+      done: Math.floor((windowMs - leftMs) / 1000),
+      total: Math.ceil(windowMs / 1000),
+    });
     const untilEndMs = leftMs - (nowMs() - look.started_ms);
     await sleep(Math.max(1, Math.min(plan.interval_ms, Math.ceil(untilEndMs))), undefined, { signal });
   }

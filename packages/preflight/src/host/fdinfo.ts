@@ -18,7 +18,9 @@ const BYTES_PER_UNIT: Record<string, number> = { KiB: 2 ** 10, MiB: 2 ** 20, GiB
 
 /** The text of `/proc/PID/fdinfo/FD`. `null` unless the descriptor is a DRM client. */
 export function parseFdinfo(text: string): DrmClient | null {
-  const fields = new Map([...text.matchAll(/^drm-([\w-]+):[ \t]*(.*)$/gm)].map(([, key = "", value = ""]) => [key, value.trim()]));
+  const fields = new Map(
+    [...text.matchAll(/^drm-([\w-]+):[ \t]*(.*)$/gm)].map(([, key = "", value = ""]) => [key, value.trim()]),
+  );
   const driver = fields.get("driver");
   if (driver === undefined) return null;
   const amounts = (key: RegExp): [string, number][] =>

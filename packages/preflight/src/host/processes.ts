@@ -31,7 +31,10 @@ export function familyOf(roots: readonly number[]): number[] {
   const alive = listPids();
   for (const pid of alive) {
     const stat = textOf(`/proc/${pid}/stat`) ?? "";
-    const [, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 3).map(Number);
+    const [, parent, group] = stat
+      .slice(stat.lastIndexOf(")") + 2)
+      .split(" ", 3)
+      .map(Number);
     for (const elder of [parent ?? 0, group ?? 0]) relatives.set(elder, [...(relatives.get(elder) ?? []), pid]);
   }
   const family = new Set(roots.filter((pid) => alive.includes(pid)));

@@ -37,7 +37,8 @@ function addressOf(text: string): { local: boolean; port: number } {
   const url = new URL(full);
   const host = url.hostname.replace(/^\[|\]$/g, "");
   const own = Object.values(networkInterfaces()).flatMap((addresses) => addresses?.map(({ address }) => address) ?? []);
-  const local = /^127\.|(?:^|\.)localhost$/.test(host) || [...own, "0.0.0.0", "::", "::1", hostname().toLowerCase()].includes(host);
+  const local =
+    /^127\.|(?:^|\.)localhost$/.test(host) || [...own, "0.0.0.0", "::", "::1", hostname().toLowerCase()].includes(host);
   return { local, port: Number(url.port || (url.protocol === "https:" ? 443 : 80)) };
 }
 

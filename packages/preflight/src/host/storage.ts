@@ -38,7 +38,9 @@ function mountOf(path: string, root: string): Mount | undefined {
     text.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));
   let found: Mount | undefined;
   for (const line of textOf(join(root, "proc/self/mountinfo"))?.split("\n") ?? []) {
-    const [[, , majorMinor = "", , at] = [], [filesystem, source] = []] = line.split(" - ").map((half) => half.split(" "));
+    const [[, , majorMinor = "", , at] = [], [filesystem, source] = []] = line
+      .split(" - ")
+      .map((half) => half.split(" "));
     const point = unescaped(at);
     const covers = point === "/" || path === point || path.startsWith(`${point}/`);
     if (filesystem === undefined || !covers || point.length < (found?.point.length ?? 0)) continue;

@@ -46,13 +46,15 @@ function decide(facts: Omit<CardFinding, "id" | "state" | "reason">): Pick<CardF
   if (foreign.length > 0) return { state: "busy", reason: `in use by ${listed(foreign)}` };
   if (unexplainedBytes !== null && unexplainedBytes > toleranceBytes) {
     const reason = `${size(unexplainedBytes)} in use that no listed process explains; ${size(toleranceBytes)} is tolerated`;
-    return { state: "busy", reason };
+    // WSL2 lists a welcome process without its memory, and then all of this may be its own.
+    return { state: occupants.some(({ memory_bytes }) => memory_bytes === null) ? "unknown" : "busy", reason };
   }
   if (reading.failure !== null || unexplainedBytes === null) {
     return { state: "unknown", reason: reading.failure?.message ?? "its used memory could not be read" };
   }
   const guests = occupants.filter(({ role }) => role !== "observer");
-  const company = guests.length > 0 ? `only ${listed(guests)}` : occupants.length > 0 ? "only the observer" : "no process";
+  const company =
+    guests.length > 0 ? `only ${listed(guests)}` : occupants.length > 0 ? "only the observer" : "no process";
   return { state: "idle", reason: `${company}, ${size(reading.memory_used_bytes ?? 0)} used` };
 }
 
@@ -86,15 +88,23 @@ function byPid(holders: CardHolder[]): Map<number, CardHolder> {
   const merged = new Map<number, CardHolder>();
   for (const holder of holders) {
     const earlier = merged.get(holder.pid)?.memory_bytes ?? null;
-    merged.set(holder.pid, earlier === null ? holder : { ...holder, memory_bytes: earlier + (holder.memory_bytes ?? 0) });
+    merged.set(
+      holder.pid,
+      earlier === null ? holder : { ...holder, memory_bytes: earlier + (holder.memory_bytes ?? 0) },
+    );
   }
   return merged;
 }
 
 function defaultTolerance({ observer }: CardReading, occupants: Occupant[], version: string | null): number {
-  const hidesItself = observer === "xpu-smi" && /^[2-9]/.test(version ?? "") && !occupants.some(({ role }) => role === "observer");
+  const hidesItself =
+    observer === "xpu-smi" && /^[2-9]/.test(version ?? "") && !occupants.some(({ role }) => role === "observer");
   const guestBytes = occupants.reduce((total, it) => total + (it.role === "observer" ? 0 : (it.memory_bytes ?? 0)), 0);
-  return DRIVER_BYTES[observer ?? "xpu-smi"] + (hidesItself ? UNLISTED_OBSERVER_BYTES : 0) + Math.round(guestBytes * OVERHEAD_SHARE);
+  return (
+    DRIVER_BYTES[observer ?? "xpu-smi"] +
+    (hidesItself ? UNLISTED_OBSERVER_BYTES : 0) +
+    Math.round(guestBytes * OVERHEAD_SHARE)
+  );
 }
 
 const SHOWN_OCCUPANTS = 3;

@@ -32,7 +32,13 @@ export interface PreflightJudgement {
   readonly warnings: string[];
   readonly cards: CardVerdict[];
   /** Who was on the cards when they passed. `null` unless they did. */
-  readonly accepted_mode: "self_observer_rows" | "empty_process_list" | "allowed_processes" | "server_under_test" | "no_cards" | null;
+  readonly accepted_mode:
+    | "self_observer_rows"
+    | "empty_process_list"
+    | "allowed_processes"
+    | "server_under_test"
+    | "no_cards"
+    | null;
   /** The observer's rows on the watched cards, its own included. */
   readonly row_count: number | null;
   readonly device_ids: number[];
@@ -57,7 +63,10 @@ export function judgePreflight(plan: PreflightPlan, observations: PreflightObser
     mandatory: true,
     observed: coveredMs,
     threshold: windowMs,
-    reason: windowMs === 0 && isCovered ? "one look" : `${looks.length} looks over ${seconds(coveredMs)} of ${seconds(windowMs)}`,
+    reason:
+      windowMs === 0 && isCovered
+        ? "one look"
+        : `${looks.length} looks over ${seconds(coveredMs)} of ${seconds(windowMs)}`,
   };
   const gates = [
     ...cardGates.map((gate) => ({ ...gate, mandatory: plan.require_idle })),
@@ -66,7 +75,9 @@ export function judgePreflight(plan: PreflightPlan, observations: PreflightObser
   ];
   const verdict = overallVerdict(gates);
   const rows = findings.map((finding) => finding?.reading.processes ?? null);
-  const strangers = new Set(cards.flatMap(({ processes }) => processes.filter(({ role }) => role === "foreign")).map(({ pid }) => pid));
+  const strangers = new Set(
+    cards.flatMap(({ processes }) => processes.filter(({ role }) => role === "foreign")).map(({ pid }) => pid),
+  );
   const allListed = !rows.includes(null) && observations.discovery_failure === null;
   return {
     verdict,
@@ -97,7 +108,10 @@ function cardVerdict(
   // The user of the card may be the very server that we could not find, or that the driver knows by another pid.
   const serverIsSeen = finding?.occupants.some(({ role }) => role === "server");
   if (state === "busy" && server?.local && !serverIsSeen && (!server.found || host.in_pid_namespace || host.wsl)) {
-    [state, reason] = ["unknown", `${reason}; that may be the server under test, whose processes cannot be told from here`];
+    [state, reason] = [
+      "unknown",
+      `${reason}; that may be the server under test, whose processes cannot be told from here`,
+    ];
   }
   return {
     id,
@@ -130,7 +144,9 @@ function coverageGates({ cards, cards_guessed, discovery_failure, server }: Pref
   const mayUseCard = cards.length === 0 && cards_guessed && server?.local && server.uses_gpu !== false;
   const unwatched = `the server ${server?.uses_gpu ? "has opened" : "may have opened"} a card, and none is watched`;
   const reason = discovery_failure?.message ?? (mayUseCard ? unwatched : null);
-  return reason === null ? [] : [{ id: "cards", verdict: "unknown", mandatory: true, observed: null, threshold: null, reason }];
+  return reason === null
+    ? []
+    : [{ id: "cards", verdict: "unknown", mandatory: true, observed: null, threshold: null, reason }];
 }
 
 function acceptedMode(cards: CardVerdict[]): PreflightJudgement["accepted_mode"] {
@@ -152,7 +168,9 @@ function headlineOf(verdict: Verdict, gates: Gate[], cards: CardVerdict[], windo
   const { id, reason } = failing.find((gate) => !gate.reason.startsWith("idle so far")) ?? (failing[0] as Gate);
   if (id.startsWith("storage_")) return `the storage is not as declared: ${reason}`;
   if (!id.startsWith("idle:")) return `cannot tell whether the cards are idle: ${reason}`;
-  return verdict === "fail" ? `card ${id.slice(5)} is not idle: ${reason}` : `cannot tell whether card ${id.slice(5)} is idle: ${reason}`;
+  return verdict === "fail"
+    ? `card ${id.slice(5)} is not idle: ${reason}`
+    : `cannot tell whether card ${id.slice(5)} is idle: ${reason}`;
 }
 
 function seconds(ms: number): string {

@@ -4,7 +4,13 @@ import { size } from "./card.js";
 /** A gate for each thing that the plan asks of the storage. */
 export function storageGates({ storage: asked }: PreflightPlan, found: StorageAttestation): Gate[] {
   const gates: Gate[] = [];
-  const add = (name: string, holds: boolean | null, observed: Gate["observed"], threshold: Gate["threshold"], reason: string): void => {
+  const add = (
+    name: string,
+    holds: boolean | null,
+    observed: Gate["observed"],
+    threshold: Gate["threshold"],
+    reason: string,
+  ): void => {
     gates.push({ id: `storage_${name}`, verdict: verdictOf(holds), mandatory: true, observed, threshold, reason });
   };
   for (const key of ["source", "filesystem", "major_minor"] as const) {

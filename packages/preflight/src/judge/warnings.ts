@@ -10,7 +10,8 @@ export function warningsOf(plan: PreflightPlan, { cards, host, looks, server }: 
   if (cards.length === 0) {
     const { cpu_busy_percent: busy, load_average_1min: load, cpu_count: cpus } = host;
     if ((busy ?? (100 * load) / cpus) > BUSY_CPU_PERCENT) {
-      const figure = busy === null ? `the load average is ${load.toFixed(1)} on ${cpus} CPUs` : `the CPUs were ${busy}% busy`;
+      const figure =
+        busy === null ? `the load average is ${load.toFixed(1)} on ${cpus} CPUs` : `the CPUs were ${busy}% busy`;
       warnings.push(`${figure}; other work makes timings noisy`);
     }
     return warnings;

@@ -39,7 +39,9 @@ export async function findObservers(options: DiscoveryOptions = {}): Promise<Obs
 export function noObserver({ observer }: PreflightPlan, cards: readonly CampaignCard[]): ObserverFailure {
   const useful = Object.values(OBSERVERS).filter(({ name }) => cards.every((card) => canSee(name, card)));
   const names = observer?.name ?? useful.map(({ name }) => name).join(" or ");
-  const message = observer?.path ? `the observer ${observer.path} is no program` : `found no ${names} that can watch it`;
+  const message = observer?.path
+    ? `the observer ${observer.path} is no program`
+    : `found no ${names} that can watch it`;
   return { code: "no_observer", message: cards.length === 0 && !observer?.path ? `found no ${names}` : message };
 }
 

@@ -75,7 +75,9 @@ function processesOf(gpu: XmlElement): CardSight["processes"] {
 }
 
 function childrenOf(parent: XmlElement | undefined, name: string): XmlElement[] {
-  return parent?.children.filter((child): child is XmlElement => child instanceof XmlElement && child.name === name) ?? [];
+  return (
+    parent?.children.filter((child): child is XmlElement => child instanceof XmlElement && child.name === name) ?? []
+  );
 }
 
 function textAt(parent: XmlElement, ...path: string[]): string | null {

@@ -34,7 +34,10 @@ const KEPT_CHARACTERS = 512 * 1024;
 const UNKILLABLE_AFTER_MS = 5000;
 
 /** Each call is appended to `calls`. Run them one at a time: a second xpu-smi looks like a foreign process. */
-export function probeOf(path: string, options: { timeoutMs: number; signal?: AbortSignal; calls?: ObserverCall[] }): Probe {
+export function probeOf(
+  path: string,
+  options: { timeoutMs: number; signal?: AbortSignal; calls?: ObserverCall[] },
+): Probe {
   const { timeoutMs, signal, calls } = options;
   // The mask would hide cards from xpu-smi, or renumber them.
   const env = { ...process.env, ZE_AFFINITY_MASK: undefined };

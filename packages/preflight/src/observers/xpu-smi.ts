@@ -61,7 +61,8 @@ function read<Result extends Output>(answer: Answer, parser: Parser<Result>, ver
     return result;
   } catch (error) {
     if (!(error instanceof XpuSmiError)) throw error;
-    if (error.code === "tool_error" || error.code === "no_devices") throw answer.fault("tool_error", `says: ${error.message}`);
+    if (error.code === "tool_error" || error.code === "no_devices")
+      throw answer.fault("tool_error", `says: ${error.message}`);
     if (answer.code !== 0) throw exitFault(answer);
     const keys = { expected_keys: [...error.expectedKeys], seen_keys: [...error.seenKeys] };
     throw answer.fault("unknown_shape", `printed something unknown: ${error.message}`, keys);
@@ -93,8 +94,13 @@ async function processesOf(probe: Probe, cards: DiscoveredCard[], version: strin
   const complaint = remarks.find((line) => /error|fail/i.test(line) && /process/i.test(line));
   if (complaint) throw answer.fault("tool_error", `says: ${complaint.trim()}`);
   const stray = rows.find(({ deviceId }) => !cards.some(({ index }) => index === deviceId));
-  if (stray) throw answer.fault("unknown_shape", `has a row for device ${stray.deviceId}, which discovery does not list`);
-  return { rows, pid: answer.pid, listsItself: alwaysListsItself(version) || rows.some(({ pid }) => pid === answer.pid) };
+  if (stray)
+    throw answer.fault("unknown_shape", `has a row for device ${stray.deviceId}, which discovery does not list`);
+  return {
+    rows,
+    pid: answer.pid,
+    listsItself: alwaysListsItself(version) || rows.some(({ pid }) => pid === answer.pid),
+  };
 }
 
 /** 1.3.7 hides processes that have run nothing, and later 2.x leaves itself out. */
@@ -104,7 +110,10 @@ function alwaysListsItself(version: string | null): boolean {
 
 function noOwnRow(version: string | null): ObserverFailure {
   const hint = version?.startsWith("1.2.") ? "; 1.2 can list no processes on the xe driver, so upgrade it" : "";
-  return { code: "not_listed", message: `\`xpu-smi ps\` lacks its own row on this card, so its query failed there${hint}` };
+  return {
+    code: "not_listed",
+    message: `\`xpu-smi ps\` lacks its own row on this card, so its query failed there${hint}`,
+  };
 }
 
 async function loadOf(probe: Probe, card: DiscoveredCard) {

@@ -6,7 +6,12 @@ import { observerNameSchema } from "./section.js";
 const text = z.string().nullable();
 const amount = z.number().nullable();
 
-const observerSchema = z.strictObject({ name: observerNameSchema, path: z.string(), sha256: sha256Schema, version: text });
+const observerSchema = z.strictObject({
+  name: observerNameSchema,
+  path: z.string(),
+  sha256: sha256Schema,
+  version: text,
+});
 export type ObserverIdentity = z.infer<typeof observerSchema>;
 
 const callSchema = z.strictObject({

@@ -11,7 +11,9 @@ const sizeBytesSchema = z.union([z.string(), z.literal(0)], { error: SIZE_HINT }
   if (value === 0) return 0;
   const [, amount, prefix = "", binary] = /^(\d{1,15}(?:\.\d+)?) ?(?:([kmgt])(i)?)?b$/i.exec(value.trim()) ?? [];
   if (amount !== undefined) {
-    return Math.round(Number(amount) * (binary ? 1024 : 1000) ** ["", "k", "m", "g", "t"].indexOf(prefix.toLowerCase()));
+    return Math.round(
+      Number(amount) * (binary ? 1024 : 1000) ** ["", "k", "m", "g", "t"].indexOf(prefix.toLowerCase()),
+    );
   }
   context.addIssue({ code: "custom", message: SIZE_HINT });
   return z.NEVER;

@@ -1,5 +1,12 @@
 import type { IdleCheck, StageContext } from "@lanegate/campaign";
-import { discoverCards, findCard, judgePreflight, observePreflight, planPreflight, selectCards } from "@lanegate/preflight";
+import {
+  discoverCards,
+  findCard,
+  judgePreflight,
+  observePreflight,
+  planPreflight,
+  selectCards,
+} from "@lanegate/preflight";
 import {
   type CampaignCard,
   campaignCardSchema,
@@ -35,7 +42,11 @@ export const idleCheck: IdleCheck<Plan, PreflightObservations> = {
     const plan = planPreflight(campaign.preflight, { profile: campaign.profile, baseDir });
     const cards = await chooseCards(plan, opened, context);
     const cards_guessed = !opened.some(isCard) && campaign.devices === undefined && plan.observer === null;
-    return { plan: { ...plan, cards, cards_guessed }, cards: cards.length > 0 ? cards : opened, windowMs: plan.window_ms };
+    return {
+      plan: { ...plan, cards, cards_guessed },
+      cards: cards.length > 0 ? cards : opened,
+      windowMs: plan.window_ms,
+    };
   },
 
   async identify(plan, { signal }) {
@@ -73,7 +84,13 @@ export const idleCheck: IdleCheck<Plan, PreflightObservations> = {
     const judgement = judgePreflight(plan, observations);
     const { gates, headline, warnings, verdict } = judgement;
     const record = recordBlocks(plan, observations, judgement, context);
-    return { gates, headline, warnings, record, ...(verdict !== "pass" && { next_action: nextActionOf(judgement, observations) }) };
+    return {
+      gates,
+      headline,
+      warnings,
+      record,
+      ...(verdict !== "pass" && { next_action: nextActionOf(judgement, observations) }),
+    };
   },
 };
 

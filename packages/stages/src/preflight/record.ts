@@ -1,6 +1,6 @@
 import type { JudgeContext } from "@lanegate/campaign";
 import type { PreflightJudgement } from "@lanegate/preflight";
-import type { Judgement, JsonValue, ObserverFailure, PreflightObservations, PreflightPlan } from "@lanegate/schema";
+import type { JsonValue, Judgement, ObserverFailure, PreflightObservations, PreflightPlan } from "@lanegate/schema";
 
 type Block = Record<string, JsonValue>;
 
@@ -39,19 +39,22 @@ export function recordBlocks(
       boot_id: host.boot_id,
     },
     execution: {
-      discovery_probes_completed: calls.filter(({ argv, exit_code }) => exit_code === 0 && ["discovery", "-q"].includes(argv[1] ?? "")).length,
+      discovery_probes_completed: calls.filter(
+        ({ argv, exit_code }) => exit_code === 0 && ["discovery", "-q"].includes(argv[1] ?? ""),
+      ).length,
       strict_idle_samples_completed: device_ids.length > 0 ? looks.length - settling_looks : 0,
     },
     // The evidence of a check that read the process list is a capture of the installed tool's real shape.
-    ...(observer && row_count !== null && {
-      installed_schema_fixture: {
-        ...artifact,
-        observer_path: observer.path,
-        observer_sha256: observer.sha256,
-        top_level_key: TOP_LEVEL_KEYS[observer.name],
-        process_name_semantics: "basename_non_authoritative",
-      },
-    }),
+    ...(observer &&
+      row_count !== null && {
+        installed_schema_fixture: {
+          ...artifact,
+          observer_path: observer.path,
+          observer_sha256: observer.sha256,
+          top_level_key: TOP_LEVEL_KEYS[observer.name],
+          process_name_semantics: "basename_non_authoritative",
+        },
+      }),
     ...(verdict !== "pass" && { root_cause: rootCauseOf(judgement) }),
   };
 }
@@ -84,8 +87,13 @@ function rootCauseOf({ cards, gates, row_count }: PreflightJudgement): Block {
   };
 }
 
-export function nextActionOf({ cards, gates }: PreflightJudgement, { cards_guessed, server }: PreflightObservations): string {
-  const ifNoCard = cards_guessed ? "; if the server needs no card, or only some, say so with `devices` (`cpu` for none)" : "";
+export function nextActionOf(
+  { cards, gates }: PreflightJudgement,
+  { cards_guessed, server }: PreflightObservations,
+): string {
+  const ifNoCard = cards_guessed
+    ? "; if the server needs no card, or only some, say so with `devices` (`cpu` for none)"
+    : "";
   const ifContainer = server ? "; for a server in a container, set `preflight.server_pid_command`" : "";
   if (cards.some(({ state }) => state === "busy")) {
     return `free the cards, or list a display server under \`preflight.allow\`${ifNoCard}${ifContainer}`;

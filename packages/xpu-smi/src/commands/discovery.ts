@@ -159,7 +159,8 @@ function readDumpJson(entry: JsonObject, heading: Json[], context: Context): Dev
 }
 
 function readDumpRow(columns: string[], cells: Json[], line: number | null, context: Context): Device[] {
-  if (cells.length === columns.length) return [readDevice(columns.map((label, at): Entry => [label, cells[at] ?? null]))];
+  if (cells.length === columns.length)
+    return [readDevice(columns.map((label, at): Entry => [label, cells[at] ?? null]))];
   context.warn({ code: "ragged_row", message: `${cells.length} cells under ${columns.length} columns`, line });
   return [];
 }

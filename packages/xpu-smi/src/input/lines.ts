@@ -17,7 +17,7 @@ export type Sorted =
 export const LINE_END = /\r{0,2}\n|\r/;
 
 const TERMINAL_CODES =
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is being removed
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is being removed
   /\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b]{0,512}(?:\x07|\x1b\\)|[()][0-~]|[=>78])|[\0\ufeff\u200b]/g;
 const RULE_OR_FENCE = /^(?:[+|]?[-=]{3}[-=+| ]*|```\w*)$/;
 const PROMPT = /^(?:\([^()]*\) ?)?(?:\[?[\w.-]+@[\w.-]+[^$#%>]*[$#%>]|PS [^>]*>|(?:ba|z)?sh-[\d.]+[$#])/;

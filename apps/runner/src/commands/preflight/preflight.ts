@@ -1,5 +1,10 @@
 import { judgePreflight, observePreflight, planPreflight } from "@lanegate/preflight";
-import { LanegateError, type PreflightSection, preflightSectionSchema, type StorageAttestation } from "@lanegate/schema";
+import {
+  LanegateError,
+  type PreflightSection,
+  preflightSectionSchema,
+  type StorageAttestation,
+} from "@lanegate/schema";
 import { resolveUserPath, writeFileDurably } from "@lanegate/schema/host";
 import type { Action } from "../../action.js";
 import { colors } from "../../terminal/colors.js";
@@ -37,7 +42,12 @@ export const preflight: Action<Options> = async ({ options, signal, onProgress }
 
   const blocks = [
     verdictLine(judgement.verdict, judgement.headline),
-    table(judgement.cards.map(({ state, id, name, reason }) => [PAINT[state](state), ...[id, name, reason].map((it) => plain(it))])),
+    table(
+      judgement.cards.map(({ state, id, name, reason }) => [
+        PAINT[state](state),
+        ...[id, name, reason].map((it) => plain(it)),
+      ]),
+    ),
     gateTable(judgement.gates.filter(({ id }) => id.startsWith("storage_"))),
     table([
       ...observers.map(({ path, version }) => [colors.dim("observer"), plain(`${path} ${version ?? ""}`)]),
@@ -67,7 +77,14 @@ function sectionOf(options: Options): PreflightSection {
   throw new LanegateError("input", "bad_option", `--${flag}: ${message}`);
 }
 
-function describe({ source, filesystem, major_minor, nvme_sysfs_verified, free_bytes, path }: StorageAttestation): string {
+function describe({
+  source,
+  filesystem,
+  major_minor,
+  nvme_sysfs_verified,
+  free_bytes,
+  path,
+}: StorageAttestation): string {
   const nvme = nvme_sysfs_verified === null ? null : nvme_sysfs_verified ? "NVMe" : "not NVMe";
   const free = free_bytes === null ? null : `${(free_bytes / 2 ** 30).toFixed(1)} GiB free`;
   return [source ?? path, filesystem, major_minor, nvme, free].filter(Boolean).join(", ");
