@@ -24,7 +24,7 @@ export interface PreflightRequest extends WorkOptions {
   readonly server?: ExpectedServer;
   /** The plan's by default. With 0, one look is enough. */
   readonly windowMs?: number;
-  /** Our own processes have just ended: wait up to 10 s for the cards to empty before counting. */
+  /** Our own processes have just ended: wait up to 5 s for the cards to empty before counting. */
   readonly settle?: boolean;
   /** End at the first card that is not idle, leaving the others unknown. */
   readonly stopEarly?: boolean;

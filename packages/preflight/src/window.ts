@@ -4,8 +4,8 @@ import { judgeLook } from "./judge/card.js";
 import { watchedMs } from "./judge/window.js";
 import { takeLook, type Watch } from "./look.js";
 
-/** A driver frees an ended process's memory within a second or two; a large model can take longer. */
-const SETTLE_MS = 10_000;
+/** A driver frees the memory of a process as it ends, or moments later. */
+const SETTLE_MS = 5000;
 const SETTLE_PAUSE_MS = 250;
 
 export interface WindowRequest extends WorkOptions {

@@ -3,13 +3,14 @@ import type { PreflightObservations, PreflightPlan } from "@lanegate/schema";
 const BUSY_CPU_PERCENT = 25;
 
 /** What limits the verdict, or may disturb a measurement, without deciding it. */
-export function warningsOf(plan: PreflightPlan, { cards, host, looks, server }: PreflightObservations): string[] {
+export function warningsOf(plan: PreflightPlan, observations: PreflightObservations): string[] {
+  const { cards, host, looks, server, discovery_failure } = observations;
   const warnings: string[] = [];
   if (!plan.require_idle) warnings.push("`require_idle` is off: nothing proves that the cards were free");
   if (server?.local === false) warnings.push("the server is on another machine, whose cards are not watched");
   if (cards.length === 0) {
     const { cpu_busy_percent: busy, load_average_1min: load, cpu_count: cpus } = host;
-    if ((busy ?? (100 * load) / cpus) > BUSY_CPU_PERCENT) {
+    if (discovery_failure === null && (busy ?? (100 * load) / cpus) > BUSY_CPU_PERCENT) {
       const figure =
         busy === null ? `the load average is ${load.toFixed(1)} on ${cpus} CPUs` : `the CPUs were ${busy}% busy`;
       warnings.push(`${figure}; other work makes timings noisy`);

@@ -63,7 +63,7 @@ export const idleCheck: IdleCheck<Plan, PreflightObservations> = {
     return identities;
   },
 
-  observe(plan, { cards, windowMs, settle, serverUrl, serverPids }, { builtDir, baseDir, signal, onProgress }) {
+  observe(plan, { cards, windowMs, settle, serverUrl, serverPids }, { cacheDir, baseDir, signal, onProgress }) {
     const expectsServer = serverUrl !== undefined || serverPids !== undefined;
     return observePreflight(plan, {
       // A campaign that names an observer wants its cards watched, even beside a stage on the CPU.
@@ -73,7 +73,7 @@ export const idleCheck: IdleCheck<Plan, PreflightObservations> = {
       windowMs,
       settle,
       stopEarly: true,
-      storagePath: builtDir,
+      storagePath: cacheDir,
       cwd: baseDir,
       signal,
       onProgress,
