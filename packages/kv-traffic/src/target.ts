@@ -7,6 +7,7 @@ import { ENGINES } from "./engines/index.js";
 import { readNinferStartup } from "./engines/ninfer.js";
 import { KvError } from "./errors.js";
 import { findCgroup } from "./telemetry/cgroup.js";
+import { requireLog } from "./telemetry/log-file.js";
 import { publicUrl, type Scrape, scrape } from "./telemetry/metrics.js";
 
 export interface TargetOptions extends WorkOptions {
@@ -37,13 +38,13 @@ export async function inspectTarget(
   const { signal, baseDir, outputLog } = options;
   const cgroupDir = settings.cgroup === undefined ? null : findCgroup(settings.cgroup, baseDir);
   const givenLog = settings.server_log === undefined ? null : resolveUserPath(settings.server_log, baseDir);
-  const isNinferLog = givenLog !== null && (await readNinferStartup(givenLog)) !== null;
+  if (givenLog !== null) await requireLog(givenLog);
   const model = await servedModel(client, options.model, { signal });
   const given = await scrapeGiven(client, settings.metrics_urls ?? [], signal);
   const ownUrl = `${client.url}/metrics`;
   const own = given.some(({ url }) => url === ownUrl) ? [] : [await scrape(client, ownUrl, signal)];
 
-  const name = settings.engine ?? recognise(model.ownedBy, isNinferLog, [...given, ...own]);
+  const name = settings.engine ?? (await recognise(model.ownedBy, givenLog, [...given, ...own]));
   const engine = ENGINES[name];
   const metrics = pagesToRead(engine, given, own);
   const ownLog = name === "llama-server" && outputLog !== undefined && existsSync(outputLog) ? outputLog : null;
@@ -88,13 +89,12 @@ function showsEngine({ samples }: Scrape, { metricsPrefix }: Engine): boolean {
 }
 
 /** A proxy hides `owned_by`, so the log and the metrics count too. `timings` does not: NInfer sends it as well. */
-function recognise(ownedBy: string | null, isNinferLog: boolean, pages: readonly Scrape[]): KvEngine {
+async function recognise(ownedBy: string | null, logPath: string | null, pages: readonly Scrape[]): Promise<KvEngine> {
   const names = kvEngineSchema.options;
-  return (
+  const named =
     names.find((name) => ownedBy !== null && ENGINES[name].owner === ownedBy.toLowerCase()) ??
-    (isNinferLog ? "ninfer" : names.find((name) => pages.some((page) => showsEngine(page, ENGINES[name])))) ??
-    "generic"
-  );
+    names.find((name) => pages.some((page) => showsEngine(page, ENGINES[name])));
+  return named ?? (logPath !== null && (await readNinferStartup(logPath)) !== null ? "ninfer" : "generic");
 }
 
 /** Replicas' pages replace the server's own, which would count one of them twice. LMCache's page adds to it. */

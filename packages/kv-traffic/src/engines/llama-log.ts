@@ -26,6 +26,7 @@ interface Totals {
   launches: number;
   /** The launches, counted from 0, that followed a restore from the host cache. */
   readonly restoredLaunches: Set<number>;
+  failedRestores: number;
   lookups: number;
   savedBytes: number;
   evictions: number;
@@ -40,6 +41,7 @@ export function llamaLogTally(): { readonly totals: Totals; add(line: string): s
   const totals: Totals = {
     launches: 0,
     restoredLaunches: new Set(),
+    failedRestores: 0,
     lookups: 0,
     savedBytes: 0,
     evictions: 0,
@@ -60,6 +62,7 @@ export function llamaLogTally(): { readonly totals: Totals; add(line: string): s
       totals.lookups++;
       restoring = true;
     } else if (record === "failed to restore state") {
+      totals.failedRestores++;
       restoring = false;
     } else if (record === "saving prompt with length") {
       totals.savedBytes += Math.round(Number(/size = (\d+\.?\d*) MiB/.exec(line)?.[1] ?? 0) * MIB);

@@ -53,7 +53,7 @@ export const llama: Engine = {
     return {
       addLine: log.add,
       read(sent, { grew, level }) {
-        const { launches, restoredLaunches, lookups, savedBytes, evictions, restarted } = log.totals;
+        const { launches, restoredLaunches, failedRestores, lookups, savedBytes, evictions, restarted } = log.totals;
         const isTelling = launches > 0 && (wasTelling || lookups > 0);
         // The log names no request, so only its order can tie a restore to one.
         const inTurn = sent.every((next, at) => at === 0 || next.sent_at_ms >= endOf(sent[at - 1] ?? next));
@@ -67,6 +67,7 @@ export const llama: Engine = {
             computed_tokens: grew("llamacpp:prompt_tokens_total"),
             rounding_tokens: rounding(level("llamacpp:prompt_tokens_total")) * server.metrics_urls.length,
             restores: isTelling ? restoredLaunches.size : null,
+            failed_restores: isTelling ? failedRestores : null,
             host_evictions: isTelling ? evictions : null,
             still_running: sumOfAny([level("llamacpp:requests_processing"), level("llamacpp:requests_deferred")]),
             restarted: restarted || null,

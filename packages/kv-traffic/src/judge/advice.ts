@@ -1,4 +1,4 @@
-import type { Gate, KvGateId, Verdict } from "@lanegate/schema";
+import type { Gate, KvGateId } from "@lanegate/schema";
 import { answerAdvice } from "./answer-advice.js";
 import { type Case, listed } from "./case.js";
 import { missAdvice, notCapturedAdvice } from "./miss-advice.js";
@@ -6,22 +6,28 @@ import { REMEDIES } from "./remedies.js";
 import { reuseOf } from "./reuse.js";
 import { about, type KvAdvice, pressureUnderPool, setupAdvice } from "./setup-advice.js";
 
+const BLIND = "telemetry_missing";
+const GUESSES = ["prefix_lost", "no_state_at_prefix", "never_evicted", BLIND];
+
 /** A why and a next step for the gates that did not pass, the likeliest cause first. */
 export function adviceOn(facts: Case, gates: readonly Gate[]): KvAdvice[] {
-  const gate = (id: KvGateId): Gate => gates.find((found) => found.id === id) as Gate;
-  const isOpen = (id: KvGateId): boolean =>
-    gate(id).verdict === "fail" || (gate(id).verdict === "unknown" && gate(id).mandatory);
-  const known = knownFromSetup(facts).filter((advice) => advice.gates.some(isOpen));
-  const explains = (id: KvGateId, verdict: Verdict): boolean =>
-    known.some(
-      (advice) => advice.gates.includes(id) && (advice.id === "telemetry_missing") === (verdict === "unknown"),
+  const isOpen = (wanted: string): boolean =>
+    gates.some(
+      ({ id, verdict, mandatory }) => id === wanted && (verdict === "fail" || (verdict === "unknown" && mandatory)),
     );
-  const found = gates.flatMap(({ id, verdict }) => {
-    const gateId = id as KvGateId;
-    return isOpen(gateId) && !explains(gateId, verdict) ? [...ADVISERS[gateId](facts, gate(gateId))] : [];
-  });
-  const all = [...stopAdvice(facts), ...found, ...known];
-  return all.filter((advice, at) => all.findIndex(({ why }) => why === advice.why) === at);
+  const known = knownFromSetup(facts).filter((advice) => advice.gates.some(isOpen));
+  const found = gates.flatMap((gate) => (isOpen(gate.id) ? [...ADVISERS[gate.id as KvGateId](facts, gate)] : []));
+  const certain = [...stopAdvice(facts), ...found.filter(({ id }) => !GUESSES.includes(id)), ...known];
+  // A guess is left out once something certain explains its gate. Missing telemetry explains only what is unknown.
+  const isExplained = (guess: KvAdvice): boolean =>
+    certain.some(
+      ({ id, gates }) => (id === BLIND) === (guess.id === BLIND) && gates.includes(guess.gates[0] as KvGateId),
+    );
+  const guesses = found.filter((advice) => GUESSES.includes(advice.id) && !isExplained(advice));
+  const all = [...certain, ...guesses].sort((a, b) => Number(a.id === BLIND) - Number(b.id === BLIND));
+  return all.filter(
+    (advice, at) => all.findIndex(({ id, why }) => id === advice.id && (id !== BLIND || why === advice.why)) === at,
+  );
 }
 
 function knownFromSetup({ run, stages, poolTokens }: Case): KvAdvice[] {
@@ -51,7 +57,7 @@ const ADVISERS: Record<KvGateId, Adviser> = {
   *accounting(_facts, gate) {
     if (gate.verdict === "unknown") {
       const next = "Give a log or metrics page that stays readable through the run (--server-log, --metrics-url).";
-      yield about(gate, "telemetry_missing", `The server's own counts are incomplete: ${gate.reason}.`, next);
+      yield about(gate, BLIND, `The server's own counts are incomplete: ${gate.reason}.`, next);
     } else if (gate.reason.includes("restarted")) {
       const next = "Find out from its log why it ended (often memory), and run again.";
       yield about(gate, "restarted", "The server restarted, which empties its cache and its counters.", next);
@@ -73,7 +79,7 @@ const ADVISERS: Record<KvGateId, Adviser> = {
     if (gate.verdict === "fail") yield notCapturedAdvice(facts);
     else if (facts.stage("warm")) {
       const next = "Check that --server-log is this server's, and that --log-stats-interval-ms is above 0.";
-      yield about(gate, "telemetry_missing", "No `throughput` record followed the warm request.", next);
+      yield about(gate, BLIND, "No `throughput` record followed the warm request.", next);
     }
   },
 
@@ -116,7 +122,7 @@ const ADVISERS: Record<KvGateId, Adviser> = {
       const next = "Lower --max-output-tokens, or use --branch-order in-turn.";
       yield about(gate, "preempted", "Requests were paused, and resuming one also copies to the device.", next);
     } else if (gate.verdict === "unknown" && !gate.reason.includes("came back")) {
-      yield about(gate, "telemetry_missing", "No record names the tier that served the branches.", tierRemedy(facts));
+      yield about(gate, BLIND, "No record names the tier that served the branches.", tierRemedy(facts));
     }
   },
 

@@ -1,5 +1,6 @@
 import { counted, grouped, sumOfAny } from "../counts.js";
 import { type Case, listed } from "./case.js";
+import { REMEDIES } from "./remedies.js";
 import { reuseOf } from "./reuse.js";
 import { hostTierTooSmall, type KvAdvice, REUSE_GATES } from "./setup-advice.js";
 
@@ -41,7 +42,10 @@ export function* missAdvice(facts: Case): Generator<KvAdvice> {
       "Use a chat template that keeps earlier turns as they were (preserve_thinking), or end the prefix sooner with --boundary explicit.";
     yield advice("history_rewritten", `The chat template rewrote the history: ${rewrite}.`, next);
   }
-  if (evictions) {
+  if (facts.stage("changed")?.telemetry.failed_restores) {
+    const why = "The prefix was found in host memory, but could not be loaded: the device's pool had no room for it.";
+    yield advice("restore_failed", why, "Lower --warm-tokens or --pressure-tokens until one of each fits in the pool.");
+  } else if (evictions) {
     yield hostTierTooSmall(engine, `The host tier is too small: it overflowed ${counted(evictions, "time")}.`);
   } else if (notes.length > 0) {
     yield hostTierTooSmall(engine, `The server says: ${listed(notes)}.`);
@@ -53,22 +57,17 @@ export function* missAdvice(facts: Case): Generator<KvAdvice> {
   ) {
     const next = "Use --branch-order in-turn; to judge llama-server's figures, give --engine llama-server.";
     yield advice("branches_compete", "The first branch found the prefix, and those sent with it did not.", next);
-  } else if (neverHits || facts.run?.plan.shape === "changed-suffix") {
+  }
+  if (neverHits || facts.run?.plan.shape === "changed-suffix") {
     const why =
-      "Recurrent and sliding-window models resume only from saved states, and there may be none at the end of this prefix.";
-    if (rewrite === null)
-      yield advice(
-        "no_state_at_prefix",
-        why,
-        "Use --shape appended or --boundary explicit, and a longer --warm-tokens.",
-      );
-    if (!neverHits) yield hostTierTooSmall(engine, "The host tier may also be off or too small.");
-  } else if (rewrite === null || (facts.run?.common_prefix_tokens ?? Infinity) >= (facts.minCachedTokens ?? 0)) {
-    const sign = dropped ? ` (${counted(dropped, "checkpoint")} dropped under pressure)` : "";
-    yield hostTierTooSmall(
-      engine,
-      `The prefix did not outlast the pressure${sign}: the host tier is off or too small.`,
-    );
+      "Recurrent and sliding-window models resume only from saved states, and there may be none where this prefix ends.";
+    yield advice("no_state_at_prefix", why, "Use --shape appended or --boundary explicit, and a longer --warm-tokens.");
+  }
+  if (!neverHits) {
+    const sign = dropped ? ` (${counted(dropped, "checkpoint")} dropped)` : "";
+    const why = `The prefix did not outlast the pressure${sign}: the host tier may be off or too small.`;
+    const turnOn = facts.run?.server.host_tier ? "" : `${REMEDIES[engine].hostTier} `;
+    yield advice("prefix_lost", why, turnOn + hostTierTooSmall(engine, why).next);
   }
 }
 

@@ -30,13 +30,13 @@ export const REMEDIES: Readonly<Record<KvEngine, Remedies>> = {
   sglang: {
     prefixReuse: "Start SGLang without --disable-radix-cache.",
     hostTier: "Start SGLang with --enable-hierarchical-cache.",
-    hostSize: "Raise --hicache-ratio or --hicache-size, use --hicache-write-policy write_through",
+    hostSize: "Raise --hicache-ratio or --hicache-size (with --hicache-write-policy write_through)",
     cachedTokens: "Start SGLang with --enable-cache-report.",
   },
   generic: {
     prefixReuse: "Turn on the server's prefix cache.",
     hostTier: "Turn on the server's host cache.",
-    hostSize: "Turn on or enlarge the server's host cache",
+    hostSize: "Enlarge the server's host cache",
     cachedTokens:
       "Have the server report usage.prompt_tokens_details.cached_tokens (vLLM: --enable-prompt-tokens-details; " +
       "SGLang: --enable-cache-report).",

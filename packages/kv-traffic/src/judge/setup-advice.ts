@@ -80,14 +80,14 @@ function* obstacles(server: KvServer, plan: KvPlan): Generator<KvAdvice> {
 }
 
 export function hostTierTooSmall(engine: KvServer["engine"], why: string): KvAdvice {
-  const next = `${REMEDIES[engine].hostSize}, until it holds the warm prompt and all the pressure.`;
+  const next = `${REMEDIES[engine].hostSize} until it holds the warm prompt and all the pressure.`;
   return { id: "host_tier_too_small", gates: REUSE_GATES, why, next };
 }
 
 export function pressureUnderPool(tokens: number, pool: number): KvAdvice {
   return {
     id: "pressure_under_pool",
-    gates: ["pressure"],
+    gates: ["pressure", "host_restore"],
     why: `The pressure, ${grouped(tokens)} tokens, is under the pool of ${grouped(pool)}, so the prefix may never leave the device.`,
     next: `Send at least ${grouped(pool - tokens + 1)} more: raise --pressure-ratio or --pressure-requests, and the budget if need be.`,
   };

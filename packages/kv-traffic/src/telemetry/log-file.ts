@@ -21,6 +21,11 @@ async function withFile<Result>(
   }
 }
 
+/** Throws unless the log can be read. */
+export function requireLog(path: string): Promise<void> {
+  return withFile(path, async () => {});
+}
+
 async function readAt(file: FileHandle, position: number, into: Buffer): Promise<Buffer> {
   const { bytesRead } = await file.read(into, 0, into.length, position);
   return into.subarray(0, bytesRead);

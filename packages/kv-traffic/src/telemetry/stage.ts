@@ -11,6 +11,7 @@ export const NO_TELEMETRY: KvTelemetry = {
   rounding_tokens: 0,
   reused_tokens: null,
   restores: null,
+  failed_restores: null,
   restored_tokens: null,
   external_tokens: null,
   host_evictions: null,

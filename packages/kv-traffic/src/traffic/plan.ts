@@ -19,7 +19,9 @@ export function shapeTraffic({ engine, server }: Target, settings: KvSettings, b
   const { answers = "nonce", branches = 4, pressure_ratio = PRESSURE.ratio } = settings;
   const pool = settings.pool_tokens ?? server.pool_tokens ?? askForPool(server);
   const context = server.context_tokens ?? pool;
-  const room = Math.min(context, pool);
+  // Where slots may share one context, a restore fails unless the prefix fits beside the last pressure prompt.
+  const neighbours = !engine.sharesPrefix && (server.slots ?? 1) > 1 ? 2 : 1;
+  const room = Math.floor(Math.min(context, pool) / neighbours);
   const output = settings.max_output_tokens ?? Math.min(OUTPUT_TOKENS[answers], Math.ceil(room / 8));
   const reserved = { warm: 2 * output + TURN_TOKENS, pressure: output + 8 };
 

@@ -81,6 +81,7 @@ const telemetrySchema = z.object({
   rounding_tokens: countSchema,
   reused_tokens: counter,
   restores: counter,
+  failed_restores: counter,
   restored_tokens: counter,
   /** Hits from a connector that does not name its tier. */
   external_tokens: counter,
