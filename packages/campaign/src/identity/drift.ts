@@ -25,7 +25,7 @@ export function sharedIdentities(setting: Setting, trees: ReadonlyMap<string, So
 
 /** Throws, naming each change, unless all that the plan binds is as it was. */
 export async function refuseDrift(setting: Setting, plan: CampaignPlan): Promise<void> {
-  setting.onProgress({ task: "Checking that nothing has changed" });
+  setting.onProgress({ task: "checking that nothing has changed" });
   const trees = await readSourceTrees(setting, setting.dir);
   const changes = differences(plan.identities, sharedIdentities(setting, trees));
   changes.push(...(await builtFaults(setting, plan)));

@@ -103,10 +103,10 @@ function withDistinctIds(judged: readonly Judged[]): Gate[] {
   return gates;
 }
 
+/** The first stage holds the figure that the lane is about. */
 function passHeadline(judged: readonly Judged[]): string {
-  const stages = judged.filter((each) => !isIdleCheck(each) && each.mode !== "smoke");
-  const [first] = stages;
-  if (first !== undefined && stages.length === 1) return first.judgement.headline;
-  const names = stages.map(({ stage }) => stage).join(", ");
-  return first?.mode === "run" ? `every stage passed: ${names}` : `every stage was rehearsed: ${names}`;
+  const [first, ...others] = judged.filter((each) => !isIdleCheck(each) && each.mode !== "smoke");
+  const headline = first?.judgement.headline ?? "";
+  if (others.length === 0) return headline;
+  return `${headline.replace(/\.$/, "")}; ${others.map(({ stage }) => stage).join(", ")} passed too`;
 }

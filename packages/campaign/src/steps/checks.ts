@@ -25,7 +25,7 @@ export async function runChecks({
       cwd = ".",
       timeout = DEFAULT_TIMEOUT_MS,
     } = typeof given === "string" ? { run: given } : given;
-    onProgress({ task: `Running the check ${name}` });
+    onProgress({ task: `running the check ${name}` });
     const startedMs = performance.now();
     // One stream keeps the output in the order that a terminal would show. The shell reports a missing folder.
     const script = `exec 2>&1; cd -- "$1" || exit; shift\n${command}`;

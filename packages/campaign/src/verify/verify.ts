@@ -35,7 +35,7 @@ export interface Verification {
 export async function verify(path: string, harness: Harness, options: VerifyOptions = {}): Promise<Verification> {
   const dir = findWorkDir(path);
   const expected = options.expect === undefined ? undefined : parseDigest(options.expect);
-  options.onProgress?.({ task: "Verifying the evidence" });
+  options.onProgress?.({ task: "verifying the evidence" });
 
   let journal: JournalFile = { entries: [], intactBytes: 0, torn: Buffer.alloc(0) };
   const chainFaults = await faultsOrDamage(async () => {

@@ -5,8 +5,6 @@ import { sha256File } from "@lanegate/schema/host";
 import { describe, expect, it } from "vitest";
 import { fakeLane, useOwnState } from "../testing/fake-lane.js";
 
-const FORMULA = "lab";
-
 useOwnState();
 
 describe("prepare", () => {
@@ -47,7 +45,7 @@ describe("prepare", () => {
 
   it("runs the user's checks, and records them and the baseline in the labs' words", async () => {
     const yaml = `
-baseline: { record_id: cmrx6, tokens_per_second: 33.89, formula: ${FORMULA}, commits: { vllm: 8936aac } }
+baseline: { record_id: cmrx6, tokens_per_second: 33.89, formula: 100-events, commits: { vllm: 8936aac } }
 checks:
   ruff: test -f candidate.txt
   fixture_tests: { run: "echo 16 passed in $(basename \\"$PWD\\") >&2", cwd: tests }`;
@@ -58,7 +56,7 @@ checks:
     expect(record.approved_record_unchanged).toEqual({
       localmaxxing_id: "cmrx6",
       tokens_per_second: 33.89,
-      formula: FORMULA,
+      formula: "100-events",
       vllm: "8936aac",
     });
     expect(readFileSync(join(lane.dir, record.checks[1]?.log ?? ""), "utf8")).toBe("16 passed in tests\n");
