@@ -1,4 +1,5 @@
 export * from "./campaign/index.js";
+export { campaignJsonSchema } from "./campaign-json-schema.js";
 export * from "./corpus/index.js";
 export * from "./counters/index.js";
 export { decodeText } from "./document/decode.js";

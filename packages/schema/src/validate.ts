@@ -1,4 +1,6 @@
 import type { z } from "zod";
+import { campaignSchema } from "./campaign/file.js";
+import { campaignRecordFaults, campaignRecordSchema } from "./campaign/record.js";
 import { checkValue, type Fault } from "./document/faults.js";
 import { kvAnalysisFaults, kvAnalysisSchema, laneRecordFaults, laneRecordSchema } from "./records/index.js";
 
@@ -24,8 +26,10 @@ function kind<T>(name: string, marks: string[], schema: z.ZodType<T>, logic: (va
 }
 
 const KINDS: readonly Kind[] = [
+  kind("campaign record", ["journal_sha256", "lanegate_version"], campaignRecordSchema, campaignRecordFaults),
   kind("lane record", ["actions_not_performed", "status"], laneRecordSchema, laneRecordFaults),
   kind("KV analysis", ["stages", "files"], kvAnalysisSchema, kvAnalysisFaults),
+  kind("campaign file", ["lane", "kernel", "endpoint", "kv", "profile"], campaignSchema),
 ];
 
 /** Recognises a record or campaign file, and checks its types, arithmetic and logic. */
