@@ -1,2 +1,1 @@
-export { renderHtml } from "./html/page.js";
-export { renderMarkdown } from "./markdown/render.js";
+export { type RenderedReport, reportCampaign, reportFile } from "./render.js";

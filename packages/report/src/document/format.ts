@@ -1,4 +1,3 @@
-import type { JsonValue } from "@lanegate/schema";
 import type { Cell } from "./model.js";
 
 const NOT_MEASURED = "not measured";
@@ -25,11 +24,11 @@ export function words(key: string): string {
 }
 
 /** Any stored value on one line. */
-export function formatValue(value: JsonValue | undefined): string {
+export function formatValue(value: unknown): string {
   if (value === null || value === undefined) return "–";
   if (typeof value === "number") return formatNumber(value);
   if (typeof value === "boolean") return value ? "yes" : "no";
-  if (typeof value === "string") return value;
+  if (typeof value !== "object") return String(value);
   if (Array.isArray(value)) return value.length === 0 ? "none" : value.map(formatValue).join(", ");
   const entries = Object.entries(value).map(([key, item]) => `${words(key)}: ${formatValue(item)}`);
   return entries.join("; ");

@@ -18,6 +18,7 @@ export interface Table {
 
 export type Block =
   | Table
+  | { readonly kind: "heading"; readonly text: string }
   | { readonly kind: "text"; readonly text: string }
   | { readonly kind: "warning"; readonly text: string }
   | { readonly kind: "list"; readonly items: readonly string[] }

@@ -5,6 +5,8 @@ import { html, type Markup } from "./markup.js";
 
 export function blockHtml(block: Block): Markup {
   switch (block.kind) {
+    case "heading":
+      return html`<h3>${block.text}</h3>\n`;
     case "text":
       return html`<p>${block.text}</p>\n`;
     case "warning":

@@ -19,6 +19,8 @@ export function renderMarkdown({ title, verdict, reason, lead, sections }: Repor
 
 function blockMarkdown(block: Block): string {
   switch (block.kind) {
+    case "heading":
+      return `#### ${escapeText(block.text)}`;
     case "text":
       return escapeText(block.text);
     case "warning":

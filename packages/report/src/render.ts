@@ -1,0 +1,65 @@
+import { homedir } from "node:os";
+import type { CampaignEvidence } from "@lanegate/campaign";
+import { type KvJudgeOptions, readKvEvidence } from "@lanegate/kv-traffic";
+import {
+  campaignRecordSchema,
+  formatFault,
+  LanegateError,
+  laneRecordSchema,
+  type Verdict,
+  validateValue,
+} from "@lanegate/schema";
+import { readDocument } from "@lanegate/schema/host";
+import { campaignReport } from "./campaign-report.js";
+import type { Report } from "./document/model.js";
+import { renderHtml } from "./html/page.js";
+import { kvReport, laneReport } from "./lab-report.js";
+import { renderMarkdown } from "./markdown/render.js";
+
+export interface RenderedReport {
+  readonly verdict: Verdict;
+  readonly reason: string;
+  /** One page that works offline. */
+  readonly html: string;
+  /** For a pull request. */
+  readonly markdown: string;
+}
+
+/** The report of a work directory, as `readCampaign` of `@lanegate/stages` gives it. */
+export function reportCampaign(evidence: CampaignEvidence): RenderedReport {
+  return render(campaignReport(evidence.record, evidence));
+}
+
+/** The report of one file: a lane record, a `record.json` or a KV analysis. A file that does not add up is refused. */
+export async function reportFile(path: string, options: KvJudgeOptions = {}): Promise<RenderedReport> {
+  const document = await readDocument(path);
+  const { kind, faults } = validateValue(document.value);
+  if (faults.length > 0) {
+    throw new LanegateError(
+      "input",
+      "invalid_document",
+      faults.map((fault) => formatFault(document, fault)).join("\n"),
+    );
+  }
+  if (kind === "campaign record") return render(campaignReport(campaignRecordSchema.parse(document.value)));
+  if (kind === "lane record") return render(laneReport(laneRecordSchema.parse(document.value)));
+  if (kind === "KV analysis") return render(kvReport(await readKvEvidence(path), options));
+  throw new LanegateError("input", "not_evidence", `${path} is a ${kind}; give a work directory or a record`);
+}
+
+function render(report: Report): RenderedReport {
+  const posted = withoutHome(report);
+  return { verdict: posted.verdict, reason: posted.reason, html: renderHtml(posted), markdown: renderMarkdown(posted) };
+}
+
+/** Reports get posted, and a home folder names its owner. */
+function withoutHome(report: Report): Report {
+  const home = `${homedir().replace(/\/$/, "")}/`;
+  const shorten = (_key: string, value: unknown): unknown =>
+    typeof value === "string" && home !== "/"
+      ? value.replace(/(?<![\w.~-])\/[^\s:=,]*/g, (path) =>
+          path.startsWith(home) ? `~/${path.slice(home.length)}` : path,
+        )
+      : value;
+  return JSON.parse(JSON.stringify(report, shorten)) as Report;
+}

@@ -1,0 +1,54 @@
+import type { KvAnalysis, KvAnalysisStage, KvRun } from "@lanegate/schema";
+import { sum } from "@lanegate/schema/stats";
+import { facts, section, table } from "../document/blocks.js";
+import { bytesFigure, figure, formatNumber } from "../document/format.js";
+import type { Section } from "../document/model.js";
+
+const STAGE_ORDER = ["warm", "control", "pressure", "changed"];
+
+/** A total is known only if each request's part is. */
+function total({ done }: KvAnalysisStage, key: "prefix_cache_hit_tokens" | "computed_prefill_tokens"): number | null {
+  const counts = done.map(({ result }) => result[key]);
+  return counts.every((count) => count !== null) ? sum(counts) : null;
+}
+
+export function kvSection(evidence: KvRun | KvAnalysis): Section[] {
+  const rank = (name: string): number => (STAGE_ORDER.includes(name) ? STAGE_ORDER.indexOf(name) : STAGE_ORDER.length);
+  const stages = Object.entries<KvAnalysisStage | undefined>(evidence.stages)
+    .flatMap(([name, stage]) => (stage === undefined ? [] : [{ name, stage }]))
+    .sort((a, b) => rank(a.name) - rank(b.name));
+  const reused = stages.map(({ stage }) => total(stage, "prefix_cache_hit_tokens"));
+  const recomputed = stages.map(({ stage }) => total(stage, "computed_prefill_tokens"));
+  const rows = stages.map(({ name, stage }, at) => [
+    name,
+    figure(stage.done.length),
+    figure(reused[at]),
+    figure(recomputed[at]),
+    bytesFigure(stage.main_kv_d2h_bytes),
+    bytesFigure(stage.main_kv_h2d_bytes),
+  ]);
+  if (rows.length === 0) return [];
+  const run = "decision" in evidence ? undefined : evidence;
+  return section("KV cache", [
+    ...facts([
+      ["Server", run && `${run.server.engine}, serving ${run.server.model}`],
+      ["Pool", run && `${formatNumber(run.plan.pool_tokens)} tokens`],
+      ["Shared prefix", run && `${formatNumber(run.plan.prefix_tokens)} tokens`],
+    ]),
+    {
+      kind: "chart",
+      chart: {
+        title: "Prompt tokens reused and recomputed",
+        form: "stacked-bars",
+        labelAxis: "Stage",
+        valueAxis: "tokens",
+        labels: stages.map(({ name }) => name),
+        series: [
+          { name: "reused", tone: "candidate", values: reused },
+          { name: "recomputed", tone: "neutral", values: recomputed },
+        ],
+      },
+    },
+    ...table(["Stage", "Requests", "Reused", "Recomputed", "Device to host", "Host to device"], rows),
+  ]);
+}
