@@ -19,7 +19,7 @@ const MAY_IMPORT = {
   preflight: ["schema", "xpu-smi"],
   kernels: ["schema", "fixtures", "native"],
   "kv-traffic": ["schema", "endpoint"],
-  stages: ["schema", "campaign", ...DOMAIN],
+  stages: ["schema", "campaign", "native", ...DOMAIN],
   report: ["schema", "campaign", ...DOMAIN],
   runner: ["schema", "campaign", "stages", "report", ...DOMAIN],
 };

@@ -16,6 +16,8 @@ export {
 export { freezeCampaign, prepareCampaign, readCampaign, runCampaign, verifyCampaign } from "./campaigns.js";
 export { countersStage } from "./counters/index.js";
 export { type DemoModelOptions, writeDemoModel } from "./demo-model/index.js";
+export { examineMachine, type Finding } from "./doctor/examine.js";
+export { HOW_TO_GET } from "./doctor/how-to-get.js";
 export { endpointStage } from "./endpoint/index.js";
 export { benchKernel, kernelStage, type RememberedOptions, tuneKernel } from "./kernel/index.js";
 export { kvStage } from "./kv/index.js";

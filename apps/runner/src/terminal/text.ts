@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 
 /** Outside text made harmless for a terminal: control and direction characters are shown, not obeyed. */
@@ -21,4 +22,15 @@ export function table(rows: readonly (readonly string[])[], alignRight: readonly
     return `  ${cells.join("  ")}`.trimEnd();
   });
   return lines.join("\n");
+}
+
+/** A path as the user would type it from here. */
+export function shownPath(path: string): string {
+  const fromHere = relative(process.cwd(), path) || ".";
+  return plain(fromHere.startsWith("..") ? path : fromHere);
+}
+
+/** One word of a command that the user may paste. */
+export function shellWord(word: string): string {
+  return /^[\w./:=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

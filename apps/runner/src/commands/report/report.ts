@@ -1,0 +1,39 @@
+import { existsSync, statSync } from "node:fs";
+import { join, parse } from "node:path";
+import { type RenderedReport, reportCampaign, reportFile } from "@lanegate/report";
+import { LanegateError } from "@lanegate/schema";
+import { resolveUserPath } from "@lanegate/schema/host";
+import { campaignStatus, readCampaign, verifyCampaign } from "@lanegate/stages";
+import type { Action } from "../../action.js";
+import { verdictLine } from "../../terminal/gates.js";
+import { shownPath, table } from "../../terminal/text.js";
+import { writeReport } from "./write.js";
+
+interface Flags {
+  readonly out?: string;
+  readonly poolTokens?: number;
+}
+
+export const report: Action<Flags> = async ({ args: [given = ""], options: { out, poolTokens } }) => {
+  const { rendered, dir, name } = await renderPath(resolveUserPath(given), poolTokens);
+  const files = await writeReport(rendered, resolveUserPath(out ?? dir), name);
+  const { verdict, reason } = rendered;
+  const rows = Object.entries(files).map(([format, path]) => [format, shownPath(path)]);
+  return { json: { verdict, reason, ...files }, text: `${verdictLine(verdict, reason)}\n\n${table(rows)}` };
+};
+
+async function renderPath(
+  path: string,
+  poolTokens?: number,
+): Promise<{ rendered: RenderedReport; dir: string; name?: string }> {
+  const analysis = join(path, "analysis.json");
+  if (existsSync(analysis)) return { rendered: await reportFile(analysis, { poolTokens }), dir: path };
+  if (statSync(path, { throwIfNoEntry: false })?.isFile() && !/\.ya?ml$/i.test(path)) {
+    return { rendered: await reportFile(path, { poolTokens }), dir: ".", name: `${parse(path).name}.report` };
+  }
+  // Status comes first since it classifies a run whose process died.
+  const { dir } = await campaignStatus(path);
+  const broken = (await verifyCampaign(dir)).gates.find(({ verdict }) => verdict === "fail");
+  if (broken) throw new LanegateError("refused", "not_intact", `the evidence is not intact: ${broken.reason}`);
+  return { rendered: reportCampaign(await readCampaign(dir)), dir };
+}

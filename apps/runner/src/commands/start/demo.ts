@@ -1,0 +1,67 @@
+import { join } from "node:path";
+import { reportCampaign } from "@lanegate/report";
+import { LanegateError } from "@lanegate/schema";
+import { findProgram, resolveUserPath } from "@lanegate/schema/host";
+import {
+  type CampaignOptions,
+  type CampaignStatus,
+  freezeCampaign,
+  HOW_TO_GET,
+  prepareCampaign,
+  readCampaign,
+  runCampaign,
+} from "@lanegate/stages";
+import type { Action } from "../../action.js";
+import { colors } from "../../terminal/colors.js";
+import { verdictLine } from "../../terminal/gates.js";
+import { shownPath } from "../../terminal/text.js";
+import { statusJson, statusText } from "../campaign/print.js";
+import { writeReport } from "../report/write.js";
+import { DEMOS, type Example } from "./catalogue.js";
+import { clearForDemo, DEMO_LEDGER } from "./demo-dir.js";
+import { CAMPAIGN_FILE, filesOf, writeExample } from "./example-files.js";
+
+type Flags = Pick<CampaignOptions, "dir" | "backend" | "devices">;
+
+export const demo: Action<Flags> = async ({ args: [name = "kernel"], options, signal, onProgress, note }) => {
+  const example: Example = DEMOS[name as keyof typeof DEMOS];
+  if (example.serves && findProgram("llama-server") === null) {
+    const message = `this demo needs llama-server on PATH. ${HOW_TO_GET.llamaServer} \`lanegate demo\` needs no server.`;
+    throw new LanegateError("unavailable", "program_not_found", message);
+  }
+  const dir = resolveUserPath(options.dir ?? (name === "kernel" ? "lanegate-demo" : `lanegate-demo-${name}`));
+  await clearForDemo(dir, await filesOf(example));
+  await writeExample(example, dir, (campaign) => forDemo(campaign, options.backend));
+  if (example.caveat) note(example.caveat);
+
+  const work = { dir, devices: options.devices, ledgerDir: join(dir, DEMO_LEDGER), signal, onProgress };
+  const status = await throughEveryStep(join(dir, CAMPAIGN_FILE), work, note);
+  const report = await writeReport(reportCampaign(await readCampaign(dir)), dir);
+  const lines = [statusText(status), `  ${colors.dim("report".padEnd(10))}  ${shownPath(report.html)}`];
+  return {
+    verdict: status.record.verdict,
+    json: { ...statusJson(status), report, caveat: example.caveat ?? null },
+    text: [...lines, ...(example.caveat ? ["", example.caveat] : [])].join("\n"),
+  };
+};
+
+/** The file that the demo leaves says how it ran. */
+function forDemo(campaign: string, backend: string | undefined): string {
+  const quick = campaign.replace(/^profile: \w+/m, "profile: quick");
+  return backend === undefined ? quick : quick.replace(/^( {2}backend:) \w+/m, `$1 ${backend}`);
+}
+
+async function throughEveryStep(
+  file: string,
+  work: CampaignOptions,
+  note: (line: string) => void,
+): Promise<CampaignStatus> {
+  for (const step of [prepareCampaign, freezeCampaign]) {
+    const status = await step(file, work);
+    if (status.record.verdict !== "pass") return status;
+    note(verdictLine("pass", `${status.record.step}: ${status.record.headline}`));
+  }
+  const status = await runCampaign(file, work);
+  note("");
+  return status;
+}

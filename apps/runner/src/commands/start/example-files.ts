@@ -1,0 +1,41 @@
+import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { campaignJsonSchema } from "@lanegate/schema";
+import { writeDemoModel } from "@lanegate/stages";
+import type { Example } from "./catalogue.js";
+
+export const CAMPAIGN_FILE = "campaign.yaml";
+const SCHEMA_FILE = "campaign.schema.json";
+const MODEL_FILE = "demo.gguf";
+
+function folderOf({ folder }: Example): string {
+  // Every bundled chunk lies directly in dist/.
+  return fileURLToPath(new URL(`../examples/${folder}`, import.meta.url));
+}
+
+async function bundledFiles(example: Example): Promise<string[]> {
+  const entries = await readdir(folderOf(example), { withFileTypes: true });
+  return entries.filter((entry) => entry.isFile()).map(({ name }) => name);
+}
+
+/** The names of all that `writeExample` writes. */
+export async function filesOf(example: Example): Promise<string[]> {
+  return [...(await bundledFiles(example)), SCHEMA_FILE, ...(example.serves ? [MODEL_FILE] : [])];
+}
+
+/** Writes the example into `dir`, with the JSON Schema that its first line points editors to. */
+export async function writeExample(
+  example: Example,
+  dir: string,
+  edit = (campaign: string): string => campaign,
+): Promise<void> {
+  await mkdir(dir, { recursive: true });
+  for (const name of await bundledFiles(example)) {
+    const text = await readFile(join(folderOf(example), name), "utf8");
+    const header = `# yaml-language-server: $schema=./${SCHEMA_FILE}\n`;
+    await writeFile(join(dir, name), name === CAMPAIGN_FILE ? header + edit(text) : text);
+  }
+  await writeFile(join(dir, SCHEMA_FILE), `${JSON.stringify(campaignJsonSchema(), null, 2)}\n`);
+  if (example.serves) await writeDemoModel(join(dir, MODEL_FILE));
+}

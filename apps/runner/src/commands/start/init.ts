@@ -1,0 +1,25 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { LanegateError } from "@lanegate/schema";
+import { resolveUserPath } from "@lanegate/schema/host";
+import type { Action } from "../../action.js";
+import { shellWord, shownPath } from "../../terminal/text.js";
+import { TEMPLATES } from "./catalogue.js";
+import { CAMPAIGN_FILE, filesOf, writeExample } from "./example-files.js";
+
+export const init: Action<{ template: keyof typeof TEMPLATES }> = async ({ args: [given = "."], options }) => {
+  const dir = resolveUserPath(given);
+  const example = TEMPLATES[options.template];
+  const files = (await filesOf(example)).map((name) => join(dir, name));
+  const taken = files.filter((file) => existsSync(file)).map(shownPath);
+  if (taken.length > 0) {
+    throw new LanegateError("input", "file_exists", `init would replace ${taken.join(", ")}; give it another folder`);
+  }
+  await writeExample(example, dir);
+  const campaign = join(dir, CAMPAIGN_FILE);
+  const steps = ["prepare", "freeze", "run"].map((step) => `  lanegate ${step} ${shellWord(shownPath(campaign))}`);
+  return {
+    json: { campaign, files },
+    text: [`Wrote ${files.map(shownPath).join(", ")}. Next:`, "", ...steps].join("\n"),
+  };
+};
