@@ -7,6 +7,12 @@ import type { Pair } from "./pair.js";
 /** Untimed, before every timed arm. Otherwise the second B of A-B-B-A alone would find its inputs in the cache. */
 const SETTLING_CYCLES = 2;
 
+/**
+ * Not the first CPU, which takes most interrupts. Always the same: after a change of core, a busy machine's scheduler
+ * needs a while to clear it, which slows the first arm of the block alone.
+ */
+const MOVE: Step = { do: "move", cpu: 1 };
+
 export interface BlockOptions extends Partial<Pick<KernelPlan["timing"], "blocks" | "cycles">> {
   /** Empties the cache before each timed arm. */
   readonly cold?: boolean;
@@ -24,20 +30,19 @@ export async function timeBlocks(pair: Pair, options: BlockOptions = {}): Promis
     pair.report(cold ? "timing on a cold cache" : "timing", block, blocks);
     pair.when = `in timed block ${block}`;
     const cases = await blockCases(pair.lane, block);
-    const move: Step = { do: "move", cpu: block };
     // Neither arm is always the first to ask for memory.
     const sessions = Math.floor(block / 2) % 2 === 0 ? pair.sessions : pair.sessions.toReversed();
     for (const session of sessions)
       await session.stage(
         cases.map(({ inputs }) => inputs),
-        [move],
+        [MOVE],
       );
     const calls = sessions[0]?.cycle ?? [];
     if (block === 0 && warmup_cycles > 0) {
       for (const session of sessions)
         await session.take({ calls, cycles: warmup_cycles, mode, poison: POISON_BYTES[0] });
     }
-    const before: Step[] = [move, { do: "run", calls, cycles: Math.min(cycles, SETTLING_CYCLES), mode }];
+    const before: Step[] = [MOVE, { do: "run", calls, cycles: Math.min(cycles, SETTLING_CYCLES), mode }];
     trials.push(await pair.trial("timing", block, cases, { before, calls, cycles, mode, cold }));
   }
   return trials;
