@@ -57,7 +57,7 @@ function readSection(lines: Line[], readers: readonly AnyReader[], context: Cont
   const readText = ({ kind, text }: AnyReader): Answer => ({ kind, format: "text", ...text.read(lines, context) });
   const headerless = context.options.columns && (kindOfColumns(context.options.columns) ?? "query-gpu");
   for (const line of lines) {
-    if (/^Usage: /.test(line.flat)) throw new XpuSmiError("usage", `xpu-smi printed its help: ${excerpt(line.flat)}`);
+    if (/^Usage:/.test(line.flat)) throw new XpuSmiError("usage", `xpu-smi printed its help: ${excerpt(line.flat)}`);
     if (startsJson(line)) return readJson(readDocuments(lines, context), readers, context);
     const reader = readers.find(({ kind, text }) => kind === headerless || text.matches(line));
     if (reader) return readText(reader);

@@ -67,7 +67,7 @@ export interface Discovery extends Parsed<"discovery"> {
 }
 
 const MARKS = ["device_name", "pci_bdf_address", "uuid", "memory_physical_size_byte"];
-const TITLE = /^Device ID\s+Device Information$/;
+const TITLE = /^Device ID\s+Device Information$/i;
 const NO_DEVICES = /^No device discovered/i;
 
 export const discoveryReader: Reader<Discovery> = {
@@ -133,10 +133,9 @@ const DUMP_COLUMN =
   /^(?:Device (?:ID|Name|Type)|Vendor Name|(?:SOC )?UUID|Serial Number|Core Clock Rate|Stepping|SKU Type|DRM Device|OAM Socket ID|Physical EU SIMD Width|(?:Driver|Kernel) Version|(?:GFX|AMC|OPROM) [\w ]{0,10}Firmware \w+|(?:PCIe?|Memory|Max|Number of) [A-Za-z -]{2,30})$/;
 
 function isDumpHeader(flat: string): boolean {
-  return (
-    /^"?[A-Z]/.test(flat) &&
-    splitCsv(flat, separatorOf(flat) ?? ",").every((cell) => DUMP_COLUMN.test(cell) && !cell.includes("  "))
-  );
+  const cells = /^"?[A-Z]/.test(flat) ? splitCsv(flat, separatorOf(flat) ?? ",") : [];
+  const isLabel = (cell: string): boolean => /^[A-Z][\w ()/-]*$/.test(cell) && !cell.includes("  ");
+  return cells.every(isLabel) && cells.some((cell) => DUMP_COLUMN.test(cell));
 }
 
 function readDumpCsv(lines: Line[], header: Line, context: Context): Device[] {

@@ -6,7 +6,7 @@ export interface ListGpus extends Parsed<"list-gpus"> {
   readonly devices: { readonly deviceId: number; readonly name: string | null; readonly uuid: string | null }[];
 }
 
-const ROW = /^GPU (\d+):(.{0,200})\(UUID: (?:GPU-)?([^()]{0,64})\)$/;
+const ROW = /^GPU (\d{1,9}):(.{0,200})\(UUID: (?:GPU-)?([^()]{0,64})\)$/;
 
 export const listGpusReader: Reader<ListGpus> = {
   kind: "list-gpus",

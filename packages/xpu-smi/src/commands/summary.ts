@@ -47,7 +47,7 @@ export const summaryReader: Reader<Summary> = {
   kind: "summary",
   text: {
     heading: "Intel XPU-SMI",
-    matches: ({ flat }) => /^Intel XPU-SMI v?\d/.test(flat) || NO_DEVICES.test(flat),
+    matches: ({ flat }) => /^Intel XPU-SMI v?\d|^Fan\s+Temp\s+Pwr:/.test(flat) || NO_DEVICES.test(flat),
     read(lines, context) {
       const split = lines.findIndex(({ flat }) => flat === "Processes:");
       const devices = readDevices(split < 0 ? lines : lines.slice(0, split), context);
@@ -77,7 +77,8 @@ function readDevices(lines: Line[], context: Context): SummaryDevice[] {
   for (const line of lines) {
     if ([BANNER, HEADINGS, NO_DEVICES].some((known) => known.test(line.flat))) continue;
     const cells = line.text.split("|").slice(1, -1);
-    const opens = /^\s*\d+\s/.test(cells[0] ?? "") && /\s(?:Off|On)$/.test(cells[1]?.trimEnd() ?? "");
+    const opens =
+      cells.length === 3 && /^\s*\d{1,9}\s/.test(cells[0] ?? "") && /\s(?:Off|On)$/.test(cells[1]?.trimEnd() ?? "");
     if (opens) blocks.push([]);
     if (cells.length === 3 && blocks.length > 0) blocks.at(-1)?.push(cells);
     else ignoreLine(line, context);
@@ -132,7 +133,7 @@ function readProcesses(lines: Line[], context: Context): SummaryProcess[] | null
       .trim()
       .replace(/^\||\|$/g, "")
       .trim();
-    const start = /^(\d+)\s+(\d+)\s+(\S+)/.exec(row);
+    const start = /^(\d{1,9})\s+(\d{1,10})\s+(\S+)/.exec(row);
     const end = /\s(\d+ ?MiB|N\/A)$/.exec(row);
     if (start && end && start[0].length <= end.index) {
       const name = row.slice(start[0].length, end.index).trim() || null;

@@ -76,7 +76,7 @@ function linkOf(code: string): TopologyLink {
 }
 
 function readLine(line: Line, size: number, context: Context): Row[] {
-  const name = /^(?:GPU ?\d+\/\d+|NIC ?\d+)(?=\s)/.exec(line.flat)?.[0];
+  const name = /^(?:GPU ?\d+\/\d+|NIC ?\d+)(?=[\s|])/.exec(line.flat)?.[0];
   if (name === undefined) {
     ignoreLine(line, context);
     return [];

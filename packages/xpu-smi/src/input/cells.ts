@@ -43,6 +43,6 @@ export function unwrap(start: string, rest: string): string {
 
 /** The id in a row that opens one device's part of a label and value table. */
 export function deviceIdRow(line: Line): number | null {
-  const match = /^Device ID\s+(\d+)$/i.exec(line.flat);
+  const match = /^Device ID\s+(\d{1,9})$/i.exec(line.flat);
   return match ? Number(match[1]) : null;
 }

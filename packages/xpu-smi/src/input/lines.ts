@@ -19,6 +19,8 @@ export const LINE_END = /\r{0,2}\n|\r/;
 const TERMINAL_CODES =
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is being removed
   /\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b]{0,512}(?:\x07|\x1b\\)|[()][0-~]|[=>78])|[\0\ufeff\u200b]/g;
+// An interrupt as the terminal echoes it, a quoted reply, and the time that a CI log puts before each line.
+const DECORATION = /^(?:\^C|>(?: |$)|[\d-]{10}T[\d:]{8}\.\d{7}Z ?)|\^C$/g;
 const RULE_OR_FENCE = /^(?:[+|]?[-=]{3}[-=+| ]*|```\w*)$/;
 const PROMPT = /^(?:\([^()]*\) ?)?(?:\[?[\w.-]+@[\w.-]+[^$#%>]*[$#%>]|PS [^>]*>|(?:ba|z)?sh-[\d.]+[$#])/;
 const COMMAND =
@@ -29,11 +31,7 @@ const TOOL_ERROR =
 const TOOL_MESSAGE = /^\[(?:info|warn|warning|debug|trace|\d{4}-[^\]]*)\]|^(?:MESA: )?warning:/i;
 
 export function sortLine(raw: string, number: number): Sorted {
-  const text = raw
-    .replace(TERMINAL_CODES, "")
-    .replaceAll("\u00a0", " ")
-    .replace(/^\^C|\^C$/g, "")
-    .trimEnd();
+  const text = raw.replace(TERMINAL_CODES, "").replaceAll("\u00a0", " ").replace(DECORATION, "").trimEnd();
   const trimmed = text.trimStart();
   // The marks of these lines stand at their start; looking no further keeps the time linear.
   const head = trimmed.slice(0, 240);

@@ -21,9 +21,9 @@ function headerCells(flat: string): string[] {
 export function kindOfColumns(cells: readonly string[]): SampleKind | null {
   if (cells[0] === "Timestamp" && /^Device ?Id$/i.test(cells[1] ?? "")) return "dump";
   const isQuery = cells.every((cell) => FIELD.test(cell));
-  const isOurs = (cell: string): boolean =>
-    OTHER_FIELD.test(cell) || (isKnownColumn(cell) && (cells.length === 1 || /[._]|^(?:index|uuid)$/.test(cell)));
-  return isQuery && cells.some(isOurs) ? "query-gpu" : null;
+  const isTelling = (cell: string): boolean =>
+    OTHER_FIELD.test(cell) || (isKnownColumn(cell) && /[._]|^index$/.test(cell));
+  return isQuery && cells.length > 0 && (cells.some(isTelling) || cells.every(isKnownColumn)) ? "query-gpu" : null;
 }
 
 export function kindOfHeader({ flat }: Line): SampleKind | null {

@@ -11,7 +11,7 @@ type Row = [label: string, cell: string];
 const UTILIZATION = "Average % utilization of all GPU Engines";
 const CELL_GOES_ON = /^(?:Tile|Engine|Fan) \d+:/;
 const FIGURE =
-  /Tile (\d+):|(?:(Engine|Fan) (\d+): *|(avg|min|max|current|total): *)?(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|N\/A)/g;
+  /Tile (\d{1,9}):|(?:(Engine|Fan) (\d+): *|(avg|min|max|current|total): *)?(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|N\/A)/g;
 
 export function isStatsRow(line: Line): boolean {
   const [label, cell] = twoCells(line);
