@@ -1,10 +1,12 @@
 import type { Backend } from "../arms/backend.js";
-import { KernelError } from "../errors.js";
-import type { WorkloadSource } from "../workload/workload.js";
+import { torchCards } from "./cards.js";
+import { prepareTorchArm } from "./prepare.js";
+import { parseTarget } from "./target.js";
 
-function unavailable(): never {
-  throw new KernelError("unavailable", "backend_unavailable", "this build has no torch backend");
-}
+export { tensorWorkloads } from "./tensors/workload.js";
 
-export const torchBackend: Backend = { claims: () => false, cards: unavailable, prepare: unavailable };
-export const tensorWorkloads: WorkloadSource = { claims: () => false, open: unavailable };
+export const torchBackend: Backend = {
+  claims: (arm) => parseTarget(arm.kernel) !== null,
+  cards: torchCards,
+  prepare: prepareTorchArm,
+};

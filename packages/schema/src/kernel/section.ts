@@ -79,7 +79,7 @@ export const kernelSectionSchema = z
       .record(defineNameSchema, z.array(defineValueSchema).min(1))
       .optional()
       .describe("Values of the candidate's defines for `lanegate kernel tune` to try; a campaign ignores it"),
-    threads: positive.optional().describe("The most threads that a built-in CPU kernel may use; by default every CPU"),
+    threads: positive.optional().describe("The most threads that a built-in CPU kernel or PyTorch may use"),
     launcher: wordsSchema.optional().describe("A prefix for every worker's command, such as [srun, --unbuffered]"),
     timeout: durationMsSchema
       .refine((ms) => ms > 0, "expected a duration above 0")

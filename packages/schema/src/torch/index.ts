@@ -1,3 +1,2 @@
-export { type TorchArm, torchArmSchema } from "./arm.js";
-export { type TorchSettings, torchSettingsSchema } from "./settings.js";
-export { type TensorDtype, type TensorWorkloadSpec, tensorDtypeSchema, tensorWorkloadSchema } from "./tensors.js";
+export type { CapturedTensor, SeededTensor, TorchArgument } from "./section.js";
+export { type TensorDtype, tensorDtypeSchema } from "./tensors.js";

@@ -1,8 +1,8 @@
 import type { NativeBackend } from "@lanegate/native";
 import { type KernelDevice, kernelDeviceSchema } from "@lanegate/schema";
 import { z } from "zod";
-import { KernelError } from "../../errors.js";
 import type { Card, LaneContext } from "../backend.js";
+import { numberingEnv, pickCards } from "../pick.js";
 import { type NativeCard, nativeCardSchema } from "./messages.js";
 import { nodeWorkerArgv, query } from "./query.js";
 
@@ -15,46 +15,14 @@ export async function nativeCards(
   context: LaneContext,
 ): Promise<Card[]> {
   const listed = await query({ about: "devices", backend }, listedSchema, numberingEnv(), context);
-  const fallback = listed.find(({ device }) => device.kind === "gpu") ?? listed[0];
-  if (fallback === undefined) throw new KernelError("unavailable", "backend_unavailable", `no ${backend} device found`);
-  const chosen = ids?.map((id) => listed.find((each) => answersTo(each, id)) ?? refuse(id, backend, listed));
-  return (chosen ?? [fallback]).map((each) => ({
+  const cards = listed.map((each) => ({
     id: String(each.card.index),
     device: each.device,
     argv: nodeWorkerArgv(),
     env: hideOthers(each, listed),
     open: { ...each.card, ...(context.section.threads === undefined ? {} : { threads: context.section.threads }) },
   }));
-}
-
-/** Numbers NVIDIA cards as nvidia-smi does, unless the user has a numbering already. */
-function numberingEnv(): Record<string, string> {
-  const { CUDA_DEVICE_ORDER, CUDA_VISIBLE_DEVICES } = process.env;
-  return (CUDA_DEVICE_ORDER ?? CUDA_VISIBLE_DEVICES) === undefined ? { CUDA_DEVICE_ORDER: "PCI_BUS_ID" } : {};
-}
-
-function answersTo({ card, device }: Listed, id: string): boolean {
-  const wanted = id.trim().toLowerCase();
-  if (/^\d{1,4}$/.test(wanted)) return Number(wanted) === card.index;
-  if (wanted.includes(":")) return device.pci !== null && withoutDomain(device.pci) === withoutDomain(wanted);
-  return device.uuid === wanted.replace(/^(gpu|mig)-/, "").replaceAll("-", "");
-}
-
-/** nvidia-smi writes the first domain with eight zeros, Linux with four, and lspci not at all. */
-function withoutDomain(pci: string): string {
-  return pci.toLowerCase().replace(/^0*([0-9a-f]*):(?=.+:)/, "$1");
-}
-
-function refuse(id: string, backend: NativeBackend, listed: readonly Listed[]): never {
-  const known = listed.map(
-    ({ card, device }) => `${card.index} (${[device.name, device.pci].filter(Boolean).join(", ")})`,
-  );
-  const hint = backend === "cpu" ? "; LANEGATE_CPU_DEVICES=N lists the CPU N times" : "";
-  throw new KernelError(
-    "input",
-    "unknown_device",
-    `no ${backend} device \`${id}\`; there is ${known.join(", ")}${hint}`,
-  );
+  return pickCards(cards, ids, backend);
 }
 
 function hideOthers({ card, device }: Listed, listed: readonly Listed[]): Record<string, string> {

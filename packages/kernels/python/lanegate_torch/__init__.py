@@ -1,0 +1,1 @@
+"""The worker of the `torch` backend. It needs PyTorch and nothing else."""

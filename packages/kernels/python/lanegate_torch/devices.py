@@ -1,0 +1,108 @@
+"""Every call that is particular to `torch.cuda` or `torch.xpu`, but for graphs."""
+
+import os
+import platform
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import TypedDict
+
+import torch
+
+from .errors import UsageError
+
+
+class Description(TypedDict):
+    name: str
+    uuid: str | None
+    pci: str | None
+    driver: str | None
+    cache_bytes: int | None
+
+
+def _count(kind: str) -> int:
+    if kind == "xpu":
+        return torch.xpu.device_count() if hasattr(torch, "xpu") and torch.xpu.is_available() else 0
+    if kind == "cuda":
+        return torch.cuda.device_count() if torch.cuda.is_available() else 0
+    return 1
+
+
+def _first_match(path: str, pattern: str) -> str | None:
+    with suppress(OSError):
+        if match := re.search(pattern, Path(path).read_text()):
+            return match[1]
+    return None
+
+
+def describe(kind: str, index: int) -> Description:
+    if kind == "cpu":
+        name = _first_match("/proc/cpuinfo", r"model name\s*: (.+)") or platform.machine()
+        cache_kib = _first_match("/proc/cpuinfo", r"cache size\s*: (\d+) KB")
+        return Description(name=name, uuid=None, pci=None, driver=None, cache_bytes=int(cache_kib or 0) * 1024 or None)
+    # Older releases lack some properties, so each is optional.
+    properties: object
+    if kind == "cuda":
+        properties = torch.cuda.get_device_properties(index)
+        driver = _first_match("/proc/driver/nvidia/version", r"\s(\d+\.\d+(?:\.\d+)?)\s")
+        cache_bytes = getattr(properties, "L2_cache_size", None)
+    else:
+        properties = torch.xpu.get_device_properties(index)
+        driver = getattr(properties, "driver_version", None)
+        cache_bytes = getattr(properties, "last_level_cache_size", None)
+    address = [getattr(properties, f"pci_{part}_id", -1) for part in ("domain", "bus", "device")]
+    return Description(
+        name=getattr(properties, "name", kind),
+        uuid=str(getattr(properties, "uuid", "")).replace("-", "").lower() or None,
+        pci=None if -1 in address else "{:04x}:{:02x}:{:02x}.0".format(*address),
+        driver=driver,
+        cache_bytes=cache_bytes,
+    )
+
+
+def list_devices(wanted: str | None) -> dict[str, object]:
+    kind = wanted or next(kind for kind in ("xpu", "cuda", "cpu") if _count(kind) > 0)
+    if _count(kind) == 0:
+        raise UsageError(f"PyTorch {torch.__version__} finds no {kind} device")
+    copies = os.environ.get("LANEGATE_CPU_DEVICES", "")
+    count = int(copies) if kind == "cpu" and copies.isdecimal() else _count(kind)
+    return {"kind": kind, "devices": [describe(kind, index) for index in range(count)]}
+
+
+def open_device(kind: str, uuid: object) -> torch.device:
+    """The one card in view. Indices differ between PyTorch and the driver on some machines, so the UUID decides."""
+    if _count(kind) != 1:
+        raise UsageError(f"the worker should see one {kind} device, and sees {_count(kind)}")
+    found = describe(kind, 0)["uuid"]
+    if found != uuid:
+        raise UsageError(f"the worker should see the card {uuid}, and sees {found}")
+    return torch.device(kind)
+
+
+def synchronize(device: torch.device) -> None:
+    """Waits for every stream of the device, where an event would wait for one."""
+    if device.type == "cuda":
+        torch.cuda.synchronize()
+    elif device.type == "xpu":
+        # unitrace collects its records when a stream is waited for, but not when the device is.
+        torch.xpu.current_stream().synchronize()
+        torch.xpu.synchronize()
+
+
+def keeps_subnormals(device: torch.device) -> bool:
+    smallest = torch.ones(1, dtype=torch.int32, device=device).view(torch.float32)
+    return bool((smallest * 2.0 + smallest).view(torch.int32).item() == 3)
+
+
+@contextmanager
+def profiled(device: torch.device) -> Iterator[None]:
+    """What Nsight Compute and unitrace, started paused, are to look at."""
+    synchronize(device)
+    os.environ["PTI_ENABLE_COLLECTION"] = "1"
+    try:
+        with torch.cuda.profiler.profile() if device.type == "cuda" else nullcontext():
+            yield
+            synchronize(device)
+    finally:
+        os.environ["PTI_ENABLE_COLLECTION"] = "0"

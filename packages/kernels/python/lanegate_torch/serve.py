@@ -1,0 +1,76 @@
+"""Answers the requests of `src/protocol/messages.ts` until the input ends."""
+
+import ctypes
+import faulthandler
+import os
+import sys
+import time
+from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
+from typing import cast
+
+from .errors import UsageError, explain
+from .frames import Payloads, read_frames, write_frame
+from .locate import locate
+
+REPLY_DESCRIPTOR = 3
+SETTLE_STEP_SECONDS = 0.0005
+SETTLE_STEPS = 500
+_LIBC = ctypes.CDLL(None)
+
+
+def serve() -> None:
+    faulthandler.enable()
+    # The arm, and whatever it starts, can reach neither stream.
+    os.set_inheritable(REPLY_DESCRIPTOR, False)
+    with open(os.dup(0), "rb") as requests, open(REPLY_DESCRIPTOR, "wb") as replies, open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+        for header, payload in read_frames(requests):
+            payloads = Payloads(payload)
+            reply = _answer(cast("dict[str, list[dict[str, object]]]", header)["steps"], payloads)
+            _flush_prints()
+            _let_threads_settle()
+            write_frame(replies, reply, payloads.given)
+
+
+@cache
+def _session() -> Callable[[dict[str, object], Payloads], object]:
+    """PyTorch takes seconds to import, and locating an arm does without it."""
+    if find_spec("torch") is None:
+        raise UsageError("it has no PyTorch. Name your interpreter with torch.python, --python or $LANEGATE_PYTHON")
+    from .session import Session
+
+    return Session().perform
+
+
+def _perform(step: dict[str, object], payloads: Payloads) -> object:
+    question = step.get("question")
+    if isinstance(question, dict) and "locate" in question:
+        return {"answer": locate(**question["locate"])}
+    return _session()(step, payloads)
+
+
+def _answer(steps: list[dict[str, object]], payloads: Payloads) -> dict[str, object]:
+    results: list[object] = []
+    try:
+        for step in steps:
+            results.append(_perform(step, payloads))
+    except (Exception, SystemExit) as error:
+        return {"results": results, "error": explain(error)}
+    return {"results": results}
+
+
+def _flush_prints() -> None:
+    """Python's and C's, so that what an arm printed is seen before the reply, and is not lost in a later crash."""
+    sys.stdout.flush()
+    _LIBC.fflush(None)
+
+
+def _let_threads_settle() -> None:
+    """OpenMP's threads spin for a while after their work, and would do so while the other arm is timed."""
+    for _ in range(SETTLE_STEPS):
+        before = time.process_time() - time.thread_time()
+        time.sleep(SETTLE_STEP_SECONDS)
+        if time.process_time() - time.thread_time() - before < SETTLE_STEP_SECONDS / 10:
+            return

@@ -1,0 +1,37 @@
+import { type KernelDevice, kernelDeviceSchema } from "@lanegate/schema";
+import { z } from "zod";
+import type { Card, LaneContext } from "../arms/backend.js";
+import { numberingEnv, pickCards } from "../arms/pick.js";
+import { KernelError } from "../errors.js";
+import { askPython, workerArgv } from "./python.js";
+import { intelPciAddress, visibilityOf } from "./visibility.js";
+
+const answerSchema = z.object({
+  kind: z.enum(["xpu", "cuda", "cpu"]),
+  devices: z.array(kernelDeviceSchema.pick({ name: true, uuid: true, pci: true, driver: true, cache_bytes: true })),
+});
+
+/** A pool of compilers or of spinning threads would be awake while the other arm is timed. */
+const QUIET = { TORCHINDUCTOR_COMPILE_THREADS: "1", KMP_BLOCKTIME: "1" };
+
+export async function torchCards(ids: readonly string[] | null, context: LaneContext): Promise<Card[]> {
+  const argv = workerArgv(context);
+  const { kind, devices } = await askPython({ devices: context.section.torch?.device ?? null }, answerSchema, context, {
+    env: numberingEnv(),
+    refusal: (message) => new KernelError("unavailable", "backend_unavailable", `${argv[0]}: ${message}`),
+  });
+  const quiet = Object.fromEntries(Object.entries(QUIET).filter(([name]) => process.env[name] === undefined));
+  const cards = devices.map((found, index): Card => {
+    const device: KernelDevice = {
+      ...found,
+      kind: kind === "cpu" ? "cpu" : "gpu",
+      vendor: ({ xpu: "intel", cuda: "nvidia", cpu: "other" } as const)[kind],
+      pci: found.pci ?? (kind === "xpu" ? intelPciAddress(found.uuid) : null),
+      keeps_subnormals: null,
+      graphs: kind === "cuda",
+    };
+    const env = { ...quiet, ...numberingEnv(), ...visibilityOf(kind, index, process.env) };
+    return { id: String(index), device, argv, env, open: { kind, device, threads: context.section.threads ?? null } };
+  });
+  return pickCards(cards, ids, `PyTorch ${kind}`);
+}

@@ -1,0 +1,41 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { kernelSectionSchema, type StageMode } from "@lanegate/schema";
+import { scratchDir } from "#testing/scratch";
+import { judgePhaseA } from "../../judge/judge.js";
+import { withLane } from "../../lane/lane.js";
+import { prepareLane } from "../../lane/prepare.js";
+import { observePhaseA } from "../../phase-a/observe.js";
+
+export function folderWith(files: Record<string, string>): string {
+  const dir = scratchDir();
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, name)), { recursive: true });
+    writeFileSync(join(dir, name), text);
+  }
+  return dir;
+}
+
+export function smallLane(baseDir: string, keys: object, devices?: string[]) {
+  const timing = { blocks: 2, cycles: 2, calls: 3, warmup_cycles: 1 };
+  const section = kernelSectionSchema.parse({
+    backend: "torch",
+    torch: { device: "cpu" },
+    nan: "class",
+    timing,
+    ...keys,
+  });
+  return prepareLane({ section, baseDir, cacheDir: join(baseDir, "cache"), profile: "quick", audit: false, devices });
+}
+
+/** A short Phase A. `faults` leaves speed out, which so few blocks cannot decide. */
+export async function phaseA(baseDir: string, keys: object, mode: StageMode = "run") {
+  return withLane(await smallLane(baseDir, keys), async (lane) => {
+    const observations = await observePhaseA(lane, { mode });
+    const judgement = judgePhaseA(lane.plan, observations, mode);
+    const faults = judgement.gates.filter(
+      ({ id, mandatory, verdict }) => mandatory && verdict !== "pass" && !/^(block_wins|median_saving)/.test(id),
+    );
+    return { ...judgement, card: observations.cards[0], faults };
+  });
+}
