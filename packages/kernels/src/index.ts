@@ -1,4 +1,5 @@
 export * from "./bindings/index.js";
+export * from "./counters/index.js";
 export { KernelError, type KernelErrorCode } from "./errors.js";
 export { judgePhaseA } from "./judge/judge.js";
 export { formatMs, formatRatio } from "./judge/words.js";

@@ -1,1 +1,3 @@
-export * from "./section.js";
+export * from "./observations.js";
+export * from "./plan.js";
+export { type CounterGate, type CounterProfiler, type CountersSection, countersSectionSchema } from "./section.js";

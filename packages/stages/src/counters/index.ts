@@ -1,3 +1,48 @@
-import { placeholderStage } from "../placeholder.js";
+import type { Stage } from "@lanegate/campaign";
+import { identifyProfilers, judgePhaseB, observePhaseB, planPhaseB, reopenLane, withLane } from "@lanegate/kernels";
+import {
+  type CounterObservations,
+  type CounterPlan,
+  counterObservationsSchema,
+  counterPlanSchema,
+  kernelFiguresSchema,
+  LanegateError,
+  overallVerdict,
+} from "@lanegate/schema";
+import { kernelStage, laneOptionsOf } from "../kernel/index.js";
 
-export const countersStage = placeholderStage("counters");
+/** Phase B: the arms of Phase A again, with the same binaries, inputs and cards, under a profiler. */
+export const countersStage: Stage<CounterPlan, CounterObservations> = {
+  name: "counters",
+  judgeVersion: 1,
+  planSchema: counterPlanSchema,
+  observationsSchema: counterObservationsSchema,
+
+  async plan(context) {
+    return { plan: planPhaseB(context.campaign.counters ?? {}, context.planOf(kernelStage)), candidate: null };
+  },
+
+  identify: (plan, context) => identifyProfilers(plan, context.campaign.counters ?? {}, laneOptionsOf(context)),
+
+  async observe(plan, context) {
+    const phaseA = context.resultOf(kernelStage);
+    if (overallVerdict(phaseA.judgement.gates) !== "pass") {
+      throw new LanegateError("refused", "phase_a_not_passed", "Phase B runs only after a sealed pass of Phase A");
+    }
+    return withLane(await reopenLane(phaseA.plan, laneOptionsOf(context)), async (lane) => {
+      await context.performing("profiler", "counter capture");
+      return observePhaseB(lane, plan, {
+        section: context.campaign.counters ?? {},
+        rehearsal: context.mode === "rehearsal",
+        evidenceDir: context.evidenceDir,
+        beforeCandidate: () => context.beforeCandidate(),
+        onLeg: (leg) => context.keep(`card ${leg.card} ${leg.leg}`, leg),
+      });
+    });
+  },
+
+  judge(plan, observations, { mode, resultOf }) {
+    if (mode === "rehearsal") return judgePhaseB(plan, observations, "rehearsal");
+    return judgePhaseB(plan, observations, kernelFiguresSchema.parse(resultOf(kernelStage).judgement.figures));
+  },
+};

@@ -1,0 +1,64 @@
+import type {
+  CounterCardPlan,
+  CounterGate,
+  CounterPlan,
+  CountersSection,
+  DeclaredLaunches,
+  KernelDevice,
+} from "@lanegate/schema";
+import { type CardFamily, POLICIES } from "./policy.js";
+
+type Shapes = NonNullable<DeclaredLaunches["geometry"]>;
+
+/** A card of Phase A, with the launches of one call of each arm where the arm's definition tells them. */
+export interface CounterCard {
+  readonly id: string;
+  readonly device: Pick<KernelDevice, "kind" | "vendor">;
+  readonly control: Shapes | null;
+  readonly candidate: Shapes | null;
+}
+
+/** Eleven cycles of 47 calls, the lab's number. ncu takes about a quarter of a second a launch, and is steady. */
+const CALLS = { ncu: 4, others: 517 };
+const TIMEOUT_MS = 600_000;
+
+function declared(own: Shapes | null, expected: NonNullable<CountersSection["expect"]>["control"]): DeclaredLaunches {
+  return {
+    launches: expected?.launches ?? own?.length ?? null,
+    geometry: expected?.geometry === undefined ? own : [expected.geometry].flat(),
+  };
+}
+
+function planCard(section: CountersSection, card: CounterCard): CounterCardPlan {
+  const family: CardFamily = card.device.kind === "cpu" ? "cpu" : card.device.vendor;
+  const { profiler, mandatory } = POLICIES[family];
+  const candidate = declared(card.candidate, section.expect?.candidate);
+  // A limit that the user wrote down is meant to hold.
+  const asked: CounterGate[] = [
+    ...(section.mandatory ?? []),
+    ...(["launches", "geometry"] as const).filter((gate) => section.expect?.candidate?.[gate] !== undefined),
+    ...(section.max_registers === undefined ? [] : (["registers"] as const)),
+  ];
+  const byDefault = mandatory.filter((gate) => gate !== "geometry" || candidate.geometry !== null);
+  return {
+    card: card.id,
+    family,
+    profiler,
+    calls: section.calls ?? (profiler === "ncu" ? CALLS.ncu : CALLS.others),
+    mandatory: [...new Set([...byDefault, ...asked])],
+    control: declared(card.control, section.expect?.control),
+    candidate,
+  };
+}
+
+/** Phase B's plan: the campaign's `counters` section, with each card's defaults. */
+export function planCounters(section: CountersSection, cards: readonly CounterCard[]): CounterPlan {
+  return {
+    format: "lanegate-counter-plan-v1",
+    max_rise_percent: section.max_rise_percent ?? 2,
+    max_shift_points: section.max_shift_points ?? 0.5,
+    max_registers: section.max_registers ?? null,
+    timeout_ms: section.timeout ?? TIMEOUT_MS,
+    cards: cards.map((card) => planCard(section, card)),
+  };
+}
