@@ -1,3 +1,10 @@
+export { judgeAbba } from "./abba/judge.js";
+export { type ObserveOptions, observeAbba } from "./abba/observe.js";
+export type { LegSpeed, PairSpeed } from "./abba/pair-gates.js";
+export { type CampaignFacts, candidateDigest, identifyAbba, type PlanOptions, planAbba } from "./abba/plan.js";
+export { judgeLegSummaries, type LegSummaries, type SpeedJudgement } from "./abba/speed.js";
+export { type BenchOptions, benchEndpoint } from "./bench/bench.js";
+export { benchPath, readBench, writeBench } from "./bench/store.js";
 export {
   type ClientOptions,
   createClient,
@@ -12,3 +19,4 @@ export { EndpointError, type EndpointErrorCode } from "./errors.js";
 export { type MetricSample, parseMetrics, sumMetric } from "./metrics/prometheus.js";
 export { type IdentifyOptions, identifyServer, type ServerIdentity } from "./server/identity.js";
 export { type RunningServer, type StartOptions, startServer, withServer } from "./server/start.js";
+export { loadSuite } from "./suite/load.js";

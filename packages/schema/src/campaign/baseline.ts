@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { rateFormulaSchema } from "../endpoint/formula.js";
 import { commitSchema } from "../primitives.js";
 
 const RECORD_KEYS = ["localmaxxing_id", "tokens_per_second", "formula"];
@@ -7,7 +8,7 @@ const RECORD_KEYS = ["localmaxxing_id", "tokens_per_second", "formula"];
 export const baselineSchema = z.strictObject({
   record_id: z.string().min(1).optional().describe("Its id on LocalMaxxing."),
   tokens_per_second: z.number().positive().describe("Its rate, as published."),
-  formula: z.string().min(1).describe("How that rate was computed."),
+  formula: rateFormulaSchema.describe("How that rate was computed. It is converted before any comparison."),
   commits: z
     .record(
       z.string().refine((name) => !RECORD_KEYS.includes(name), "expected the name of a source tree"),

@@ -1,0 +1,114 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, it } from "vitest";
+import { scratchDir } from "#testing/scratch";
+import { loadSuite } from "../suite/load.js";
+import { DONE, delta, event, FINISH, loopback } from "../testing/loopback.js";
+import { benchEndpoint } from "./bench.js";
+import { benchPath, readBench, writeBench } from "./store.js";
+
+const prompts = ["one", "two"].map((id) => ({ id, class: id, prompt: id }));
+
+/** Sends 120 tokens in three chunks. Like older vLLM and SGLang, it omits a cached count of zero. */
+async function engine(owner: string, { reportsHits = true } = {}) {
+  const seen = new Set<string>();
+  let answers = 0;
+  const server = await loopback(async (response, { path, body }) => {
+    if (path === "/v1/models") return response.end(JSON.stringify({ data: [{ id: "org/m", owned_by: owner }] }));
+    if (path === "/metrics") {
+      const series = { generation: 120, spec_decode_num_draft: 90, spec_decode_num_accepted: 60 };
+      return response.end(
+        Object.entries(series)
+          .map(([name, each]) => `vllm:${name}_tokens_total ${500 + each * answers}\n`)
+          .join(""),
+      );
+    }
+    if (path !== "/v1/chat/completions") return response.writeHead(404).end();
+    const key = JSON.stringify([body.messages, body.cache_salt]);
+    const details = reportsHits && seen.has(key) ? { cached_tokens: 16 } : null;
+    seen.add(key);
+    for (let chunk = 0; chunk < 3; chunk++) {
+      response.write(delta({ content: "abc" }, body.return_token_ids ? { token_ids: Array(40).fill(chunk) } : {}));
+      await sleep(20);
+    }
+    answers++;
+    response.end(
+      FINISH +
+        event({ choices: [], usage: { prompt_tokens: 20, completion_tokens: 120, prompt_tokens_details: details } }) +
+        DONE,
+    );
+  });
+  return { url: server.url, chats: () => server.requests.filter(({ body }) => body.messages).map(({ body }) => body) };
+}
+
+describe("benchEndpoint", () => {
+  it("stays cold on a second run, proves it by a positive control, and reads draft counters", async () => {
+    const { url, chats } = await engine("vllm");
+    await benchEndpoint(url, { prompts });
+    expect(await benchEndpoint(url, { prompts })).toMatchObject({
+      verdict: "pass",
+      formula: "99-intervals",
+      summary: { draft_tokens: 180, accepted_draft_tokens: 120, output_tokens: 120 },
+      pass: { counted_tokens: 240, positive_control: { cached_tokens: 16 } },
+    });
+    expect(chats()[0]).toMatchObject({ model: "org/m", temperature: 0, seed: 1, max_tokens: 512 });
+  });
+
+  it("names the flag when no hit is ever reported, and asks SGLang for no ids", async () => {
+    const { url } = await engine("sglang", { reportsHits: false });
+    const { verdict, formula, gates } = await benchEndpoint(url, { prompts });
+    expect([verdict, formula]).toEqual(["unknown", "official"]);
+    expect(gates.find(({ id }) => id === "cold")?.reason).toContain("with --enable-cache-report,");
+  });
+
+  it("sends a canonical prompt four times, each behind a new nonce", async () => {
+    const { url, chats } = await engine("vllm");
+    const bench = await benchEndpoint(url, { canonical: { id: "c", text: "Tell me.", minOutputTokens: 100 } });
+    const sent = chats()
+      .slice(0, 4)
+      .map(({ messages }) => (messages as { content: string }[])[0]?.content);
+    expect([...new Set(sent)]).toEqual(
+      Array(4).fill(expect.stringMatching(/^\[LocalMaxxing cache-bust nonce: [0-9a-f]+\]\nTell me\.$/)),
+    );
+    expect(bench).toMatchObject({ verdict: "pass", formula: "official", pass: { rows: { length: 3 } } });
+  });
+
+  it("gives a stored result's figures from its arrival times, not from its summary", async () => {
+    const [dir, bench] = [scratchDir(), await benchEndpoint((await engine("vllm")).url, { prompts })];
+    await writeBench(dir, { ...bench, tok_s: 1e9 });
+    expect(await readBench(dir)).toEqual(bench);
+    writeFileSync(
+      benchPath(dir),
+      readFileSync(benchPath(dir), "utf8").replace('"schema_version":1', '"schema_version":2'),
+    );
+    await expect(readBench(dir)).rejects.toThrow("upgrade Lanegate");
+  });
+});
+
+describe("a suite", () => {
+  const load = (text: string) => {
+    const path = join(scratchDir(), "suite.yaml");
+    writeFileSync(path, text);
+    return loadSuite(path);
+  };
+
+  it("is by default 13 prompts in 5 classes", async () => {
+    const suite = await loadSuite();
+    expect([new Set(suite.map(({ prompt }) => prompt)).size, new Set(suite.map((entry) => entry.class)).size]).toEqual([
+      13, 5,
+    ]);
+  });
+
+  it("takes texts and entries", async () => {
+    expect(await load("prompts:\n  - Hello\n  - { id: 7, class: code, prompt: Sort it }")).toEqual([
+      { id: "prompt-1", class: "general", prompt: "Hello" },
+      { id: "7", class: "code", prompt: "Sort it" },
+    ]);
+  });
+
+  it("names a repeated prompt and a misspelt key by line", async () => {
+    await expect(load("- a\n- b\n- a")).rejects.toThrow(":3: [2]: repeats an earlier prompt");
+    await expect(load("- a\n- promt: b")).rejects.toThrow("did you mean `prompt`?");
+  });
+});

@@ -1,0 +1,73 @@
+import { randomBytes } from "node:crypto";
+import {
+  type DecodeWorkload,
+  type EndpointBench,
+  isLoopbackUrl,
+  type JsonValue,
+  type SuitePrompt,
+  type WorkOptions,
+} from "@lanegate/schema";
+import { createClient } from "../client/client.js";
+import { hostFacts, serverFacts } from "../decode/facts.js";
+import { runPass } from "../decode/pass.js";
+import { ask } from "../decode/request.js";
+import { EndpointError } from "../errors.js";
+import { STANDARD_SUITE } from "../suite/standard.js";
+import { judgeBench } from "./judge.js";
+
+export interface BenchOptions extends WorkOptions {
+  readonly model?: string | undefined;
+  readonly apiKeyEnv?: string | undefined;
+  /** Lanegate's own suite by default. */
+  readonly prompts?: readonly SuitePrompt[] | undefined;
+  /** In place of a suite: a prompt of the service, measured as its official client would. */
+  readonly canonical?: { readonly id: string; readonly text: string; readonly minOutputTokens: number } | undefined;
+  /** 512 by default; with `canonical`, the least that earns the badge. */
+  readonly maxTokens?: number | undefined;
+  /** Fields added to each request. `null` takes one out. */
+  readonly request?: Record<string, JsonValue> | undefined;
+}
+
+const TIMED_REQUESTS = 3;
+
+/** Measures the decode speed of a server that is already up. */
+export async function benchEndpoint(url: string, options: BenchOptions = {}): Promise<EndpointBench> {
+  const { canonical, signal, onProgress, request = {} } = options;
+  const client = createClient(url, { apiKeyEnv: options.apiKeyEnv });
+  const server = await serverFacts(client, options.model, { signal });
+  const target = { client, server, options: { signal }, official: canonical !== undefined };
+  const workload: DecodeWorkload = {
+    prompts: canonical === undefined ? [...(options.prompts ?? STANDARD_SUITE)] : timedPrompts(canonical),
+    max_tokens: options.maxTokens ?? canonical?.minOutputTokens ?? 512,
+    request,
+  };
+  if (canonical !== undefined) {
+    onProgress?.({ task: "Warming up" });
+    await ask(target, withNonce(canonical.text), workload);
+  }
+  const pass = await runPass(target, workload, (done, total) => onProgress?.({ task: "Measuring", done, total }));
+  if (pass.rows.length === 0) throw new EndpointError("bad_reply", pass.failure ?? "the suite has no prompt");
+  const measurement = {
+    measured_at: new Date().toISOString(),
+    host: isLoopbackUrl(client.url) ? hostFacts() : null,
+    canonical: canonical
+      ? { id: canonical.id, text: canonical.text, min_output_tokens: canonical.minOutputTokens }
+      : null,
+    workload,
+    pass,
+  };
+  return { schema_version: 1, kind: "endpoint_bench", ...judgeBench(measurement), ...measurement };
+}
+
+function timedPrompts({ id, text }: { id: string; text: string }): SuitePrompt[] {
+  return Array.from({ length: TIMED_REQUESTS }, (_none, at) => ({
+    id: `${id}#${at + 1}`,
+    class: id,
+    prompt: withNonce(text),
+  }));
+}
+
+/** The line that the service expects before a canonical prompt, and strips before it checks the text. */
+function withNonce(text: string): string {
+  return `[LocalMaxxing cache-bust nonce: ${randomBytes(16).toString("hex")}]\n${text}`;
+}

@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { DecodePass } from "@lanegate/schema";
+import { EndpointError } from "../errors.js";
+import { parseMetrics, sumMetric } from "../metrics/prometheus.js";
+import type { Target } from "./request.js";
+
+export type Counters = Record<"generated" | "drafted" | "accepted", number | null>;
+
+const SERIES: Record<keyof Counters, string[]> = {
+  generated: ["vllm:generation_tokens_total", "sglang:generation_tokens_total", "llamacpp:tokens_predicted_total"],
+  drafted: ["vllm:spec_decode_num_draft_tokens_total"],
+  accepted: ["vllm:spec_decode_num_accepted_tokens_total"],
+};
+
+/** The server's running totals, or `null` if it serves no metrics. */
+export async function readCounters({ client, options }: Target): Promise<Counters | null> {
+  const reply = await client.get("/metrics", { signal: options.signal, timeoutMs: 10_000 }).catch((error) => {
+    if (!(error instanceof EndpointError)) throw error;
+  });
+  if (!reply?.ok) return null;
+  const samples = parseMetrics(reply.text);
+  const total = (names: string[]): number | null =>
+    names.map((name) => sumMetric(samples, name)).find(Number.isFinite) ?? null;
+  return { generated: total(SERIES.generated), drafted: total(SERIES.drafted), accepted: total(SERIES.accepted) };
+}
+
+const LAG_POLLS = 15;
+const LAG_POLL_MS = 200;
+
+/** How far the counters have moved. They lag the replies, so this waits a little for the tokens that were received. */
+export async function countedSince(
+  target: Target,
+  before: Counters | null,
+  receivedTokens: number,
+): Promise<Pick<DecodePass, "counted_tokens" | "counted_draft">> {
+  for (let poll = 1; ; poll++) {
+    const after = before === null ? null : await readCounters(target);
+    // Some series appear only with their first increment.
+    const moved = (name: keyof Counters): number | null =>
+      after?.[name] == null ? null : Math.round(after[name] - (before?.[name] ?? 0));
+    const [tokens, drafted, accepted] = [moved("generated"), moved("drafted") ?? 0, moved("accepted") ?? -1];
+    if (tokens === null || tokens >= receivedTokens || poll === LAG_POLLS) {
+      return { counted_tokens: tokens, counted_draft: drafted > 0 && accepted >= 0 ? { drafted, accepted } : null };
+    }
+    await sleep(LAG_POLL_MS);
+  }
+}
