@@ -1,0 +1,13 @@
+export { buildPayload, type RunResult } from "./build/build.js";
+export { type Card, describeHardware } from "./build/hardware.js";
+export type { Provenance } from "./build/provenance.js";
+export { LocalMaxxingError, type LocalMaxxingErrorCode } from "./errors.js";
+export { checkPayload, type PayloadCheck } from "./payload/check.js";
+export { readPayload } from "./payload/read.js";
+export type { Hardware, Payload } from "./payload/schema.js";
+export { type CanonicalPrompt, fetchCanonicalPrompt } from "./service/canonical.js";
+export type { ServiceOptions } from "./service/http.js";
+export { type Category, readStanding, type Standing, type StandingRecord } from "./service/leaderboard.js";
+export type { DryRun } from "./submit/dry-run.js";
+export type { SubmitResult, SubmitState } from "./submit/result.js";
+export { type Preview, type SubmitOptions, submitRecord } from "./submit/submit.js";

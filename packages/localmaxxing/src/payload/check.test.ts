@@ -1,0 +1,83 @@
+import { formatPath } from "@lanegate/schema";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { describeWithShared } from "#testing/needs";
+import { real, realPath, sample } from "../testing/sample.js";
+import { checkPayload } from "./check.js";
+import { readPayload } from "./read.js";
+
+const paths = (faults: { path: readonly (string | number)[] }[]) => faults.map(({ path }) => formatPath(path));
+
+describe("checkPayload", () => {
+  it.each([
+    [{ promptTokens: 112.5 }, ["promptTokens"]],
+    [{ tokSOut: 0, hfId: "model" }, ["hfId", "tokSOut"]],
+    [{ ttftMs: undefined, tokSTotal: undefined }, ["ttftMs"]],
+    [{ tokSPrefill: null }, ["tokSPrefill"]],
+    [{ notes: "x".repeat(2001) }, ["notes"]],
+    [{ notes: `bhk_${"a".repeat(40)}` }, ["notes"]],
+    [{ hardware: { hwClass: "DISCRETE_GPU", gpuCount: "4", gpuName: "x" } }, ["hardware.gpuCount", "hardware.vramGb"]],
+    [{ hardware: { hwClass: "DISCRETE_GPU", gpus: [{ vramGb: 8 }] } }, ["hardware.gpus[0].gpuName"]],
+    [{ hardware: { hwClass: "CPU_ONLY", cpu: "x" } }, ["hardware.ramGb"]],
+    [{ engineFlags: { specAcceptanceRate: 38.5 } }, ["engineFlags.commandSnippet", "engineFlags.specAcceptanceRate"]],
+    [{ engineFlags: { commandSnippet: "vllm serve m --api-key hunter2" } }, ["engineFlags.commandSnippet"]],
+    [{ engineTimingsRaw: { a: "é".repeat(4100) } }, ["engineTimingsRaw"]],
+  ])("names the path of each fault in change %#", (changes, expected) => {
+    const { verdict, faults } = checkPayload({ ...sample(), ...changes });
+    expect([verdict, paths(faults)]).toEqual(["fail", expected]);
+  });
+
+  it("only warns of a doubtful enum or an unknown key", () => {
+    const { verdict, warnings } = checkPayload({ ...sample(), backend: "sycl", tokSout: 1 });
+    expect([verdict, paths(warnings)]).toEqual(["pass", ["backend", "tokSout"]]);
+    expect(warnings[1]?.message).toContain("did you mean `tokSOut`?");
+  });
+
+  it("never throws", () => {
+    const field = fc.constantFrom("hardware", "engineFlags", "engineTimingsRaw", "hardwareCost", "notes");
+    const property = fc.property(field, fc.jsonValue(), (name, value) => {
+      expect(checkPayload(value).verdict).toBe("fail");
+      expect(checkPayload({ ...sample(), [name]: value }).gates).toHaveLength(2);
+    });
+    fc.assert(property, { seed: 9 });
+  });
+});
+
+describeWithShared("real payloads", () => {
+  it.each(["qwen36-int8.payload.json", "minimax-m27.payload.json", "laguna-33.895.queue.json"])(
+    "%s passes, with no badge",
+    async (name) => {
+      const { faults, badgeLacks } = checkPayload((await readPayload(realPath(name))).value);
+      expect(faults).toEqual([]);
+      expect(badgeLacks).toContain("promptSha256 of a canonical prompt");
+    },
+  );
+
+  it("a queue entry loses its audit data, and its flags get their wire names", async () => {
+    const { value } = await readPayload(realPath("laguna-33.895.queue.json"));
+    expect(value).toMatchObject({ engineFlags: { tensorParallel: 4, kvCacheDtype: "auto" } });
+    expect(JSON.stringify(value)).not.toContain("/media/");
+  });
+
+  it("the dry run's body passes with warnings", () => {
+    const { verdict, warnings } = checkPayload(real("gemma4-32k.dry-run-200.json").parsed);
+    expect([verdict, paths(warnings)]).toEqual(["pass", ["engineFlags.kvCacheDtype", "engineFlags.attentionBackend"]]);
+  });
+
+  it("the verified run can earn the badge, and loses it by each rule", () => {
+    const run = real("gemma4-mtp-verified.payload.json");
+    const lacks = (changes: object) => checkPayload({ ...run, ...changes }).badgeLacks;
+    expect(lacks({})).toEqual([]);
+    expect(lacks({ promptSample: `[LocalMaxxing cache-bust nonce: 1f]\n${run.promptSample}` })).toEqual([]);
+    const summed = { engineFlags: { ...run.engineFlags, specDraftTokens: 3792, specAcceptedTokens: 2307 } };
+    for (const changes of [
+      { promptSample: "Hi" },
+      { outputSample: "" },
+      { batchSize: 2 },
+      { engineTimingsRaw: undefined },
+      summed,
+    ]) {
+      expect(lacks(changes)).toHaveLength(1);
+    }
+  });
+});

@@ -1,0 +1,51 @@
+import { type Fault, type Path, secretInCommand } from "@lanegate/schema";
+import { SECRET_TEXT } from "../build/scrub.js";
+import { isRecord } from "./schema.js";
+
+const SECOND_METRICS = ["ttftMs", "tokSPrefill", "tokSTotal", "peakVramGb"];
+const REQUIRED_HARDWARE = new Map<unknown, string[]>([
+  ["DISCRETE_GPU", ["gpuName", "vramGb"]],
+  ["UNIFIED", ["chipVendor", "chipFamily", "chipVariant", "unifiedMemoryGb"]],
+  ["CPU_ONLY", ["cpu", "ramGb"]],
+]);
+
+/** The rules that span fields. They take the raw value, so that one pass reports them beside any wrong type. */
+export function ruleFaults(payload: Record<string, unknown>): Fault[] {
+  const lacksMetric = SECOND_METRICS.every((name) => payload[name] === undefined);
+  return [
+    ...(lacksMetric
+      ? [{ path: ["ttftMs"], message: `is missing: tokSOut needs one of ${SECOND_METRICS.join(", ")} beside it` }]
+      : []),
+    ...(isRecord(payload.hardware) ? hardwareFaults(payload.hardware) : []),
+    ...textsOf(payload).flatMap(({ path, text }) =>
+      holdsSecret(path, text) ? { path, message: "holds a key or a password, which would become public" } : [],
+    ),
+  ];
+}
+
+function hardwareFaults(hardware: Record<string, unknown>): Fault[] {
+  if (hardware.hwClass === "DISCRETE_GPU" && Array.isArray(hardware.gpus)) {
+    return hardware.gpus.flatMap((gpu: unknown, at) =>
+      isRecord(gpu) && gpu.gpuName === undefined && gpu.name === undefined
+        ? { path: ["hardware", "gpus", at, "gpuName"], message: "is missing" }
+        : [],
+    );
+  }
+  const missing = (REQUIRED_HARDWARE.get(hardware.hwClass) ?? []).filter((name) => hardware[name] === undefined);
+  return missing.map((name) => ({ path: ["hardware", name], message: `is missing: ${hardware.hwClass} needs it` }));
+}
+
+function holdsSecret(path: Path, text: string): boolean {
+  if (text.search(SECRET_TEXT) >= 0) return true;
+  const words = path[0] === "engineFlags" ? text.split(/\s+/) : [];
+  return words.some((_word, at) =>
+    /^['"]?[\w-]{4}/.test(secretInCommand(words, at)?.replace(/REDACTED|EMPTY/, "") ?? ""),
+  );
+}
+
+/** Every string in a value, with its path. */
+export function textsOf(value: unknown, path: Path = []): { path: Path; text: string }[] {
+  if (typeof value === "string") return [{ path, text: value }];
+  if (Array.isArray(value)) return value.flatMap((item, at) => textsOf(item, [...path, at]));
+  return isRecord(value) ? Object.entries(value).flatMap(([key, item]) => textsOf(item, [...path, key])) : [];
+}

@@ -1,0 +1,88 @@
+import type { RateFormula } from "@lanegate/schema";
+import { listedName } from "../build/hardware.js";
+import { provenanceIn } from "../build/provenance.js";
+import type { Payload } from "../payload/schema.js";
+import { type ServiceOptions, serviceUrl } from "./http.js";
+import { listRuns, type StoredRun } from "./runs.js";
+
+/** The runs that compete with each other. A payload will do. */
+export interface Category extends Pick<Payload, "hfId" | "quantization" | "batchSize"> {
+  readonly hardware: Partial<
+    Pick<Payload["hardware"], "hwClass" | "gpuName" | "gpuCount" | "gpus" | "cpu" | "chipFamily" | "chipVariant">
+  >;
+  readonly engineFlags?: { readonly concurrency?: number | undefined } | undefined;
+}
+
+export interface StandingRecord {
+  readonly id: string;
+  readonly tokensPerSecond: number;
+  /** Known only if Lanegate built that run. The service enforces none. */
+  readonly formula: RateFormula | null;
+}
+
+export interface Standing {
+  readonly record: StandingRecord | null;
+  /** The quantizations of runs that match in all else. One may be this one, spelled another way. */
+  readonly otherQuantizations: string[];
+  /** False if part of the leaderboard could not be read. */
+  readonly complete: boolean;
+}
+
+export function folded(text: string | null | undefined): string {
+  return (text ?? "").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+}
+
+/** The service lists one card under several names: with and without its maker, and with its memory. */
+function cardKey(name: string | null | undefined): string {
+  return folded(listedName(name ?? "").replace(/\b(?:nvidia|geforce|intel|amd|radeon)\b/gi, ""));
+}
+
+function hardwareKey(
+  hardware: StoredRun["hardware"] | Category["hardware"],
+  slots: readonly { gpuName?: unknown; count?: number | null | undefined }[] = [],
+): string {
+  if (hardware?.hwClass === "CPU_ONLY") return `cpu ${folded(hardware.cpu)}`;
+  if (hardware?.hwClass === "UNIFIED") return `chip ${folded(hardware.chipFamily)} ${folded(hardware.chipVariant)}`;
+  const isMixed = new Set(slots.map(({ gpuName }) => gpuName)).size > 1 || !hardware?.gpuName;
+  if (isMixed)
+    return slots
+      .map(({ gpuName, count }) => `${count ?? 1} ${cardKey(String(gpuName))}`)
+      .sort()
+      .join();
+  return `${hardware.gpuCount ?? 1} ${cardKey(hardware.gpuName?.replace(/\s\d+\s?GB$/i, ""))}`;
+}
+
+function concurrencyOf({ batchSize, engineFlags }: StoredRun | Category): number {
+  return Math.max(batchSize ?? 1, engineFlags?.concurrency ?? 1);
+}
+
+/** The fastest run of the same model, quantization, card, card count and concurrency. It needs no key. */
+export async function readStanding(
+  apiUrl: string,
+  category: Category,
+  options: ServiceOptions = {},
+): Promise<Standing> {
+  const { signal, onProgress, timeoutMs } = options;
+  // The service's filters match substrings and know no card count, so everything is checked again here.
+  const { runs, complete } = await listRuns(
+    { url: serviceUrl(apiUrl), signal, onProgress, timeoutMs },
+    "/api/leaderboard",
+    { hfId: category.hfId },
+  );
+  const rivals = runs.filter(
+    (run) =>
+      run.model?.hfId?.toLowerCase() === category.hfId.toLowerCase() &&
+      hardwareKey(run.hardware, run.hardware?.gpuSlots ?? []) ===
+        hardwareKey(category.hardware, category.hardware.gpus) &&
+      concurrencyOf(run) === concurrencyOf(category),
+  );
+  const isSame = (run: StoredRun): boolean => folded(run.engine?.quantization) === folded(category.quantization);
+  const [best] = rivals.filter(isSame).sort((a, b) => (b.tokSOut ?? 0) - (a.tokSOut ?? 0));
+  return {
+    record: best
+      ? { id: best.id, tokensPerSecond: best.tokSOut ?? 0, formula: provenanceIn(best.notes)?.formula ?? null }
+      : null,
+    otherQuantizations: [...new Set(rivals.flatMap((run) => (isSame(run) ? [] : (run.engine?.quantization ?? []))))],
+    complete,
+  };
+}
