@@ -22,3 +22,4 @@ export { endpointStage } from "./endpoint/index.js";
 export { benchKernel, kernelStage, type RememberedOptions, tuneKernel } from "./kernel/index.js";
 export { kvStage } from "./kv/index.js";
 export { idleCheck } from "./preflight/index.js";
+export { type BuiltRecord, buildRecord, type RecordOptions } from "./record/build.js";

@@ -1,7 +1,7 @@
-import { LanegateError } from "@lanegate/schema";
+import { LanegateError, RANDOM_WEIGHTS_MARK } from "@lanegate/schema";
 import { writeFileDurably } from "@lanegate/schema/host";
 import { encodeGguf } from "./gguf.js";
-import { DEMO_MODEL_MARK, TOKENIZER_METADATA } from "./vocabulary.js";
+import { TOKENIZER_METADATA } from "./vocabulary.js";
 import { demoTensors, FEED_FORWARD_RATIO } from "./weights.js";
 
 export interface DemoModelOptions {
@@ -31,7 +31,7 @@ export async function writeDemoModel(path: string, options: DemoModelOptions = {
   }
   const metadata = {
     "general.architecture": "llama",
-    "general.name": DEMO_MODEL_MARK,
+    "general.name": RANDOM_WEIGHTS_MARK,
     "llama.context_length": { u32: CONTEXT_TOKENS },
     "llama.embedding_length": { u32: width },
     "llama.block_count": { u32: layers + idleLayers },

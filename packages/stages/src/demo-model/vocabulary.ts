@@ -1,7 +1,5 @@
+import { RANDOM_WEIGHTS_MARK } from "@lanegate/schema";
 import type { GgufValue } from "./gguf.js";
-
-/** Stands in the model's name and in its chat template, so that the file and a server that runs it both show it. */
-export const DEMO_MODEL_MARK = "lanegate-random-weights";
 
 const KIND = { normal: 1, unknown: 2, control: 3, byte: 6 } as const;
 const SPACE = "▁";
@@ -23,7 +21,7 @@ export const TOKENS: readonly { readonly text: string; readonly kind: number; re
 ];
 
 const CHAT_TEMPLATE = [
-  `{# ${DEMO_MODEL_MARK} #}`,
+  `{# ${RANDOM_WEIGHTS_MARK} #}`,
   "{% for message in messages %}",
   `{{ '<|im_start|>' + message['role'] + '\\n' + message['content'] + '${END_OF_TURN}\\n' }}`,
   "{% endfor %}",

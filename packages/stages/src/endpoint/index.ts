@@ -1,3 +1,50 @@
-import { placeholderStage } from "../placeholder.js";
+import type { Stage } from "@lanegate/campaign";
+import { candidateDigest, identifyAbba, judgeAbba, observeAbba, planAbba } from "@lanegate/endpoint";
+import {
+  type EndpointObservations,
+  type EndpointPlan,
+  endpointObservationsSchema,
+  endpointPlanSchema,
+  LanegateError,
+} from "@lanegate/schema";
 
-export const endpointStage = placeholderStage("endpoint");
+/** Two servers in the order A-B-B-A: are the tokens equal, and is the candidate faster than control and record? */
+export const endpointStage: Stage<EndpointPlan, EndpointObservations> = {
+  name: "endpoint",
+  judgeVersion: 1,
+  smokes: true,
+  planSchema: endpointPlanSchema,
+  observationsSchema: endpointObservationsSchema,
+
+  async plan(context) {
+    const { campaign, baseDir } = context;
+    if (campaign.endpoint === undefined)
+      throw new LanegateError("input", "missing_section", "the campaign has no `endpoint`");
+    const plan = await planAbba(campaign.endpoint, campaign, context);
+    return { plan, candidate: { name: "the candidate server", sha256: candidateDigest(plan, baseDir) } };
+  },
+
+  identify: identifyAbba,
+
+  async observe(plan, context) {
+    const { mode, baseDir, signal, onProgress } = context;
+    await context.performing("model load", "endpoint");
+    return observeAbba(plan, {
+      mode,
+      baseDir,
+      signal,
+      onProgress,
+      logDir: context.evidenceDir,
+      beforeCandidate: () => context.beforeCandidate(),
+      idleFor: (windowMs) => context.requireIdle({ windowMs }),
+      onLeg: (leg) => context.keep(leg.name, leg),
+      async whenReady(pid) {
+        if (pid !== null) await context.requireIdle({ serverPids: [pid] });
+        await context.performing("generation");
+        if (mode !== "smoke") await context.performing("timing", "benchmark");
+      },
+    });
+  },
+
+  judge: (plan, observations, { mode }) => judgeAbba(plan, observations, mode),
+};

@@ -1,3 +1,21 @@
 import type { Command } from "commander";
+import { attach } from "../../action.js";
+import { wholeNumber } from "../../arguments.js";
 
-export function defineEndpoint(_program: Command): void {}
+export function defineEndpoint(program: Command): void {
+  const bench = program
+    .command("endpoint")
+    .description("measure a running server")
+    .command("bench")
+    .description("measure the decode speed of a server that is already up")
+    .requiredOption("--url <url>", "the server, with or without /v1")
+    .option("--out <dir>", "save the result as DIR/bench.json, for `record build` or as a teacher")
+    .option("--model <id>", "the model to ask for (default: the first that the server lists)")
+    .option("--suite <file>", "a YAML or JSON list of prompts (default: Lanegate's 13)")
+    .option("--max-tokens <n>", "the cap on each answer (default: 512)", wholeNumber(2))
+    .option("--request <json>", "fields to add to each request; null takes one out")
+    .option("--api-key-env <name>", "the variable that holds the server's key (default: LANEGATE_API_KEY)")
+    .option("--canonical [id]", "measure one of LocalMaxxing's prompts as its own client does, for the verified badge")
+    .option("--api-url <url>", "the LocalMaxxing service to fetch that prompt from");
+  attach(bench, async () => (await import("./bench.js")).bench);
+}
