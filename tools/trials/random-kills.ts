@@ -63,51 +63,59 @@ function insist(holds: boolean, fault: string): void {
   if (!holds) throw new Error(fault);
 }
 
-/** Says where the kill fell, and throws if it did any harm. */
-async function examine(): Promise<string> {
+/** Says where the kill fell, and throws if it did any harm. `before` is the journal as the killed run found it. */
+async function examine(before: string): Promise<{ finding: string; isSpent: boolean }> {
   for (let waited = 0; waited < 100 && survivors().length > 0; waited++) await sleep(100);
   insist(survivors().length === 0, "a process outlived its coordinator");
   const [journalled, loads] = [wholeLines(), lane.loads()];
 
   const { record } = await campaignStatus(dir);
+  const hadBegun = journalled !== before;
   const wasCutShort = record.root_cause?.classification === "coordinator_killed";
   const wasJudged = record.stages.some(({ stage }) => stage === "kernel");
-  insist(record.step === "freeze" || wasJudged || wasCutShort, "left without a classification");
+  insist(!hadBegun || wasJudged || wasCutShort, "left without a classification");
   insist(!wasCutShort || record.decision?.component_conclusion === "unmeasured", "an abort drew a conclusion");
   insist(campaignRecordFaults(record).length === 0, "the record contradicts itself");
   insist(loads === 0 || (record.packet_spent && record.candidate.imported), "a load is missing from the record");
-
-  const again = await lanegate("run", dir);
-  if (record.packet_spent) insist(again.includes('"code": "packet_spent"') && lane.loads() === loads, "spent twice");
-  else insist(again.includes('"measured": true'), "a kill before consumption cost the run");
-  insist(wholeLines().startsWith(journalled), "a journal line was lost");
+  if (record.packet_spent) {
+    insist((await lanegate("run", dir)).includes('"code": "packet_spent"') && lane.loads() === loads, "spent twice");
+  }
+  insist(journalled.startsWith(before) && wholeLines().startsWith(journalled), "a journal line was lost");
   insist((await verifyCampaign(dir)).verdict === "pass", "the evidence does not verify");
 
-  if (record.step === "freeze") return "before the run's first entry: not spent, ran afterwards";
-  if (!record.packet_spent) return "before consumption: not spent, ran afterwards";
-  return wasJudged ? "after the judgement: spent, verdict kept" : "after consumption: spent, unmeasured";
+  const unspent = hadBegun ? "before consumption: not spent" : "before the run's first entry: not spent";
+  const spent = wasJudged ? "after the judgement: spent, verdict kept" : "after consumption: spent, unmeasured";
+  return { finding: record.packet_spent ? spent : unspent, isSpent: record.packet_spent };
 }
 
 try {
   for (const step of ["prepare", "freeze"]) {
     const output = await lanegate(step, frozen);
-    insist(output.includes('{\n  "verdict": "pass"'), `${step} did not pass: ${output}`);
+    insist(output.startsWith('{\n  "verdict": "pass"'), `${step} did not pass: ${output}`);
   }
   reset();
-  let runMs = (await runUntil(600_000)) ?? 0;
-
   const tally = new Map<string, number>();
+  let runMs = 600_000;
+  // A packet that a kill left unspent is run again, until it is spent. The first run only shows how long one takes.
   for (let kills = 0, draw = 0; kills < Number(flags.kills); draw++) {
-    reset();
-    const share = Number.parseInt(sha256(`${flags.seed} ${draw}`).slice(0, 8), 16) / 2 ** 32;
+    const share = draw === 0 ? 1 : Number.parseInt(sha256(`${flags.seed} ${draw}`).slice(0, 8), 16) / 2 ** 32;
+    const before = wholeLines();
     // A little past the end, so that the last moments are hit however the machine's load moves.
-    const endedMs = await runUntil(share * runMs * 1.2);
+    const endedMs = await runUntil(share * runMs * 1.1);
     runMs = endedMs ?? runMs * 1.01;
-    if (endedMs !== undefined) continue;
-    const finding = await examine().catch((error: unknown) => `FAULT: ${messageOf(error)}`);
-    if (finding.startsWith("FAULT")) process.exitCode = 1;
+    if (endedMs !== undefined) {
+      const { record } = await campaignStatus(dir);
+      insist(record.candidate.measured, `a run that was not killed did not measure: ${record.headline}`);
+      reset();
+      continue;
+    }
+    const { finding, isSpent } = await examine(before).catch((error: unknown) => {
+      process.exitCode = 1;
+      return { finding: `FAULT: ${messageOf(error)}`, isSpent: true };
+    });
     tally.set(finding, (tally.get(finding) ?? 0) + 1);
     kills++;
+    if (isSpent) reset();
   }
   for (const [finding, count] of tally) console.log(`${String(count).padStart(4)}  ${finding}`);
   console.log(`${flags.kills} kills, ${process.exitCode ? "with faults" : "no fault"}`);

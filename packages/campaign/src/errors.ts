@@ -15,6 +15,7 @@ const KINDS = {
   card_in_use: "refused",
   cards_not_idle: "unavailable",
   ledger_in_use: "unavailable",
+  disk_full: "unavailable",
 } as const satisfies Record<string, ErrorKind>;
 
 export type CampaignErrorCode = keyof typeof KINDS;

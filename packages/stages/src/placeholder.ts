@@ -1,4 +1,4 @@
-import type { IdleCheck, Stage } from "@lanegate/campaign";
+import type { Stage } from "@lanegate/campaign";
 import { LanegateError } from "@lanegate/schema";
 import { z } from "zod";
 
@@ -10,20 +10,3 @@ export function placeholderStage(name: string): Stage {
   };
   return { ...common, name, plan: missing, identify: missing, observe: missing, judge: missing };
 }
-
-/** Looks at nothing, so it lets through only a campaign without a GPU. */
-export const placeholderIdleCheck: IdleCheck = {
-  ...common,
-  name: "preflight",
-  plan: async (_context, cards) => ({ plan: null, cards, windowMs: 0 }),
-  identify: async () => ({}),
-  observe: async (_plan, { cards }) => cards.filter(({ kind }) => kind !== "cpu").length,
-  judge: (_plan, gpus) => {
-    const reason = "no observer is built yet";
-    const verdict = gpus === 0 ? "pass" : "unknown";
-    return {
-      headline: reason,
-      gates: [{ id: "idle", verdict, mandatory: true, observed: null, threshold: null, reason }],
-    };
-  },
-};

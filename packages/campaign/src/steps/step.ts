@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type AbortCause, LanegateError } from "@lanegate/schema";
 import { syncDirectory } from "@lanegate/schema/host";
+import { CampaignError } from "../errors.js";
 import { historyOf } from "../journal/history.js";
 import type { EntryOf, Journal } from "../journal/journal.js";
 import { bootId } from "../locks/owner.js";
@@ -59,7 +60,9 @@ async function begin(step: EntryOf<"started">["step"], setting: Setting, journal
     journal.append({ event: "started", step, attempt, terms, ...machine });
   } catch (error) {
     await releaseSpace(dir);
-    throw error;
+    if (!isDiskFullError(error)) throw error;
+    const message = `the disk of ${dir} is full, so the ${step} did not begin and nothing was spent`;
+    throw new CampaignError("disk_full", message, { cause: error });
   }
   await syncDirectory(dir);
   return stepFolder({ step, attempt });
@@ -75,7 +78,7 @@ async function end(dir: string, journal: Journal, folder: string, cause: AbortCa
     if (!isDiskFullError(error)) throw error;
     await noteDiskFull(dir);
     const message = `the disk is full, so the record is not written yet; free some space, then run \`status\` on ${dir}`;
-    throw new LanegateError("unavailable", "disk_full", message, { cause: error });
+    throw new CampaignError("disk_full", message, { cause: error });
   }
 }
 

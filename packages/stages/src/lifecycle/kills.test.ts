@@ -74,7 +74,7 @@ describe("a coordinator that dies", { timeout: TIME_LIMIT_MS }, () => {
   });
 
   it("of a disk that fills at each journal entry of a run is classified so", async () => {
-    for (let nth = 2; ; nth++) {
+    for (let nth = 1; ; nth++) {
       const lane = await fakeLane().frozen();
       const { stdout } = await runCoordinator("run", lane.file, "full", nth);
       if (stdout === "pass\n") return expect(nth).toBeGreaterThan(15);

@@ -21,6 +21,6 @@ try {
   const act = { prepare, freeze, run }[step];
   console.log((await (act?.(file, fakeHarness, options) ?? campaignStatus(file))).record.verdict);
 } catch (error) {
-  if (!(error instanceof LanegateError) && accident !== "full") throw error;
-  console.log((error as LanegateError).code);
+  if (!(error instanceof LanegateError)) throw error;
+  console.log(error.code);
 }

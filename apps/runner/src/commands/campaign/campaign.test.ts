@@ -24,7 +24,7 @@ describe("a real kernel campaign on the command line", () => {
 
     const source = readFileSync(join(home, "marked.c"));
     appendFileSync(join(home, "marked.c"), "// drift\n");
-    expect(await lanegate(["run", file])).toMatchObject({ code: 1, stderr: expect.stringMatching(/marked\.c/) });
+    expect(await lanegate(["run", file])).toMatchObject({ code: 1, stderr: expect.stringMatching(/candidate source/) });
     rmSync(join(home, "marked.c"));
     appendFileSync(join(home, "marked.c"), source);
     expect(loads()).toBe(0);
