@@ -44,6 +44,7 @@ export function judgeRehearsal(plan: EndpointPlan, legs: readonly Leg[]): Judgem
       ...suiteWarnings(plan.workload.prompts),
       ...timingWarnings(passesOf(legs), speeds.formula),
       ...noiseWarnings(plan, speeds, noisePct),
+      ...speculationWarnings(plan, speeds),
     ],
     figures: { ...speeds, change_pct: noise && { ...noise }, result: null },
     run_estimate_ms: runEstimateMs(plan, legs),
@@ -82,6 +83,12 @@ function noiseWarnings({ rules }: EndpointPlan, { legs: [leg] }: Speeds, noisePc
   return needed > noisePct
     ? [...warnings, `to beat the baseline, the candidate needs ${percent(needed)} on this control`]
     : warnings;
+}
+
+function speculationWarnings({ rules }: EndpointPlan, { legs: [leg] }: Speeds): string[] {
+  if (!leg?.summary.draft_tokens || (rules.min_cycle_saving_ms ?? rules.max_acceptance_drift_points) === null) return [];
+  const keys = "`min_cycle_saving` and `max_acceptance_drift_points`";
+  return [`the gates assume that both arms speculate alike; if the candidate changes how, set ${keys} to null`];
 }
 
 function runEstimateMs({ workload, idle_gap_ms }: EndpointPlan, [leg]: readonly Leg[]): number {

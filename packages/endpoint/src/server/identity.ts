@@ -30,9 +30,9 @@ export async function identifyServer(spec: ServerSpec, options: IdentifyOptions 
   const files: Record<string, string> = {};
   for (const [done, path] of [...paths].entries()) {
     signal?.throwIfAborted();
-    onProgress?.({ task: "Hashing the server's files", done, total: paths.size });
+    const announce = (): void => onProgress?.({ task: "Hashing the server's files", done, total: paths.size });
     const inside = relative(cwd, path);
-    files[inside.startsWith("../") || isAbsolute(inside) ? path : inside] = await hashOnce(path);
+    files[inside.startsWith("../") || isAbsolute(inside) ? path : inside] = await hashOnce(path, announce);
   }
   const written = [spec.url ?? "", ...(spec.command ?? []), ...Object.values(spec.env ?? {})].join("\n");
   const used = [...written.matchAll(VARIABLE_PLACEHOLDER)].map(([, name = ""]) => [name, env[name] ?? ""] as const);
@@ -50,13 +50,14 @@ function programPath(name: string, cwd: string, env: NodeJS.ProcessEnv): string 
 const hashes = new Map<string, string>();
 
 /** Both arms usually name the same huge model. Any write moves `ctime`, which no program can set back. */
-export async function hashOnce(path: string): Promise<string> {
+export async function hashOnce(path: string, beforeLongRead?: () => void): Promise<string> {
   const { dev, ino, size, ctimeNs } = await stat(path, { bigint: true }).catch((cause) => {
     throw unreadableFile(path, cause);
   });
   // Timestamps are coarse, so a small file could be rewritten within one tick.
   if (size < 1n << 26n) return sha256File(path);
   const version = [dev, ino, size, ctimeNs].join();
+  if (!hashes.has(version)) beforeLongRead?.();
   const hash = hashes.get(version) ?? (await sha256File(path));
   hashes.set(version, hash);
   return hash;

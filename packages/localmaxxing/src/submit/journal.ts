@@ -12,7 +12,6 @@ import {
   submitOutcomeSchema,
 } from "@lanegate/schema";
 import { errorCodeOf, readDocument, sha256, syncDirectory, userDir, writeFileDurably } from "@lanegate/schema/host";
-import { provenanceIn } from "../build/provenance.js";
 import type { Payload } from "../payload/schema.js";
 import { folded } from "../service/leaderboard.js";
 
@@ -72,11 +71,11 @@ export function openJournal(url: string, payload: Payload, stateDir: string = us
 /** Named after the measurement, not the file, so that a copy or an edit of the notes is still the same submission. */
 function journalName(
   url: string,
-  { hfId, quantization, tokSOut, ttftMs, tokSPrefill, tokSTotal, notes }: Payload,
+  { hfId, quantization, tokSOut, ttftMs, tokSPrefill, tokSTotal }: Payload,
 ): string {
   const { hostname, port } = new URL(url);
   const service = `${isLoopbackUrl(url) ? "loopback" : hostname.replace(/^www\./, "")}:${port}`;
   const metrics = [tokSOut, ttftMs, tokSPrefill, tokSTotal].map((value) => value?.toPrecision(12) ?? null);
-  const measurement = provenanceIn(notes)?.evidenceSha256 ?? [hfId.toLowerCase(), folded(quantization), metrics];
+  const measurement = [hfId.toLowerCase(), folded(quantization), metrics];
   return sha256(canonicalJson([service, measurement])).slice(0, 32);
 }

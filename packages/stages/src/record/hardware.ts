@@ -19,37 +19,38 @@ export interface FoundHardware {
   readonly warnings: string[];
 }
 
+const FLAGS = "describe the server's cards with --gpu-name, --vram-gb and --gpu-count";
 const BACKENDS: Partial<Record<CampaignCard["kind"], string>> = { nvidia: "cuda", intel: "xpu" };
 
-export async function findHardware({ host, cards: used }: Source, options: HardwareOptions): Promise<FoundHardware> {
+export async function findHardware({ host, cards: used, provenance }: Source, options: HardwareOptions): Promise<FoundHardware> {
   const { devices, gpuName, gpuCount, vramGb, signal } = options;
   const isDeclared = gpuName !== undefined && vramGb !== undefined;
   if (host === null && !isDeclared) throw unknownHardware("the server ran on another machine");
   const named = devices ?? (used?.every(({ kind }) => kind === "cpu") ? ["cpu"] : undefined);
-  const needsDiscovery = !isDeclared && !named?.every((name) => name === "cpu");
+  const needsDiscovery = host !== null && !named?.every((name) => name === "cpu");
   const { cards: listed, failures } = needsDiscovery ? await discoverCards({ signal }) : { cards: [], failures: [] };
   const chosen =
     named === undefined && used !== undefined ? used.filter(({ kind }) => kind !== "cpu") : selectCards(listed, named);
-  if (chosen.length === 0 && failures[0] !== undefined) throw unknownHardware(failures[0].message);
+  if (!isDeclared && chosen.length === 0 && failures[0] !== undefined) throw unknownHardware(failures[0].message);
 
-  const declared = { id: "declared", kind: "other", name: gpuName ?? "", pci_address: null, uuid: null } as const;
+  const declared = { id: "declared", kind: "other", name: "", pci_address: null, uuid: null } as const;
   const overrides = [gpuName, gpuCount, vramGb].some((value) => value !== undefined);
   const count = gpuCount ?? (overrides ? Math.max(1, chosen.length) : chosen.length);
   const cards = Array.from({ length: count }, (_none, at) => {
     const card = chosen[at] ?? chosen[0] ?? declared;
     const memoryBytes = vramGb === undefined ? findCard(card, listed)?.memory_bytes : vramGb * 1024 ** 3;
-    const name = gpuName ?? card.name;
-    if (!memoryBytes || name === "")
+    const name = gpuName ?? (card.kind === "other" ? "" : card.name);
+    if (!memoryBytes || name === "") {
       throw unknownHardware(card === declared ? "no card was found" : `this machine does not list the card ${card.id}`);
+    }
     return { name, memoryBytes };
   });
   const hardware = describeHardware(cards, host);
+  const isGuess = devices === undefined && !overrides;
   const warnings = [
     /\[0x\w+\]/.test(hardware.gpuName ?? "") && "the driver does not know this card's name; give it with --gpu-name",
-    used === undefined &&
-      devices === undefined &&
-      !overrides &&
-      `the hardware is all that this machine has now (${cards.length} cards); --devices narrows it`,
+    isGuess && cards.length === 0 && !provenance.randomWeights && `no card was found, so the run is CPU-only; if not, ${FLAGS}`,
+    isGuess && cards.length > 0 && used === undefined && "every card of this machine is listed; --devices narrows that",
   ];
   return {
     hardware,
@@ -62,6 +63,6 @@ function unknownHardware(why: string): LanegateError {
   return new LanegateError(
     "input",
     "unknown_hardware",
-    `${why}; describe the server's cards with --gpu-name, --vram-gb and --gpu-count`,
+    `${why}; ${FLAGS}`,
   );
 }
