@@ -1,6 +1,6 @@
-export { buildPayload, type RunResult } from "./build/build.js";
-export { type Card, describeHardware } from "./build/hardware.js";
-export type { Provenance } from "./build/provenance.js";
+export { buildPayload, type RunResult } from "./assemble/build.js";
+export { type Card, describeHardware } from "./assemble/hardware.js";
+export type { Provenance } from "./assemble/provenance.js";
 export { LocalMaxxingError, type LocalMaxxingErrorCode } from "./errors.js";
 export { checkPayload, type PayloadCheck } from "./payload/check.js";
 export { readPayload } from "./payload/read.js";

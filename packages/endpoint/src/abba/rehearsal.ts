@@ -86,7 +86,8 @@ function noiseWarnings({ rules }: EndpointPlan, { legs: [leg] }: Speeds, noisePc
 }
 
 function speculationWarnings({ rules }: EndpointPlan, { legs: [leg] }: Speeds): string[] {
-  if (!leg?.summary.draft_tokens || (rules.min_cycle_saving_ms ?? rules.max_acceptance_drift_points) === null) return [];
+  if (!leg?.summary.draft_tokens || (rules.min_cycle_saving_ms ?? rules.max_acceptance_drift_points) === null)
+    return [];
   const keys = "`min_cycle_saving` and `max_acceptance_drift_points`";
   return [`the gates assume that both arms speculate alike; if the candidate changes how, set ${keys} to null`];
 }

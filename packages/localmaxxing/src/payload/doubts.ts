@@ -1,5 +1,5 @@
 import { didYouMean, type Fault, type Path } from "@lanegate/schema";
-import { HOME_PATH } from "../build/scrub.js";
+import { HOME_PATH } from "../assemble/scrub.js";
 import { textsOf } from "./rules.js";
 import { engineFlagsSchema, HARDWARE_KEYS, type Payload, payloadSchema } from "./schema.js";
 

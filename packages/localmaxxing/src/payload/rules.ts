@@ -1,5 +1,5 @@
 import { type Fault, type Path, secretInCommand } from "@lanegate/schema";
-import { SECRET_TEXT } from "../build/scrub.js";
+import { SECRET_TEXT } from "../assemble/scrub.js";
 import { isRecord } from "./schema.js";
 
 const SECOND_METRICS = ["ttftMs", "tokSPrefill", "tokSTotal", "peakVramGb"];

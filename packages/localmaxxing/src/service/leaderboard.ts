@@ -1,6 +1,6 @@
 import type { RateFormula } from "@lanegate/schema";
-import { listedName } from "../build/hardware.js";
-import { provenanceIn } from "../build/provenance.js";
+import { listedName } from "../assemble/hardware.js";
+import { provenanceIn } from "../assemble/provenance.js";
 import type { Payload } from "../payload/schema.js";
 import { type ServiceOptions, serviceUrl } from "./http.js";
 import { listRuns, type StoredRun } from "./runs.js";

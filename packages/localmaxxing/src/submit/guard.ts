@@ -1,5 +1,5 @@
 import { formatPath, isLoopbackUrl } from "@lanegate/schema";
-import { isRandomWeightRun } from "../build/provenance.js";
+import { isRandomWeightRun } from "../assemble/provenance.js";
 import { LocalMaxxingError } from "../errors.js";
 import { checkPayload } from "../payload/check.js";
 import type { Payload } from "../payload/schema.js";

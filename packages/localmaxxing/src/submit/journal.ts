@@ -69,10 +69,7 @@ export function openJournal(url: string, payload: Payload, stateDir: string = us
 }
 
 /** Named after the measurement, not the file, so that a copy or an edit of the notes is still the same submission. */
-function journalName(
-  url: string,
-  { hfId, quantization, tokSOut, ttftMs, tokSPrefill, tokSTotal }: Payload,
-): string {
+function journalName(url: string, { hfId, quantization, tokSOut, ttftMs, tokSPrefill, tokSTotal }: Payload): string {
   const { hostname, port } = new URL(url);
   const service = `${isLoopbackUrl(url) ? "loopback" : hostname.replace(/^www\./, "")}:${port}`;
   const metrics = [tokSOut, ttftMs, tokSPrefill, tokSTotal].map((value) => value?.toPrecision(12) ?? null);

@@ -1,4 +1,4 @@
-import { provenanceIn } from "../build/provenance.js";
+import { provenanceIn } from "../assemble/provenance.js";
 import { LocalMaxxingError } from "../errors.js";
 import type { Payload } from "../payload/schema.js";
 import type { Service } from "../service/http.js";

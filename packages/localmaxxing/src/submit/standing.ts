@@ -1,5 +1,5 @@
 import { convertRate, type Gate, verdictOf } from "@lanegate/schema";
-import { provenanceIn } from "../build/provenance.js";
+import { provenanceIn } from "../assemble/provenance.js";
 import { LocalMaxxingError } from "../errors.js";
 import type { Payload } from "../payload/schema.js";
 import type { Service } from "../service/http.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { sharedPath } from "#testing/needs";
-import { buildPayload, type RunResult } from "../build/build.js";
+import { buildPayload, type RunResult } from "../assemble/build.js";
 
 export const RUN: RunResult = {
   hfId: "example/Model-8B",

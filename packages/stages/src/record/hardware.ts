@@ -22,7 +22,10 @@ export interface FoundHardware {
 const FLAGS = "describe the server's cards with --gpu-name, --vram-gb and --gpu-count";
 const BACKENDS: Partial<Record<CampaignCard["kind"], string>> = { nvidia: "cuda", intel: "xpu" };
 
-export async function findHardware({ host, cards: used, provenance }: Source, options: HardwareOptions): Promise<FoundHardware> {
+export async function findHardware(
+  { host, cards: used, provenance }: Source,
+  options: HardwareOptions,
+): Promise<FoundHardware> {
   const { devices, gpuName, gpuCount, vramGb, signal } = options;
   const isDeclared = gpuName !== undefined && vramGb !== undefined;
   if (host === null && !isDeclared) throw unknownHardware("the server ran on another machine");
@@ -49,7 +52,10 @@ export async function findHardware({ host, cards: used, provenance }: Source, op
   const isGuess = devices === undefined && !overrides;
   const warnings = [
     /\[0x\w+\]/.test(hardware.gpuName ?? "") && "the driver does not know this card's name; give it with --gpu-name",
-    isGuess && cards.length === 0 && !provenance.randomWeights && `no card was found, so the run is CPU-only; if not, ${FLAGS}`,
+    isGuess &&
+      cards.length === 0 &&
+      !provenance.randomWeights &&
+      `no card was found, so the run is CPU-only; if not, ${FLAGS}`,
     isGuess && cards.length > 0 && used === undefined && "every card of this machine is listed; --devices narrows that",
   ];
   return {
@@ -60,9 +66,5 @@ export async function findHardware({ host, cards: used, provenance }: Source, op
 }
 
 function unknownHardware(why: string): LanegateError {
-  return new LanegateError(
-    "input",
-    "unknown_hardware",
-    `${why}; ${FLAGS}`,
-  );
+  return new LanegateError("input", "unknown_hardware", `${why}; ${FLAGS}`);
 }

@@ -1,0 +1,102 @@
+import { type DecodeSummary, type JsonValue, RATE_FORMULAS } from "@lanegate/schema";
+import { sha256 } from "@lanegate/schema/host";
+import type { Hardware, Payload } from "../payload/schema.js";
+import { CLIENT } from "../service/http.js";
+import { type Provenance, provenanceLine } from "./provenance.js";
+import { publicCommand, publicText } from "./scrub.js";
+
+/** One measured run, in plain values. What was not measured is left out or `null`. */
+export interface RunResult {
+  readonly hfId: string;
+  readonly modelRevision?: string | undefined;
+  readonly quantization: string;
+  readonly engineName: string;
+  readonly engineVersion?: string | null | undefined;
+  readonly backend?: string | undefined;
+  readonly hardware: Hardware;
+  /** Under the formula that `provenance` names. */
+  readonly tokensPerSecond: number;
+  readonly summary: Pick<DecodeSummary, "official" | "prompt_tokens" | "output_tokens">;
+  readonly cachedTokens?: number | null | undefined;
+  readonly contextTokens?: number | null | undefined;
+  readonly command?: string | readonly string[] | undefined;
+  readonly env?: Readonly<Record<string, string>> | undefined;
+  /** Draft counters of one request, or their mean over the requests. */
+  readonly draft?: { readonly drafted: number; readonly accepted: number } | null | undefined;
+  /** For the verified badge: the canonical prompt, and one request's output and raw timings. */
+  readonly sample?:
+    | { readonly prompt: string; readonly output: string; readonly timings: Record<string, JsonValue> }
+    | undefined;
+  readonly provenance: Provenance;
+  /** How it was measured, and then the user's own words. */
+  readonly notes?: string | undefined;
+}
+
+const NOTES_CHARACTERS = 2000;
+const SAMPLE_CHARACTERS = { prompt: 2000, output: 4000 };
+
+/** The submission for a run. Secrets and home folders are removed from its command and its notes. */
+export function buildPayload(run: RunResult): Payload {
+  const { official, prompt_tokens, output_tokens } = run.summary;
+  const { sample } = run;
+  return withoutGaps({
+    hfId: run.hfId,
+    modelRevision: run.modelRevision,
+    quantization: run.quantization,
+    hardware: run.hardware,
+    engineName: run.engineName,
+    engineVersion: run.engineVersion,
+    backend: run.backend,
+    tokSOut: run.tokensPerSecond,
+    ttftMs: official.ttft_ms || null,
+    tokSPrefill: official.tok_s_prefill || null,
+    tokSTotal: official.tok_s_total || null,
+    promptTokens: prompt_tokens && Math.round(prompt_tokens),
+    outputTokens: output_tokens && Math.round(output_tokens),
+    prefillTokens: run.cachedTokens,
+    contextLength: run.contextTokens,
+    batchSize: 1,
+    engineFlags: engineFlagsOf(run),
+    notes: notesOf(run),
+    submittedWith: `${CLIENT} record build`,
+    ...(sample && {
+      promptSha256: sha256(sample.prompt),
+      promptSample: cut(sample.prompt, SAMPLE_CHARACTERS.prompt),
+      outputSha256: sha256(sample.output),
+      outputSample: cut(sample.output, SAMPLE_CHARACTERS.output),
+      engineTimingsRaw: Object.keys(sample.timings).length > 0 ? sample.timings : null,
+    }),
+  }) as Payload;
+}
+
+/** The service reads most flags from the command by itself. */
+function engineFlagsOf({ command, env, draft }: RunResult): Payload["engineFlags"] {
+  if (command === undefined && !draft) return undefined;
+  return {
+    commandSnippet: command === undefined ? "" : publicCommand(command, env),
+    concurrency: 1,
+    temperature: 0,
+    ...(draft && {
+      specDecoding: true,
+      specDraftTokens: Math.round(draft.drafted),
+      specAcceptedTokens: Math.round(draft.accepted),
+      specAcceptanceRate: Number((draft.accepted / draft.drafted).toFixed(4)),
+    }),
+  };
+}
+
+function notesOf({ provenance, notes = "" }: RunResult): string {
+  const formula = `tokSOut = ${RATE_FORMULAS[provenance.formula]}. The other metrics are the official client's.`;
+  const last = provenanceLine(provenance);
+  return `${cut(`${formula} ${publicText(notes)}`.trim(), NOTES_CHARACTERS - last.length - 1)}\n${last}`;
+}
+
+/** At most `length` UTF-16 units, and never half a character. */
+function cut(text: string, length: number): string {
+  return text.slice(0, length).replace(/[\uD800-\uDBFF]$/, "");
+}
+
+/** The service wants what was not measured left out. */
+function withoutGaps(fields: object): object {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null && value !== undefined));
+}
