@@ -142,6 +142,7 @@ describe("the traffic", () => {
     await expect(runKv(standIn.url, { max_requests: 9 })).rejects.toThrow(/10 requests.*--max-requests 9/);
     await expect(runKv(standIn.url, { max_total_tokens: 9000 })).rejects.toMatchObject({ code: "over_budget" });
     await expect(runKv(standIn.url, { warm_tokens: 3900 })).rejects.toThrow(/exceed the context of 4,000/);
+    await expect(runKv(standIn.url, { extra_body: { n: 8 } })).rejects.toThrow(/^extra_body: must leave/);
     expect(standIn.requests).toEqual([]);
   });
 
@@ -217,6 +218,16 @@ describe("a no, with its why and next step", () => {
     const found = await experiment({ dialect: "sglang", damagesRestores: true }, { answers });
     expect(gateIn(found, "functional")).toMatchObject({ verdict: "fail", observed: { mode: answers } });
     expect(found.advice.map(({ id }) => id)).toEqual(["wrong_after_reuse"]);
+  });
+
+  it("forgives a branch that parts from its control only at a near tie", async () => {
+    const { run } = await experiment({ dialect: "sglang", damagesRestores: true }, { answers: "control" });
+    const verdictAt = (control_margin: number) => {
+      for (const receipt of run.stages.changed?.sent ?? []) Object.assign(receipt, { control_margin });
+      return gateIn(judgeKv(run), "functional");
+    };
+    expect(verdictAt(0.1)).toMatchObject({ verdict: "pass", observed: { equal: 3, tied: 1 } });
+    expect(verdictAt(0.3).verdict).toBe("fail");
   });
 
   it.each(["ninfer", "vllm", "sglang"] as const)("%s: detects another client, and a restart", async (dialect) => {

@@ -43,9 +43,10 @@ export async function runKv(
   if (first?.reply && run.stopped === null) {
     const branches = branchPrompts({ ...warm, reply: first.reply }, plan);
     run.common_prefix_tokens = await commonPrefix(prepared, warm.prompt, branches[0] as Prompt);
-    if (plan.answers === "control") await stage("control", (sent) => sendControl(traffic, branches, sent));
+    const controls =
+      plan.answers === "control" ? await stage("control", (sent) => sendControl(traffic, branches, sent)) : [];
     await stage("pressure", (sent) => sendPressure(traffic, sent));
-    await stage("changed", (sent) => sendChanged(traffic, branches, sent));
+    await stage("changed", (sent) => sendChanged(traffic, branches, controls, sent));
   }
 
   const { decision, verdict, gates, advice } = judgeKv(run);

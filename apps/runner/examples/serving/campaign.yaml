@@ -2,6 +2,7 @@
 # `lanegate demo serving` writes demo.gguf, a model with random weights, beside this file.
 lane: host prompt cache of llama-server
 profile: quick
+devices: cpu
 
 kv:
   server:

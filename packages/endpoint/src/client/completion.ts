@@ -18,6 +18,8 @@ export interface Completion extends TokenCounts {
   readonly reasoningField: "reasoning" | "reasoning_content" | null;
   readonly finishReason: string | null;
   readonly tokenIds: number[] | null;
+  /** The entries of `logprobs.content`, one for each token, if they were asked for. */
+  readonly logprobs: JsonValue[];
   readonly chunks: Chunk[];
   /** The last non-null value of each top-level field but `choices`: `id`, `usage`, `timings`, `sglext` and so on. */
   readonly fields: Record<string, JsonValue>;
@@ -47,6 +49,7 @@ export function completionBuilder(): CompletionBuilder {
   const fields: JsonObject = Object.create(null);
   const chunks: Chunk[] = [];
   const tokenIds: number[] = [];
+  const logprobs: JsonValue[] = [];
   let text = "";
   let reasoning = "";
   let reasoningField: Completion["reasoningField"] = null;
@@ -84,6 +87,8 @@ export function completionBuilder(): CompletionBuilder {
       if (isFilled(choice.finish_reason)) finishReason = choice.finish_reason;
       else if (event.stop === true) finishReason = event.stop_type === "limit" ? "length" : "stop";
 
+      if (isObject(choice.logprobs) && Array.isArray(choice.logprobs.content))
+        logprobs.push(...choice.logprobs.content);
       const ids = appendIds(choice, tokenIds);
       if (!hasText && ids === 0) return;
       const total = runningTotal(event);
@@ -100,6 +105,7 @@ export function completionBuilder(): CompletionBuilder {
       reasoningField,
       finishReason,
       tokenIds: tokenIds.length > 0 ? tokenIds : null,
+      logprobs,
       chunks,
       fields: { ...fields },
       streamed,

@@ -42,6 +42,7 @@ export interface Engine {
   readonly readsLog: boolean;
   /** Whether simultaneous requests can all reuse one cached prefix. */
   readonly sharesPrefix: boolean;
+  readonly givesLogprobs: boolean;
   /** Added to every request. */
   readonly requestFields: Readonly<Record<string, JsonValue>>;
   quietMs(server: KvServer): number;

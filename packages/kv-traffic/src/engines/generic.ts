@@ -6,6 +6,7 @@ export const generic: Engine = {
   metricsPrefix: null,
   readsLog: false,
   sharesPrefix: false,
+  givesLogprobs: false,
   requestFields: {},
   quietMs: () => 0,
   inspect: async () => ({}),

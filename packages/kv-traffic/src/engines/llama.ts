@@ -16,6 +16,7 @@ export const llama: Engine = {
   readsLog: true,
   // A restore moves the prefix into one slot, and slots share nothing.
   sharesPrefix: false,
+  givesLogprobs: true,
   requestFields: { ...KEEP_REASONING, cache_prompt: true },
   quietMs: () => 200,
 

@@ -12,6 +12,7 @@ export const ninfer: Engine = {
   metricsPrefix: null,
   readsLog: true,
   sharesPrefix: true,
+  givesLogprobs: false,
   requestFields: { preserve_thinking: true },
   // A stage's last counters land up to one interval after its last request, and an idle interval is not written.
   quietMs: ({ reads_log, stats_interval_ms }) =>

@@ -23,6 +23,7 @@ export const sglang: Engine = {
   metricsPrefix: "sglang:",
   readsLog: false,
   sharesPrefix: true,
+  givesLogprobs: true,
   requestFields: { ...KEEP_REASONING, return_cached_tokens_details: true },
   quietMs: () => 1500,
   inspect: async (sources) => sglangFacts(sources.metrics, await serverInfo(sources)),

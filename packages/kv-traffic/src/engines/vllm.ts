@@ -9,6 +9,7 @@ export const vllm: Engine = {
   metricsPrefix: "vllm:",
   readsLog: false,
   sharesPrefix: true,
+  givesLogprobs: true,
   requestFields: KEEP_REASONING,
   quietMs: () => 1500,
   inspect: async ({ metrics }) => vllmFacts(metrics),

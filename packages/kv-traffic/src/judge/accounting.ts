@@ -8,12 +8,16 @@ export function accounting(facts: Case): Finding {
   const { stages, run } = facts;
   const sent = sum(stages.map((stage) => stage.sent?.length ?? stage.start_ids.length));
   const faults = accountingFaults(facts);
-  const observed = { requests: sent, seen: sumOfAll(stages.map(({ telemetry }) => telemetry.requests)), faults };
+  const observed = {
+    requests: sent,
+    seen: sumOfAll(stages.map(({ telemetry }) => telemetry.requests)),
+    faults: faults.length,
+  };
   const finding = (verdict: Finding["verdict"], reason: string): Finding => ({
     verdict,
     reason,
     observed,
-    threshold: { faults: [] },
+    threshold: { faults: 0 },
   });
 
   if (faults.length > 0)

@@ -5,6 +5,10 @@ import { reuseOf } from "./reuse.js";
 
 const NORMAL_STOPS = ["stop", "stop_token", "stop_string", "eos", "eos_token", "end_turn"];
 
+// A prefix restored to other cells of the pool is summed in another order. On llama-server that moves the gap between
+// two tokens by up to 0.1, which flips a greedy choice now and then.
+const NEAR_TIE_NATS = 0.25;
+
 export function endedNormally({ finish_reason }: { finish_reason?: string | null }): boolean {
   return NORMAL_STOPS.includes(finish_reason ?? "stop");
 }
@@ -60,12 +64,12 @@ function byControl(facts: Case): Finding {
   if (!controls || !branches || facts.run?.stopped)
     return { observed: { mode: "control" }, ...notReached(facts, "changed") };
   const expected = new Map(controls.map(({ prompt_sha256, answer_sha256 }) => [prompt_sha256, answer_sha256]));
-  const differing = branches.filter(
-    ({ prompt_sha256, answer_sha256 }) => expected.get(prompt_sha256) !== answer_sha256,
-  );
+  const unequal = branches.filter(({ prompt_sha256, answer_sha256 }) => expected.get(prompt_sha256) !== answer_sha256);
+  const differing = unequal.filter(({ control_margin }) => control_margin === null || control_margin > NEAR_TIE_NATS);
+  const [equal, tied] = [branches.length - unequal.length, unequal.length - differing.length];
   const measured = {
-    observed: { mode: "control", equal: branches.length - differing.length },
-    threshold: { equal: branches.length },
+    observed: { mode: "control", equal, tied },
+    threshold: { equal_or_tied: branches.length, tie_nats: NEAR_TIE_NATS },
   };
   if (branches.some(({ prompt_sha256 }) => !expected.get(prompt_sha256))) {
     return {
@@ -78,7 +82,7 @@ function byControl(facts: Case): Finding {
     return {
       ...measured,
       verdict: "pass",
-      reason: `${branches.length} of ${branches.length} answers equal a never-evicted control's`,
+      reason: `${equal} of ${branches.length} answers equal a never-evicted control's${tied > 0 ? `, and ${tied} up to a near tie` : ""}`,
     };
   }
   const reason = `${differing.length} of ${branches.length} answers differ from a never-evicted control's`;

@@ -1,6 +1,7 @@
 import type { KvPlan, KvRun, WorkOptions } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
 import type { Budget } from "./budget.js";
+import { controlMargin } from "./control-margin.js";
 import { branchPrompt, type Prompt, type WarmTurn } from "./conversation.js";
 import { branchTokens } from "./plan.js";
 import type { Exchange, Send } from "./sender.js";
@@ -45,9 +46,18 @@ export async function sendControl(traffic: Traffic, prompts: readonly Prompt[], 
   await sendBranches(traffic, "control", [...primer, ...named], sent);
 }
 
-export async function sendChanged(traffic: Traffic, prompts: readonly Prompt[], sent: Exchange[]): Promise<void> {
+export async function sendChanged(
+  traffic: Traffic,
+  prompts: readonly Prompt[],
+  controls: readonly Exchange[],
+  sent: Exchange[],
+): Promise<void> {
   const named = prompts.map((prompt, at) => ({ id: `changed-${at + 1}`, prompt }));
   await sendBranches(traffic, "changed", named, sent);
+  for (const { prompt, reply, receipt } of sent) {
+    const control = controls.findLast((earlier) => earlier.prompt === prompt)?.reply;
+    if (control && reply) receipt.control_margin = controlMargin(control.logprobs, reply.logprobs);
+  }
 }
 
 async function sendBranches(

@@ -25,12 +25,15 @@ export interface Order {
 /** Sends one request, once. Its failure is in the receipt; only a spent budget throws. */
 export type Send = (order: Order) => Promise<Exchange>;
 
+const RUNNERS_UP = { logprobs: true, top_logprobs: 4 };
+
 export function chatBody({ engine, server }: Target, settings: KvSettings, messages: readonly Message[]): ChatBody {
   const [own, extra] = [engine.requestFields, settings.extra_body ?? {}];
   const switches = [own.chat_template_kwargs, extra.chat_template_kwargs].filter((value) => value !== undefined);
   const merged: Record<string, JsonValue> =
     switches.length > 0 ? { chat_template_kwargs: Object.assign({}, ...switches) } : {};
-  return { ...{ temperature: 0 }, ...own, ...extra, ...merged, model: server.model, messages };
+  const greedy = { temperature: 0, ...(settings.answers === "control" && engine.givesLogprobs && RUNNERS_UP) };
+  return { ...greedy, ...own, ...extra, ...merged, model: server.model, messages };
 }
 
 export function createSender(target: Target, settings: KvSettings, budget: Budget, signal?: AbortSignal): Send {
@@ -57,7 +60,7 @@ export function createSender(target: Target, settings: KvSettings, budget: Budge
   };
 }
 
-export function blankReceipt(id: string, seed: number, promptSha256: string, sentAtMs: number): KvReceipt {
+function blankReceipt(id: string, seed: number, promptSha256: string, sentAtMs: number): KvReceipt {
   return {
     id,
     seed,
@@ -65,6 +68,7 @@ export function blankReceipt(id: string, seed: number, promptSha256: string, sen
     prompt_sha256: promptSha256,
     answer_sha256: null,
     nonce_matched: null,
+    control_margin: null,
     finish_reason: null,
     error: null,
     prompt_tokens: null,

@@ -52,6 +52,8 @@ const receiptSchema = z.object({
   answer_sha256: sha256Schema.nullable(),
   /** Whether the answer holds its own nonce and no other request's. */
   nonce_matched: flag,
+  /** Where a branch first parts from its control: how much less likely, in nats, the control found the branch's token. */
+  control_margin: z.number().nullable(),
   finish_reason: z.string().nullable(),
   error: z.string().nullable(),
   prompt_tokens: counter,

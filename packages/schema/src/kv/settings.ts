@@ -17,6 +17,9 @@ export const kvGateIdSchema = z.enum([
 ]);
 export type KvGateId = z.infer<typeof kvGateIdSchema>;
 
+// The budget and the accounting rest on these.
+const OWN_FIELDS = ["messages", "model", "seed", "n", "max_tokens", "max_completion_tokens", "n_predict"];
+
 /** The choices in a KV run. Each is a key of a campaign's `kv` section, and a flag of `kv run`. */
 export const kvSettingsSchema = z
   .strictObject({
@@ -44,7 +47,13 @@ export const kvSettingsSchema = z
     max_total_tokens: size.describe("The hard budget of prompt and output tokens. 5,000,000 by default."),
     optional_gates: z.array(kvGateIdSchema).describe("Gates to report without letting them decide the verdict."),
     seed: z.int().nonnegative().describe("Seeds the documents' text. Their nonces are fresh in every run."),
-    extra_body: z.record(z.string(), z.json()).describe("Fields added to each request, such as chat_template_kwargs."),
+    extra_body: z
+      .record(z.string(), z.json())
+      .refine(
+        (body) => !OWN_FIELDS.some((field) => field in body),
+        `must leave these to Lanegate: ${OWN_FIELDS.join(", ")}`,
+      )
+      .describe("Fields added to each request, such as chat_template_kwargs."),
     keep_text: z.boolean().describe("Store prompts and answers whole, not only as hashes."),
     quiet_ms: z.number().nonnegative().describe("How long telemetry must hold still to end a stage."),
   })
