@@ -28,6 +28,8 @@ describe("a campaign file", () => {
 
   it.each([
     [`${KERNEL}profle: quick`, /campaign.yaml:4: profle: unknown key `profle`; did you mean `profile`/],
+    [`${KERNEL}devices: [0, "0"]`, /devices: names a card twice/],
+    [`${KERNEL}checks: { lint: true }`, /checks.lint: expected a command/],
     ["lane: x", /lists no stage/],
     ["lane: x\ncounters:", /:2: counters: profiles the arms of `kernel`/],
     [`${KERNEL}schema_version: 2`, /newer than this release/],
@@ -36,6 +38,10 @@ describe("a campaign file", () => {
     [`${KERNEL}sources: { measured: . }`, /is a key of the record's `candidate`/],
   ])("names the fault in %j", async (text, fault) => {
     await expect(load(text)).rejects.toThrow(fault);
+  });
+
+  it("takes cards with commas between, and keys with nothing after them", async () => {
+    expect(await load(`${KERNEL}devices: 0, 1\nchecks:\nsources:`)).toMatchObject({ devices: ["0", "1"], checks: {} });
   });
 
   it("gives way to flags", async () => {

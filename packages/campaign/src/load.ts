@@ -3,7 +3,7 @@ import { dirname, join, parse } from "node:path";
 import { type Campaign, campaignSchema, checkValue, formatPath, parseWith } from "@lanegate/schema";
 import { readDocument, resolveUserPath } from "@lanegate/schema/host";
 import { CampaignError } from "./errors.js";
-import { JOURNAL } from "./store/layout.js";
+import { JOURNAL, WORK_DIR_SUFFIX } from "./store/layout.js";
 
 /** Values that take the place of the campaign file's. */
 export interface Overrides {
@@ -55,13 +55,13 @@ function isMapping(value: unknown): value is Record<string, unknown> {
 /** `NAME.lanegate` beside `NAME.yaml`, unless the file is the `campaign.yaml` of a work directory. */
 export function defaultWorkDir(file: string): string {
   const { dir, name } = parse(resolveUserPath(file));
-  return name === "campaign" && existsSync(join(dir, JOURNAL)) ? dir : join(dir, `${name}.lanegate`);
+  return name === "campaign" && existsSync(join(dir, JOURNAL)) ? dir : join(dir, name + WORK_DIR_SUFFIX);
 }
 
 /** The work directory that a user means by one, by a file in one, or by a campaign file or its folder. */
 export function findWorkDir(path: string): string {
   const given = resolveUserPath(path);
   const isFile = existsSync(given) && statSync(given).isFile();
-  const guesses = isFile ? [defaultWorkDir(given), dirname(given)] : [given, join(given, "campaign.lanegate")];
+  const guesses = isFile ? [defaultWorkDir(given), dirname(given)] : [given, join(given, `campaign${WORK_DIR_SUFFIX}`)];
   return guesses.find((dir) => existsSync(join(dir, JOURNAL))) ?? given;
 }

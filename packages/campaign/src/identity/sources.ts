@@ -5,7 +5,7 @@ import { resolveUserPath, runProgram, sha256 } from "@lanegate/schema/host";
 import { CampaignError } from "../errors.js";
 import type { StageContext } from "../stage/stage.js";
 import { unlessAbsent } from "../store/absent.js";
-import { OWN_NAMES } from "../store/layout.js";
+import { OWN_NAMES, WORK_DIR_SUFFIX } from "../store/layout.js";
 import { digestOf } from "../store/sealed-files.js";
 
 const GIT_TIMEOUT_MS = 300_000;
@@ -17,7 +17,7 @@ export interface SourceTree {
   readonly changes: Readonly<Record<string, string>>;
 }
 
-/** The campaign's source trees by name. The work directory may lie in one without making it dirty. */
+/** The campaign's source trees by name. Work directories may lie in one without making it dirty. */
 export async function readSourceTrees(
   { campaign, baseDir, signal }: Pick<StageContext, "campaign" | "baseDir" | "signal">,
   workDir: string,
@@ -59,7 +59,7 @@ async function readTree(key: string, path: string, workDir: string, signal: Abor
   const changes: Record<string, string> = Object.create(null);
   for (const name of rows.filter(Boolean).map((row) => row.slice("?? ".length))) {
     const file = join(root, name);
-    if (isLanegates(file, workDir)) continue;
+    if (isLanegates(file, workDir) || name.includes(`${WORK_DIR_SUFFIX}/`)) continue;
     const isNestedTree = (await unlessAbsent(stat(join(file, ".git")))) !== undefined;
     changes[name] = isNestedTree
       ? sha256(canonicalJson(await readTree(key, file, workDir, signal)))

@@ -6,6 +6,7 @@ import { refuseDrift } from "../identity/drift.js";
 import { entriesOf, historyOf } from "../journal/history.js";
 import { disclose, earlierAttempts, refuseReplacement } from "../ledger/earlier-attempts.js";
 import { loadCampaign } from "../load.js";
+import { withCards } from "../locks/cards.js";
 import { writePackets } from "../packets/packets.js";
 import { outcomeOf } from "../record/outcome.js";
 import { recordOf } from "../record/record.js";
@@ -13,7 +14,7 @@ import { JOURNAL } from "../store/layout.js";
 import { readSealed } from "../store/sealed-files.js";
 import { withUnspentWorkDir } from "../work-dir/open.js";
 import { type CampaignStatus, statusOf } from "../work-dir/status.js";
-import { candidatesOf } from "./plan.js";
+import { candidatesOf, cardsOf } from "./plan.js";
 import { type CampaignOptions, type Harness, settingOf, workDirOf } from "./setting.js";
 import { performStep } from "./step.js";
 
@@ -33,7 +34,8 @@ export async function freeze(file: string, harness: Harness, options: CampaignOp
       throw refuse(`the latest rehearsal in ${dir} did not pass`);
     }
     const plan = await readSealed(dir, planned.file, campaignPlanSchema);
-    await refuseDrift(setting, plan);
+    // Identifying may open the cards.
+    await withCards(cardsOf(plan.stages), () => refuseDrift(setting, plan));
     const earlier_attempts = await earlierAttempts(setting, candidatesOf(plan));
     refuseReplacement(setting, earlier_attempts);
     if (frozen !== undefined) {

@@ -23,8 +23,9 @@ export async function planCampaign(step: Step, smoke: readonly string[]): Promis
   const { dir, journal, folder, harness } = step;
   const built_dir = `${folder}/built`;
   const context = contextOf(step, built_dir);
-  for (const each of [context.builtDir, context.cacheDir]) await mkdir(each, { recursive: true });
-  await writeFile(join(context.cacheDir, ".gitignore"), "*\n", { flag: "wx" }).catch(() => {});
+  await mkdir(context.builtDir, { recursive: true });
+  const isNewCache = (await mkdir(context.cacheDir, { recursive: true })) !== undefined;
+  if (isNewCache) await writeFile(join(context.cacheDir, ".gitignore"), "*\n");
   const trees = await readSourceTrees(step, dir);
 
   const phases: CampaignPhase[] = [];

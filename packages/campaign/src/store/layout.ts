@@ -1,3 +1,6 @@
+/** Ends the name of a default work directory. */
+export const WORK_DIR_SUFFIX = ".lanegate";
+
 // Sealed.
 export const JOURNAL = "journal.jsonl";
 export const RECORD = "record.json";

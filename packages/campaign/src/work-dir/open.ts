@@ -4,6 +4,7 @@ import { CampaignError } from "../errors.js";
 import { historyOf } from "../journal/history.js";
 import { type Journal, type JournalFile, readJournal } from "../journal/journal.js";
 import { takeLock } from "../locks/lock.js";
+import { outcomeOf } from "../record/outcome.js";
 import { EVIDENCE, JOURNAL, LOCK, PACKETS, RECORD } from "../store/layout.js";
 import { recover } from "./recover.js";
 
@@ -12,37 +13,42 @@ export async function withUnspentWorkDir<Result>(
   dir: string,
   work: (journal: Journal) => Promise<Result>,
 ): Promise<Result> {
-  refuseForeignFiles(dir);
   const lock = await takeLock(join(dir, LOCK), "long");
   if (lock.release === undefined) {
     throw new CampaignError("work_directory_in_use", `${dir} is in use by process ${lock.pid}`);
   }
   try {
-    const journal = await recover(dir, await readJournal(dir));
-    const { consumed } = historyOf(journal.entries);
-    if (consumed !== undefined) {
-      const next =
-        "`status` shows its outcome. A new attempt needs a new work directory (--dir), and discloses this one.";
-      throw new CampaignError("packet_spent", `the packet in ${dir} had its one run at ${consumed.at}\n${next}`);
-    }
+    const journal = await recover(dir, await readOwnJournal(dir));
+    refuseSpent(dir, journal);
     return await work(journal);
   } finally {
     await lock.release();
   }
 }
 
-/** Without a journal these are somebody else's, or what is left of a campaign. Neither may be written over. */
-export function refuseForeignFiles(dir: string): void {
+function refuseSpent(dir: string, { entries }: Journal): void {
+  const { consumed, latest } = historyOf(entries);
+  if (consumed === undefined || latest === undefined) return;
+  const { verdict, headline } = outcomeOf(latest);
+  const lines = [
+    `the packet in ${dir} is spent: it had its one run at ${consumed.at}`,
+    `${verdict}: ${headline}`,
+    "a new attempt needs a new work directory (--dir), and will disclose this one",
+  ];
+  throw new CampaignError("packet_spent", lines.join("\n  "));
+}
+
+/** Sealed names without a journal are somebody else's, or what is left of a campaign. Neither may be written over. */
+async function readOwnJournal(dir: string): Promise<JournalFile> {
   const found = [RECORD, EVIDENCE, PACKETS].find((name) => existsSync(join(dir, name)));
-  if (found === undefined || existsSync(join(dir, JOURNAL))) return;
-  throw new CampaignError("damaged_evidence", `${dir} holds ${found}, but ${JOURNAL} is missing`);
+  const file = await readJournal(dir);
+  if (found === undefined || file.entries.length > 0) return file;
+  throw new CampaignError("damaged_evidence", `${dir} holds ${found}, but ${JOURNAL} is missing or empty`);
 }
 
 /** The journal of a directory in which some step has begun. */
 export async function readBegunJournal(dir: string): Promise<JournalFile> {
-  refuseForeignFiles(dir);
-  const file = await readJournal(dir);
+  const file = await readOwnJournal(dir);
   if (file.entries.length > 0) return file;
-  if (existsSync(join(dir, RECORD))) throw new CampaignError("damaged_evidence", `${JOURNAL} is empty`);
   throw new CampaignError("not_a_work_directory", `${dir} is not a work directory: no \`prepare\` has begun there`);
 }

@@ -8,7 +8,7 @@ import { durationMsSchema } from "../primitives.js";
 import { baselineSchema } from "./baseline.js";
 import { formatVersionSchema } from "./version.js";
 
-const text = z.string().trim().min(1);
+const text = z.string().trim().min(1, "is empty");
 
 /** Values by name. The names become keys of the record and names of files, and may not be any of `taken`. */
 function byName<Value extends z.ZodType>(value: Value, taken: readonly string[] = []): z.ZodRecord<z.ZodString, Value> {
@@ -24,16 +24,26 @@ function byName<Value extends z.ZodType>(value: Value, taken: readonly string[] 
 
 const CANDIDATE_KEYS = ["imported", "measured", "device_primitive_executed", "candidate_moe_c_sha256"];
 
-const checkSchema = z.union([
-  text,
-  z.strictObject({
-    run: text.describe("The command, given to /bin/sh."),
-    cwd: text.optional().describe("Where it runs. The campaign file's folder by default."),
-    timeout: durationMsSchema.optional().describe("How long it may take. 30min by default."),
-  }),
-]);
+const checkSchema = z.union(
+  [
+    text,
+    z.strictObject({
+      run: text.describe("The command, given to /bin/sh."),
+      cwd: text.optional().describe("Where it runs. The campaign file's folder by default."),
+      timeout: durationMsSchema.optional().describe("How long it may take. 30min by default."),
+    }),
+  ],
+  { error: "expected a command, or a map with the key `run`" },
+);
 
 const deviceSchema = z.union([z.int().nonnegative().transform(String), text]);
+
+const devicesSchema = z
+  .union([z.array(deviceSchema), deviceSchema.transform((list) => list.split(/[\s,]+/).filter(Boolean))], {
+    error: "expected a list of cards, such as [0, 1]",
+  })
+  .refine((devices) => devices.length > 0, "names no card")
+  .refine((devices) => new Set(devices).size === devices.length, "names a card twice");
 
 /** YAML reads a key with nothing after it as null, and its writer means "with every default". */
 function section<Schema extends z.ZodType>(schema: Schema): z.ZodPreprocess<Schema> {
@@ -54,16 +64,16 @@ export const campaignSchema = z
       .enum(["lab", "quick"])
       .default("lab")
       .describe("`lab` is the full protocol. `quick` shortens it for demos, CI and trials."),
-    devices: z
-      .union([z.array(deviceSchema).min(1), deviceSchema.transform((device) => [device])])
-      .optional()
-      .describe("The cards to use, each by index, PCI address or UUID."),
+    devices: devicesSchema.optional().describe("The cards to use, each by index, PCI address or UUID."),
     baseline: baselineSchema.optional().describe("The standing record that the lane is measured against."),
-    checks: z
-      .union([byName(checkSchema), z.array(checkSchema)])
+    checks: section(
+      z.union([byName(checkSchema), z.array(checkSchema)], {
+        error: "expected commands by name, such as { lint: ruff check . }",
+      }),
+    )
       .optional()
       .describe("Your own test and lint commands, by name. `prepare` runs them, and each must exit 0."),
-    sources: byName(text, CANDIDATE_KEYS)
+    sources: section(byName(text, CANDIDATE_KEYS))
       .optional()
       .describe("Git working trees by name. The packet binds the commit of each, and any uncommitted change."),
     replacement: z

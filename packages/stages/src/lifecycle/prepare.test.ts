@@ -86,6 +86,12 @@ checks:
     await expect(lane.prepare({ dir: lane.home })).rejects.toThrow(/holds record.json/);
     expect(readFileSync(join(lane.home, "record.json"), "utf8")).toBe("mine");
   });
+
+  it("does not write over the evidence of a journal that was emptied", async () => {
+    const lane = await fakeLane().frozen();
+    lane.edit("journal.jsonl", () => "");
+    await expect(lane.prepare()).rejects.toThrow(/journal.jsonl is missing or empty/);
+  });
 });
 
 describe("freeze", () => {
