@@ -15,6 +15,8 @@ namespace {
 
 // Handing a part to a spinning thread costs about as much as reading this.
 constexpr size_t MIN_BYTES_PER_THREAD = 32 << 10;
+// A launch too large for the cores' own caches is dealt out in pieces, so that a slow thread takes fewer.
+constexpr size_t PIECE_BYTES = 1 << 20, MIN_PIECES_PER_THREAD = 3;
 constexpr size_t HUGE_PAGE_BYTES = 2 << 20;
 
 // Inaccessible pages lie on both sides, so a wild kernel crashes instead of corrupting the process that judges it.
@@ -88,6 +90,7 @@ struct Step {
   Call call{};
   int64_t groups;
   unsigned parts = 1;
+  int64_t pieces = 1;
 
   Step(const Launch& launch, unsigned threads)
       : kernel(static_cast<CpuKernel*>(launch.kernel.get())), groups(int64_t(launch.grid[0]) * launch.grid[1] * launch.grid[2]) {
@@ -109,11 +112,20 @@ struct Step {
     if (kernel->function) return;
     if (signature != kernel->builtin.signature) throw Failure("bad_argument", kernel->entry + " is given the wrong arguments");
     parts = std::clamp<int64_t>(bytes / MIN_BYTES_PER_THREAD, 1, std::min<int64_t>(threads, groups));
+    bool dealt = parts > 1 && bytes / PIECE_BYTES >= MIN_PIECES_PER_THREAD * parts;
+    pieces = dealt ? std::min<int64_t>(bytes / PIECE_BYTES, groups) : parts;
   }
 
-  static void run_part(const void* context, unsigned part, unsigned parts) {
-    const Step& step = *static_cast<const Step*>(context);
-    step.kernel->builtin.groups(step.call, step.groups * part / parts, step.groups * (part + 1) / parts);
+  struct Work {
+    const Step& step;
+    std::atomic<int64_t> next_piece;
+  };
+
+  static void run_part(void* context, unsigned part) {
+    auto& [step, next_piece] = *static_cast<Work*>(context);
+    for (int64_t piece = part; piece < step.pieces; piece = step.pieces > step.parts ? next_piece++ : step.pieces) {
+      step.kernel->builtin.groups(step.call, step.groups * piece / step.pieces, step.groups * (piece + 1) / step.pieces);
+    }
   }
 
   void run(Pool& pool) const {
@@ -124,9 +136,10 @@ struct Step {
       kernel->function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], f[0], f[1], f[2], f[3], f[4],
                        f[5], f[6], f[7]);
     } else if (parts == 1) {
-      run_part(this, 0, 1);
+      kernel->builtin.groups(call, 0, groups);
     } else {
-      pool.run(run_part, this, parts);
+      Work work{*this, parts};
+      pool.run(run_part, &work, parts);
     }
   }
 };

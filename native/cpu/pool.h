@@ -12,7 +12,7 @@ namespace lanegate::cpu {
 
 class Pool {
  public:
-  using Task = void (*)(const void* context, unsigned part, unsigned parts);
+  using Task = void (*)(void* context, unsigned part);
 
   ~Pool() {
     for (auto& helper : helpers_) {
@@ -33,19 +33,18 @@ class Pool {
 
   // A part goes to the same thread each time, whose cache may still hold its data. The caller takes back any part
   // that has not begun when its own is done, so a sleeping or starved helper delays nothing.
-  void run(Task task, const void* context, unsigned parts) {
+  void run(Task task, void* context, unsigned parts) {
     for (unsigned i = 0; i + 1 < parts; i++) {
       Helper& helper = *helpers_[i];
       helper.task = task;
       helper.context = context;
-      helper.parts = parts;
       helper.state.store(POSTED, std::memory_order_release);
     }
     std::atomic_thread_fence(std::memory_order_seq_cst);
     for (unsigned i = 0; i + 1 < parts; i++) {
       if (helpers_[i]->asleep.load(std::memory_order_relaxed)) wake(*helpers_[i]);
     }
-    task(context, 0, parts);
+    task(context, 0);
     for (unsigned i = 0; i + 1 < parts; i++) try_part(*helpers_[i]);
     for (unsigned i = 0; i + 1 < parts; i++) {
       for (unsigned spins = 0; helpers_[i]->state.load(std::memory_order_acquire) != IDLE; spins++) {
@@ -63,8 +62,8 @@ class Pool {
   struct alignas(128) Helper {
     std::atomic<State> state{IDLE};
     Task task = nullptr;
-    const void* context = nullptr;
-    unsigned part = 0, parts = 0;
+    void* context = nullptr;
+    unsigned part = 0;
     alignas(128) std::atomic<bool> asleep{false};
     std::mutex mutex;
     std::condition_variable signal;
@@ -89,7 +88,7 @@ class Pool {
     State expected = POSTED;
     if (helper.state.load(std::memory_order_relaxed) != POSTED) return false;
     if (!helper.state.compare_exchange_strong(expected, RUNNING, std::memory_order_acquire)) return false;
-    helper.task(helper.context, helper.part, helper.parts);
+    helper.task(helper.context, helper.part);
     helper.state.store(IDLE, std::memory_order_release);
     return true;
   }

@@ -69,9 +69,16 @@ __device__ __forceinline__ Packed scale_add(Packed routed, Packed shared, float 
 #pragma unroll
   for (int i = 0; i < COLUMNS; i++) step.values[i] = __fmul_rn(widen(routed, i), scale);
   Packed scaled = step.narrow();
+#if __CUDA_ARCH__ >= 900 && !FP16
+  // The bits of an FP32 addition rounded again: FP32 has over twice BF16's digits, so its own rounding never shows.
+#pragma unroll
+  for (int i = 0; i < WORDS; i++) asm("add.rn.bf16x2 %0, %0, %1;" : "+r"(scaled.words[i]) : "r"(shared.words[i]));
+  return scaled;
+#else
 #pragma unroll
   for (int i = 0; i < COLUMNS; i++) step.values[i] = __fadd_rn(widen(shared, i), widen(scaled, i));
   return step.narrow();
+#endif
 }
 
 // One slot after another.

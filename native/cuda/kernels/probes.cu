@@ -1,14 +1,12 @@
-// Kernels that measure the device. An item of the two memory probes moves 16 bytes four times.
+// Kernels that measure the device. An item copies 16 bytes, or reads 64: the fastest of the forms tried.
 
 extern "C" __global__ void probe_empty() {}
 
 extern "C" __global__ void probe_multiply_add(float* values) { values[0] = __fadd_rn(__fmul_rn(values[0], values[1]), values[2]); }
 
 extern "C" __global__ void probe_copy(uint4* __restrict__ to, const uint4* __restrict__ from) {
-  size_t at = size_t(blockIdx.x) * blockDim.x * 4 + threadIdx.x;
-  uint4 values[4];
-  for (int i = 0; i < 4; i++) values[i] = from[at + i * blockDim.x];
-  for (int i = 0; i < 4; i++) to[at + i * blockDim.x] = values[i];
+  size_t at = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+  to[at] = from[at];
 }
 
 extern "C" __global__ void probe_read(unsigned* sink, const uint4* __restrict__ from) {

@@ -1,29 +1,9 @@
-// A small gather is all latency: the launch, then the route map, then the rows. So the map and weights are read while
-// the kernel before is still running (DEPENDENT), and all of a token's rows are asked for before the first is added.
+// A small gather is all latency: the launch, then the route map, then the rows. So all of a token's rows are asked for
+// before the first is added, and with DEPENDENT the map and weights are read while the kernel before is still running.
 // Rows and the shared expert's output are read, and `out` is written, only once that kernel has finished.
 
-#ifndef HINT
-#define HINT ""
-#endif
 constexpr int BATCH = TOPK < 16 ? TOPK : 16;
 constexpr int SHARDS = (HIDDEN + THREADS * COLUMNS - 1) / (THREADS * COLUMNS);
-
-// Zeros for a skipped slot. Volatile, so that the compiler cannot lift it above the wait.
-__device__ __forceinline__ Packed load_if(const half_bits* from, bool wanted) {
-  Packed row = {};
-  unsigned* w = row.words;
-#define IF_WANTED(operand, instruction) "{.reg .pred p; setp.ne.b32 p, " operand ", 0; @p ld.global" HINT instruction ";}"
-#if COLUMNS == 8
-  asm volatile(IF_WANTED("%5", ".v4.b32 {%0, %1, %2, %3}, [%4]") : "+r"(w[0]), "+r"(w[1]), "+r"(w[2]), "+r"(w[3]) : "l"(from), "r"(int(wanted)));
-#elif COLUMNS == 4
-  asm volatile(IF_WANTED("%3", ".v2.b32 {%0, %1}, [%2]") : "+r"(w[0]), "+r"(w[1]) : "l"(from), "r"(int(wanted)));
-#elif COLUMNS == 2
-  asm volatile(IF_WANTED("%2", ".b32 %0, [%1]") : "+r"(w[0]) : "l"(from), "r"(int(wanted)));
-#else
-  asm volatile(IF_WANTED("%2", ".u16 %0, [%1]") : "+r"(w[0]) : "l"(from), "r"(int(wanted)));
-#endif
-  return row;
-}
 
 // Each token's slots start at a multiple of this many, so they are read that many at a time.
 constexpr int SLOT_VECTOR = TOPK % 4 == 0 ? 4 : TOPK % 2 == 0 ? 2 : 1;
@@ -43,79 +23,128 @@ __device__ __forceinline__ void load_slots(T (&to)[BATCH], const T* from, int co
   }
 }
 
+// Volatile, so that the compiler neither lifts it above the wait nor sinks it to its use.
+__device__ __forceinline__ Packed load_in_order(const void* from) {
+  Packed row;
+  unsigned* w = row.words;
+#if COLUMNS == 8
+  asm volatile("ld.global.v4.b32 {%0, %1, %2, %3}, [%4];" : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3]) : "l"(from));
+#elif COLUMNS == 4
+  asm volatile("ld.global.v2.b32 {%0, %1}, [%2];" : "=r"(w[0]), "=r"(w[1]) : "l"(from));
+#elif COLUMNS == 2
+  asm volatile("ld.global.b32 %0, [%1];" : "=r"(w[0]) : "l"(from));
+#else
+  asm volatile("ld.global.u16 %0, [%1];" : "=r"(w[0]) : "l"(from));
+#endif
+  return row;
+}
+
+// Two ways to skip a slot. Narrow items read row 0 and drop it, which is the quicker way to an address. Wide ones have
+// more to drop, so they add 0 * 0 instead. That changes nothing, since a sum begun from +0 is never -0.
+constexpr bool DROP_SKIPPED = COLUMNS <= 2 && !GUESS_CANONICAL;
+__device__ Packed zeros;
+
+// Some of a token's slots, on their way from the map to the sums.
+struct Batch {
+  int routes[BATCH];
+  float factors[BATCH];
+  const void* sources[BATCH];
+  Packed values[BATCH];
+
+  __device__ __forceinline__ void locate(const half_bits* rows) {
+#pragma unroll
+    for (int i = 0; i < BATCH; i++) {
+      sources[i] = rows + size_t(unsigned(DROP_SKIPPED ? max(routes[i], 0) : routes[i])) * HIDDEN;
+      if (!DROP_SKIPPED && routes[i] < 0) sources[i] = &zeros, factors[i] = 0;
+    }
+  }
+
+  __device__ __forceinline__ void fetch() {
+#pragma unroll
+    for (int i = 0; i < BATCH; i++) values[i] = load_in_order(sources[i]);
+  }
+
+  // Asks for the canonical map's rows without waiting for the map.
+  __device__ __forceinline__ void fetch_guess(const half_bits* rows, int slot, int count) {
+#pragma unroll
+    for (int i = 0; i < BATCH; i++) values[i] = i < count ? load_in_order(rows + size_t(slot) * HIDDEN + size_t(i) * HIDDEN) : Packed{};
+  }
+
+  __device__ __forceinline__ bool is_canonical(int slot, int count) const {
+    bool canonical = true;
+#pragma unroll
+    for (int i = 0; i < BATCH; i++) canonical &= i >= count || routes[i] == slot + i;
+    return canonical;
+  }
+
+  __device__ __forceinline__ void add_to(Sums& sums) const {
+#pragma unroll
+    for (int i = 0; i < BATCH; i++) {
+      if (!DROP_SKIPPED || routes[i] >= 0) sums.add(values[i], factors[i]);
+    }
+  }
+};
+
+__device__ __forceinline__ unsigned fold(const void* address) { return size_t(address) | size_t(address) >> 32; }
+
+__device__ __forceinline__ void let_next_kernel_start() {
+#if DEPENDENT
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 template <bool FINALIZE>
 __device__ __forceinline__ void gather(half_bits* out, const half_bits* rows, const float* weights, const int* route_map,
                                        const half_bits* shared, float scale) {
-#if DEPENDENT && TRIGGER == 0
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
+  if (EARLY_START) let_next_kernel_start();
   unsigned token = blockIdx.x / SHARDS, column = (blockIdx.x % SHARDS * THREADS + threadIdx.x) * COLUMNS;
   if (HIDDEN % (THREADS * COLUMNS) != 0 && column >= HIDDEN) return;
-  size_t at = size_t(token) * HIDDEN + column;
+  out += size_t(token) * HIDDEN + column;
+  if (FINALIZE) shared += size_t(token) * HIDDEN + column;
+  rows += column;
+  // Hides the sum, so that each row's address takes one instruction.
+  asm("" : "+l"(rows));
+
   Sums sums;
   Packed addend;
 #pragma unroll 1
   for (int first = 0; first < TOPK; first += BATCH) {
-    int routes[BATCH];
-    float factors[BATCH];
-    Packed values[BATCH];
-    unsigned slot = token * TOPK + first;
-    load_slots(routes, route_map + slot, TOPK - first, -1);
-    load_slots(factors, weights + slot, TOPK - first, 0.0f);
-#if GUESS
-#pragma unroll
-    for (int i = 0; i < BATCH; i++) values[i] = load_if(rows + size_t(slot + i) * HIDDEN + column, first + i < TOPK);
-    if (FINALIZE && first == 0) addend = load_if(shared + at, true);
-    bool canonical = true;
-#pragma unroll
-    for (int i = 0; i < BATCH; i++) canonical &= first + i >= TOPK || routes[i] == slot + i;
-    if (!canonical) {
-#endif
-    const half_bits* sources[BATCH];
-#pragma unroll
-    for (int i = 0; i < BATCH; i++) {
-      sources[i] = rows + column + size_t(unsigned(routes[i])) * HIDDEN;
-      // A skipped slot adds 0 * 0. That changes nothing, since a sum begun from +0 is never -0.
-      if (routes[i] < 0) factors[i] = 0;
-#if PIN
-      asm volatile("" : "+l"(sources[i]), "+f"(factors[i]));
-#endif
-    }
+    int slot = token * TOPK + first, count = TOPK - first;
+    Batch batch;
+    load_slots(batch.routes, route_map + slot, count, -1);
+    load_slots(batch.factors, weights + slot, count, 0.0f);
 #if DEPENDENT
-#if TRIGGER == 3
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
+    batch.locate(rows);
+    // Never 0, since `out` is not null. Testing it makes the assembler finish the addresses before the wait.
+    unsigned any_bits = fold(out) | fold(shared) | __float_as_uint(scale);
+#pragma unroll
+    for (int i = 0; i < BATCH; i++) any_bits |= fold(batch.sources[i]) | __float_as_uint(batch.factors[i]);
+    if (any_bits == 0) return;
     asm volatile("griddepcontrol.wait;" ::: "memory");
-#if TRIGGER == 1
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
-#endif
-#pragma unroll
-    for (int i = 0; i < BATCH; i++) values[i] = load_if(sources[i], routes[i] >= 0);
-#if GUESS
+    if (!EARLY_START) let_next_kernel_start();
+    batch.fetch();
+    if (FINALIZE && first == 0) addend = load_in_order(shared);
+#else
+    if (GUESS_CANONICAL) batch.fetch_guess(rows, slot, count);
+    if (FINALIZE && first == 0) addend = load_in_order(shared);
+    if (!GUESS_CANONICAL || !batch.is_canonical(slot, count)) {
+      batch.locate(rows);
+      batch.fetch();
     }
-#else
-    if (FINALIZE && first == 0) addend = load_if(shared + at, true);
 #endif
-#pragma unroll
-    for (int i = 0; i < BATCH; i++) sums.add(values[i], factors[i]);
+    batch.add_to(sums);
   }
-  Packed result = FINALIZE ? scale_add(sums.narrow(), addend, scale) : sums.narrow();
-#if STREAM_OUT && COLUMNS == 8
-  asm volatile("st.global.cs.v4.b32 [%0], {%1,%2,%3,%4};" :: "l"(out + at), "r"(result.words[0]), "r"(result.words[1]), "r"(result.words[2]), "r"(result.words[3]));
-#else
-  store(out + at, result);
-#endif
+  store(out, FINALIZE ? scale_add(sums.narrow(), addend, scale) : sums.narrow());
 }
 
-#undef KERNEL
-#define KERNEL extern "C" __global__ __launch_bounds__(THREADS, 1) void
+// With room for one group asked of it, the compiler spends registers on loads in flight.
+#define TUNED_KERNEL extern "C" __global__ __launch_bounds__(THREADS, 1) void
 
-KERNEL moe_gather(half_bits* out, const half_bits* rows, const float* weights, const int* route_map, int, int, int) {
+TUNED_KERNEL moe_gather(half_bits* out, const half_bits* rows, const float* weights, const int* route_map, int, int, int) {
   gather<false>(out, rows, weights, route_map, nullptr, 0);
 }
 
-KERNEL moe_gather_finalize(half_bits* out, const half_bits* rows, const float* weights, const int* route_map, const half_bits* shared,
-                           float scale, int, int, int) {
+TUNED_KERNEL moe_gather_finalize(half_bits* out, const half_bits* rows, const float* weights, const int* route_map,
+                                 const half_bits* shared, float scale, int, int, int) {
   gather<true>(out, rows, weights, route_map, shared, scale);
 }

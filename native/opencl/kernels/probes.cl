@@ -1,4 +1,4 @@
-// Kernels that measure the device. An item of the two memory probes moves 16 bytes four times.
+// Kernels that measure the device. An item copies 16 bytes, or reads 64.
 #pragma OPENCL FP_CONTRACT OFF
 
 kernel void probe_empty() {}
@@ -6,12 +6,7 @@ kernel void probe_empty() {}
 kernel void probe_multiply_add(global float* values) { values[0] = values[0] * values[1] + values[2]; }
 
 kernel void probe_copy(global uint4* restrict to, global const uint4* restrict from) {
-  size_t items = get_local_size(0), at = get_group_id(0) * items * 4 + get_local_id(0);
-  uint4 a = from[at], b = from[at + items], c = from[at + 2 * items], d = from[at + 3 * items];
-  to[at] = a;
-  to[at + items] = b;
-  to[at + 2 * items] = c;
-  to[at + 3 * items] = d;
+  to[get_global_id(0)] = from[get_global_id(0)];
 }
 
 kernel void probe_read(global uint* sink, global const uint4* restrict from) {

@@ -14,6 +14,8 @@ interface Layout {
   /** What one load moves. */
   readonly columns: number;
   readonly dependent?: number;
+  readonly early_start?: number;
+  readonly guess_canonical?: number;
 }
 
 export function planGpu(
@@ -50,21 +52,31 @@ function fixedLayout({ name }: BuiltinKernel, { tokens, hidden }: GatherShape): 
   };
 }
 
+/** The defaults are the winners of sweeps on an H200. */
 function tunedLayout(backend: GpuBackend, { shape, device, parameters }: Required<BuiltinRequest>): Layout {
   const { tokens, hidden } = shape;
+  const canDepend = backend === "cuda" && Number(/\d+/.exec(device.architecture)?.[0]) >= 90;
+  const { dependent = Number(canDepend) } = parameters;
+  if (dependent && !canDepend) {
+    throw new NativeError("unsupported", `dependent=1 needs sm_90 or later, and this is ${device.architecture}`);
+  }
+
+  // Narrow items spread a small gather over the card, and wide ones stream a large one.
   const outputs = tokens * hidden;
-  const { columns = widestColumns(hidden, outputs <= 2 ** 16 ? 2 : outputs <= 2 ** 18 ? 4 : 8), threads = 128 } =
-    parameters;
+  const isSmall = outputs <= 2 ** 16;
+  const usual = isSmall ? 2 : outputs <= 2 ** (dependent ? 18 : 19) ? 4 : 8;
+  const { columns = widestColumns(hidden, usual), threads = 128 } = parameters;
   if (hidden % columns !== 0) {
     throw new NativeError("unsupported", `columns=${columns} does not divide hidden=${hidden}`);
   }
   const layout = { groups: tokens * Math.ceil(hidden / (threads * columns)), threads, columns };
   if (backend !== "cuda") return layout;
 
-  const canDepend = Number(/\d+/.exec(device.architecture)?.[0]) >= 90;
-  const { dependent = Number(canDepend) } = parameters;
-  if (dependent && !canDepend) {
-    throw new NativeError("unsupported", `dependent=1 needs sm_90 or later, and this is ${device.architecture}`);
-  }
-  return { ...layout, dependent };
+  const { early_start = Number(isSmall), guess_canonical = 0 } = parameters;
+  return {
+    ...layout,
+    dependent,
+    early_start: dependent && early_start,
+    guess_canonical: dependent ? 0 : guess_canonical,
+  };
 }

@@ -4,7 +4,13 @@ const FIXED = { cpu: {}, cuda: {}, opencl: {} };
 
 const TUNABLE = {
   cpu: { vector_bits: [128, 256, 512], prefetch_bytes: [0, 512, 1024, 2048] },
-  cuda: { columns: [1, 2, 4, 8], threads: [32, 64, 128, 256, 512], dependent: [0, 1] },
+  cuda: {
+    columns: [1, 2, 4, 8],
+    threads: [64, 128, 256],
+    dependent: [0, 1],
+    early_start: [0, 1],
+    guess_canonical: [0, 1],
+  },
   opencl: { columns: [1, 2, 4, 8], threads: [32, 64, 128, 256] },
 };
 

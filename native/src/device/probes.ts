@@ -6,8 +6,8 @@ type Core = Pick<Device, "info" | "allocate" | "load" | "run" | "record">;
 type Probes = Pick<Device, "emptyLaunch" | "flushCache" | "measureBandwidth" | "keepsSubnormals">;
 
 const MIB = 2 ** 20;
-/** 256 items of 64 bytes on a GPU. */
-const GROUP_BYTES = 16384;
+const GROUP_ITEMS = 256;
+const ITEM_BYTES = { probe_copy: 16, probe_read: 64 };
 const PASSES = 7;
 
 /** FP32 bits of `a`, `b`, `c` and `a * b + c`: a subnormal factor, a subnormal product, a subnormal addend. */
@@ -39,9 +39,10 @@ export function createProbes(device: Core): Probes {
     return buffer;
   }
 
-  function over(entry: string, to: DeviceBuffer, from: DeviceBuffer): Launch {
-    const block = [backend === "cpu" ? GROUP_BYTES : GROUP_BYTES / 64];
-    return { kernel: probe(entry), args: [to, from], grid: [from.byteLength / GROUP_BYTES], block };
+  function over(entry: keyof typeof ITEM_BYTES, to: DeviceBuffer, from: DeviceBuffer): Launch {
+    const groupBytes = GROUP_ITEMS * ITEM_BYTES[entry];
+    const block = [backend === "cpu" ? groupBytes : GROUP_ITEMS];
+    return { kernel: probe(entry), args: [to, from], grid: [from.byteLength / groupBytes], block };
   }
 
   function bestSeconds(launch: Launch): number {
