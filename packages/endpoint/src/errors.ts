@@ -5,6 +5,7 @@ const KINDS = {
   bad_key: "input",
   bad_server: "input",
   bad_suite: "input",
+  bad_result: "input",
   unreachable: "unavailable",
   timed_out: "unavailable",
   http_status: "unavailable",

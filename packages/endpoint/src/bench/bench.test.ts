@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
+import { REPO_ROOT } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
 import { loadSuite } from "../suite/load.js";
 import { DONE, delta, event, FINISH, loopback } from "../testing/loopback.js";
@@ -84,6 +85,12 @@ describe("benchEndpoint", () => {
     );
     await expect(readBench(dir)).rejects.toThrow("upgrade Lanegate");
   });
+});
+
+it("a result stored in format 1 opens with the figures that it was stored with", async () => {
+  const path = join(REPO_ROOT, "fixtures/endpoint/bench.json");
+  const { verdict, formula, tok_s, summary, pass } = JSON.parse(readFileSync(path, "utf8"));
+  expect(await readBench(path)).toMatchObject({ verdict, formula, tok_s, summary, pass });
 });
 
 describe("a suite", () => {

@@ -1,6 +1,7 @@
 import { type IncomingMessage, request as plainRequest } from "node:http";
 import { request as secureRequest } from "node:https";
 import { errorCodeOf } from "@lanegate/schema/host";
+import manifest from "../../package.json" with { type: "json" };
 import { EndpointError } from "../errors.js";
 
 export interface Exchange {
@@ -34,7 +35,7 @@ export function exchange<Result>(
   signal?.throwIfAborted();
   const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
   const headers = {
-    "user-agent": "lanegate",
+    "user-agent": `lanegate/${manifest.version}`,
     ...(key !== null && { authorization: `Bearer ${key}` }),
     ...(payload !== undefined && { "content-type": "application/json", "content-length": payload.length }),
   };

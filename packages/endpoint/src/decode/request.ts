@@ -52,6 +52,7 @@ const templatedSchema = z.object({ prompt: z.string() });
 /** llama-server's chat route gives ids only with logprobs, which slow every token. Its own route gives them free. */
 async function askNatively({ client, options }: Target, body: Body): Promise<Completion> {
   const reply = await client.post("/apply-template", body, options);
+  if (reply.status === 404) return client.chat(body, options);
   const templated = templatedSchema.safeParse(reply.json).data;
   if (templated === undefined) throw statusError(`${client.url}/apply-template`, reply);
   const { messages: _messages, max_tokens, ...rest } = body;

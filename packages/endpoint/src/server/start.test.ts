@@ -2,8 +2,9 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { checkValue, serverSchema } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
+import { runProgram, sha256 } from "@lanegate/schema/host";
 import { describe, expect, it } from "vitest";
+import { REPO_ROOT } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
 import { loopback } from "../testing/loopback.js";
 import { identifyServer } from "./identity.js";
@@ -24,7 +25,7 @@ describe("startServer", () => {
     expect(reply).toMatchObject({ status: 200, json: { mode: "fast", signedIn: true } });
     expect(readFileSync(options.logPath, "utf8")).toMatch(/^started with \d+ --api-key \[redacted\]\n$/);
     const { pid, child } = reply.json as { pid: number; child: number };
-    await expect.poll(() => [isAlive(pid), isAlive(child)]).toEqual([false, false]);
+    await expect.poll(() => [isAlive(pid), isAlive(child)], { timeout: 30_000 }).toEqual([false, false]);
     expect(existsSync(join(cwd, "stopped"))).toBe(true);
   });
 
@@ -36,6 +37,21 @@ describe("startServer", () => {
   it("gives up on a server that never answers", async () => {
     const started = startServer({ command: ["sh", "-c", "sleep 600 # {port}"], ready_timeout: 200 });
     await expect(started).rejects.toMatchObject({ code: "server_not_ready" });
+  });
+
+  it("runs `stop`, and ends the server, when its owner is killed", async () => {
+    const cwd = scratchDir();
+    const spec = { command: SERVER, stop: ["touch", "stopped"] };
+    const owner = `const { startServer } = await import(${JSON.stringify(join(REPO_ROOT, "packages/endpoint/dist/index.js"))});
+      const { pid } = await startServer(${JSON.stringify(spec)});
+      process.stdout.write(String(pid), () => process.kill(process.pid, "SIGKILL"));`;
+    const killed = await runProgram([process.execPath, "--input-type=module", "-e", owner], {
+      cwd,
+      timeoutMs: 120_000,
+    });
+    expect(killed).toMatchObject({ signal: "SIGKILL", stdout: expect.stringMatching(/^\d+$/) });
+    const state = () => [isAlive(Number(killed.stdout)), existsSync(join(cwd, "stopped"))];
+    await expect.poll(state, { timeout: 30_000 }).toEqual([false, true]);
   });
 
   it("refuses a port that something else answers on", async () => {

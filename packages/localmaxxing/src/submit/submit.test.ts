@@ -2,9 +2,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { STAND_IN_KEY, standIn } from "#testing/localmaxxing";
+import { REPO_ROOT } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
 import { RUN, rival, sample } from "../testing/sample.js";
 import { admit } from "./guard.js";
+import { openJournal } from "./journal.js";
 import { type Preview, type SubmitOptions, submitRecord } from "./submit.js";
 
 async function setUp(settings: Parameters<typeof standIn>[0] = {}) {
@@ -142,6 +144,15 @@ describe("the standing record", () => {
     const { submit } = await setUp({ missingRoutes: ["/api/leaderboard"] });
     expect(await submit()).toMatchObject({ verdict: "unknown", state: "not_submitted" });
     expect((await submit({}, sample({ provenance: { ...RUN.provenance, source: "bench" } }))).verdict).toBe("pass");
+  });
+});
+
+it("a journal stored in format 1 is found under the same name, and remembers its run", async () => {
+  const stateDir = join(REPO_ROOT, "fixtures/endpoint/state");
+  const payload = JSON.parse(readFileSync(join(stateDir, "../submission.json"), "utf8"));
+  expect(await openJournal("http://localhost:18732", payload, stateDir).last()).toMatchObject({
+    number: 1,
+    outcome: { state: "stored" },
   });
 });
 

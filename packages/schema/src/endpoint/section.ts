@@ -17,6 +17,16 @@ const armSchema = serverSchema
     error: "is missing: each leg starts a fresh server. For one that is already up, use `lanegate endpoint bench`",
   });
 
+// A record says that its requests were greedy and single, so these are not the user's to change.
+const FIXED_FIELDS = ["temperature", "n", "messages", "prompt", "stream", "max_tokens"];
+
+/** Fields that a user adds to each measured request. */
+export const requestFieldsSchema = z.record(z.string(), jsonValueSchema).superRefine((fields, context) => {
+  for (const name of FIXED_FIELDS.filter((fixed) => fixed in fields)) {
+    context.addIssue({ code: "custom", path: [name], message: "is fixed by the protocol" });
+  }
+});
+
 const thresholdsSchema = z.strictObject({
   min_prompts_won: z.int().nonnegative().optional().describe("In each pair. 9 of 13 by default, or that share"),
   min_cycle_saving: durationMsSchema
@@ -46,10 +56,7 @@ export const endpointSectionSchema = z.strictObject({
     .refine((ms) => ms > 0, "must be longer than 0")
     .optional()
     .describe("The silence after which a server counts as hung. 10min by default"),
-  request: z
-    .record(z.string(), jsonValueSchema)
-    .optional()
-    .describe("Fields added to each request. null takes out one of Lanegate's"),
+  request: requestFieldsSchema.optional().describe("Fields added to each request. null takes out one of Lanegate's"),
   thresholds: thresholdsSchema.prefault({}).describe("The gates on speed"),
 });
 export type EndpointSection = z.output<typeof endpointSectionSchema>;

@@ -7,6 +7,7 @@ import {
   canonicalJson,
   type DecodePass,
   type DecodeSummary,
+  type DecodeWorkload,
   type EndpointBench,
   endpointFiguresSchema,
   type HostFacts,
@@ -71,7 +72,8 @@ async function campaignSource(path: string, options: WorkOptions): Promise<Sourc
   const method = [
     `Lanegate campaign, ${record.profile} profile: the lower of two fresh candidate starts in an A-B-B-A`,
     `(${legs.map(({ name, tok_s }) => `${name} ${tok_s?.toFixed(3)}`).join(", ")} tok/s).`,
-    `${describeSuite(plan.workload.prompts.length, plan.workload.max_tokens, formula)} All were cold.`,
+    `${describeSuite(plan.workload, formula)} All were cold.`,
+    describeRequest(plan.workload),
     `Against the control: ${headline.replace(/; the result is .*/, "")}.`,
     earlier > 0 ? `Earlier attempts with this candidate: ${earlier}.` : "",
     record.smoke_starts.length > 0 ? "The candidate was started beforehand, untimed." : "",
@@ -115,12 +117,10 @@ function benchSource(
   const method = [
     "Measured with `lanegate endpoint bench` on a running server: one run, with no control and no sealed evidence.",
     canonical === null
-      ? describeSuite(workload.prompts.length, workload.max_tokens, formula)
+      ? describeSuite(workload, formula)
       : `Prompt ${canonical.id} with a fresh nonce: one warm-up, then the median of ${pass.rows.length} requests.`,
     faults.some(({ id }) => id === "cold") ? "It was not proved that no cached token was reused." : "",
-    Object.keys(workload.request).length > 0
-      ? `Request fields set by hand: ${Object.keys(workload.request).join(", ")}.`
-      : "",
+    describeRequest(workload),
   ];
   // Of the measurement, so that the file's encoding and layout do not matter.
   const evidenceSha256 = sha256(canonicalJson({ workload, pass }));
@@ -137,7 +137,11 @@ function benchSource(
   };
 }
 
-function describeSuite(prompts: number, maxTokens: number, formula: Provenance["formula"]): string {
+function describeSuite({ prompts, max_tokens }: DecodeWorkload, formula: Provenance["formula"]): string {
   const average = formula === "official" ? "the median prompt" : "the median of the prompt classes' medians";
-  return `${prompts} prompts, each once, greedy, up to ${maxTokens} tokens; ${average}.`;
+  return `${prompts.length} prompts, each once, greedy, up to ${max_tokens} tokens; ${average}.`;
+}
+
+function describeRequest({ request }: DecodeWorkload): string {
+  return Object.keys(request).length > 0 ? `Each request also had ${JSON.stringify(request)}.` : "";
 }

@@ -2,7 +2,14 @@ import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { benchEndpoint, benchPath, loadSuite, writeBench } from "@lanegate/endpoint";
 import { fetchCanonicalPrompt } from "@lanegate/localmaxxing";
-import { type EndpointBench, type JsonValue, LanegateError, parseJson, RATE_FORMULAS } from "@lanegate/schema";
+import {
+  type EndpointBench,
+  LanegateError,
+  parseJsonDocument,
+  parseWith,
+  RATE_FORMULAS,
+  requestFieldsSchema,
+} from "@lanegate/schema";
 import { resolveUserPath } from "@lanegate/schema/host";
 import type { Action } from "../../action.js";
 import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";
@@ -22,7 +29,7 @@ interface Options {
 
 export const bench: Action<Options> = async ({ options, signal, onProgress }) => {
   const { url, model, maxTokens, apiKeyEnv } = options;
-  const request = extraFields(options.request);
+  const request = parseWith(requestFieldsSchema, parseJsonDocument(options.request ?? "{}", { name: "--request" }));
   const canonical = await canonicalPrompt(options, signal);
   const prompts = await loadSuite(options.suite && resolveUserPath(options.suite));
   const dir = options.out === undefined ? undefined : await emptyOutDir(options.out);
@@ -60,12 +67,6 @@ export const bench: Action<Options> = async ({ options, signal, onProgress }) =>
 
 function usage(message: string): LanegateError {
   return new LanegateError("input", "usage", message);
-}
-
-function extraFields(text = "{}"): Record<string, JsonValue> {
-  const value = parseJson(text, { name: "--request" });
-  if (typeof value !== "object" || value === null || Array.isArray(value)) throw usage("--request takes a JSON object");
-  return value as Record<string, JsonValue>;
 }
 
 async function canonicalPrompt({ canonical, apiUrl, suite }: Options, signal: AbortSignal) {

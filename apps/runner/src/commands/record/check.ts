@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { checkPayload, readPayload } from "@lanegate/localmaxxing";
 import { type Fault, formatFault, formatPath, type SourceDocument } from "@lanegate/schema";
 import { resolveUserPath } from "@lanegate/schema/host";
@@ -7,9 +9,11 @@ import { plain } from "../../terminal/text.js";
 
 export const check: Action<object> = async ({ args: [file = ""] }) => checkOutcome(await readSubmission(file));
 
-/** Messages name the file as the user wrote it. */
+/** A file, or the folder that `record build` wrote it to. Messages name it as the user wrote it. */
 export function readSubmission(file: string): Promise<SourceDocument> {
-  return readPayload(file.startsWith("~") ? resolveUserPath(file) : file);
+  const path = file.startsWith("~") ? resolveUserPath(file) : file;
+  const inside = join(path, "submission.json");
+  return readPayload(existsSync(inside) ? inside : path);
 }
 
 export function checkOutcome(document: SourceDocument): Outcome {
