@@ -1,24 +1,13 @@
 """Every call that is particular to `torch.cuda` or `torch.xpu`, but for graphs."""
 
 import os
-import platform
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from pathlib import Path
-from typing import TypedDict
+from contextlib import contextmanager, nullcontext
 
 import torch
 
 from .errors import UsageError
-
-
-class Description(TypedDict):
-    name: str
-    uuid: str | None
-    pci: str | None
-    driver: str | None
-    cache_bytes: int | None
+from .host import Description, describe_cpu, list_cpus, nvidia_driver
 
 
 def _count(kind: str) -> int:
@@ -29,23 +18,14 @@ def _count(kind: str) -> int:
     return 1
 
 
-def _first_match(path: str, pattern: str) -> str | None:
-    with suppress(OSError):
-        if match := re.search(pattern, Path(path).read_text()):
-            return match[1]
-    return None
-
-
 def describe(kind: str, index: int) -> Description:
     if kind == "cpu":
-        name = _first_match("/proc/cpuinfo", r"model name\s*: (.+)") or platform.machine()
-        cache_kib = _first_match("/proc/cpuinfo", r"cache size\s*: (\d+) KB")
-        return Description(name=name, uuid=None, pci=None, driver=None, cache_bytes=int(cache_kib or 0) * 1024 or None)
+        return describe_cpu()
     # Older releases lack some properties, so each is optional.
     properties: object
     if kind == "cuda":
         properties = torch.cuda.get_device_properties(index)
-        driver = _first_match("/proc/driver/nvidia/version", r"\s(\d+\.\d+(?:\.\d+)?)\s")
+        driver = nvidia_driver()
         cache_bytes = getattr(properties, "L2_cache_size", None)
     else:
         properties = torch.xpu.get_device_properties(index)
@@ -63,11 +43,11 @@ def describe(kind: str, index: int) -> Description:
 
 def list_devices(wanted: str | None) -> dict[str, object]:
     kind = wanted or next(kind for kind in ("xpu", "cuda", "cpu") if _count(kind) > 0)
+    if kind == "cpu":
+        return list_cpus()
     if _count(kind) == 0:
         raise UsageError(f"PyTorch {torch.__version__} finds no {kind} device")
-    copies = os.environ.get("LANEGATE_CPU_DEVICES", "")
-    count = int(copies) if kind == "cpu" and copies.isdecimal() else _count(kind)
-    return {"kind": kind, "devices": [describe(kind, index) for index in range(count)]}
+    return {"kind": kind, "devices": [describe(kind, index) for index in range(_count(kind))]}
 
 
 def open_device(kind: str, uuid: object) -> torch.device:

@@ -12,6 +12,7 @@ from typing import cast
 
 from .errors import UsageError, explain
 from .frames import Payloads, read_frames, write_frame
+from .host import list_cpus
 from .locate import locate
 
 REPLY_DESCRIPTOR = 3
@@ -36,9 +37,7 @@ def serve() -> None:
 
 @cache
 def _session() -> Callable[[dict[str, object], Payloads], object]:
-    """PyTorch takes seconds to import, and locating an arm does without it."""
-    if find_spec("torch") is None:
-        raise UsageError("it has no PyTorch. Name your interpreter with torch.python, --python or $LANEGATE_PYTHON")
+    """PyTorch takes seconds to import, and most questions are answered without it."""
     from .session import Session
 
     return Session().perform
@@ -46,6 +45,10 @@ def _session() -> Callable[[dict[str, object], Payloads], object]:
 
 def _perform(step: dict[str, object], payloads: Payloads) -> object:
     question = step.get("question")
+    if question is not None and find_spec("torch") is None:
+        raise UsageError("it has no PyTorch. Name your interpreter with torch.python, --python or $LANEGATE_PYTHON")
+    if question == {"devices": "cpu"}:
+        return {"answer": list_cpus()}
     if isinstance(question, dict) and "locate" in question:
         return {"answer": locate(**question["locate"])}
     return _session()(step, payloads)

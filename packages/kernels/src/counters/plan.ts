@@ -18,8 +18,6 @@ export interface CounterCard {
   readonly candidate: Shapes | null;
 }
 
-/** Eleven cycles of 47 calls, the lab's number. ncu takes about a quarter of a second a launch, and is steady. */
-const CALLS = { ncu: 4, others: 517 };
 const TIMEOUT_MS = 600_000;
 
 function declared(own: Shapes | null, expected: NonNullable<CountersSection["expect"]>["control"]): DeclaredLaunches {
@@ -31,7 +29,7 @@ function declared(own: Shapes | null, expected: NonNullable<CountersSection["exp
 
 function planCard(section: CountersSection, card: CounterCard): CounterCardPlan {
   const family: CardFamily = card.device.kind === "cpu" ? "cpu" : card.device.vendor;
-  const { profiler, mandatory } = POLICIES[family];
+  const { profiler, calls, mandatory } = POLICIES[family];
   const candidate = declared(card.candidate, section.expect?.candidate);
   // A limit that the user wrote down is meant to hold.
   const asked: CounterGate[] = [
@@ -44,7 +42,7 @@ function planCard(section: CountersSection, card: CounterCard): CounterCardPlan 
     card: card.id,
     family,
     profiler,
-    calls: section.calls ?? (profiler === "ncu" ? CALLS.ncu : CALLS.others),
+    calls: section.calls ?? calls,
     mandatory: [...new Set([...byDefault, ...asked])],
     control: declared(card.control, section.expect?.control),
     candidate,

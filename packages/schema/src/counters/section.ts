@@ -67,7 +67,7 @@ export const countersSectionSchema = z
       .min(1)
       .max(100_000)
       .optional()
-      .describe("Calls profiled in each leg. By default 4 under ncu, which replays each launch, and 517 elsewhere"),
+      .describe("Calls profiled in each leg. By default 517 on Intel, 4 on NVIDIA and 47 elsewhere"),
     profiler_path: z
       .string()
       .min(1)

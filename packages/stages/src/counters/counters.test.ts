@@ -39,7 +39,7 @@ function campaign(controlRepeats: number, candidateRepeats: number, more: object
   const kernel = {
     control: arm(controlRepeats),
     candidate: arm(candidateRepeats),
-    corpus: { hidden: 64 },
+    corpus: { hidden: 64, epochs: 48 },
     timing,
     min_wins: 5,
   };
@@ -51,10 +51,10 @@ function campaign(controlRepeats: number, candidateRepeats: number, more: object
 
 it("runs after Phase A on each card, banks the smaller saving, and verifies", async () => {
   const { folder, file, options } = campaign(30, 1, { devices: [0, 1], counters: { calls: 20 } });
-  expect((await prepareCampaign(file, options)).verdict).toBe("pass");
+  expect((await prepareCampaign(file, options)).record.verdict).toBe("pass");
   await freezeCampaign(file, options);
   expect(existsSync(join(folder, "quick"))).toBe(false);
-  expect((await runCampaign(file, options)).verdict).toBe("pass");
+  expect((await runCampaign(file, options)).record.verdict).toBe("pass");
 
   const { resultOf } = await readCampaign(options.dir);
   const { judgement, observations } = resultOf(countersStage);
@@ -79,15 +79,15 @@ it("does not run after Phase A has failed", async () => {
   const { file, options } = campaign(1, 30, { counters: {} });
   await prepareCampaign(file, options);
   await freezeCampaign(file, options);
-  const { verdict, record } = await runCampaign(file, options);
-  expect(verdict).toBe("fail");
-  expect(record.actions_not_performed).toContain("counter capture");
+  const { record } = await runCampaign(file, options);
+  expect(record.verdict).toBe("fail");
+  expect(record.stages.map(({ stage }) => stage)).toEqual(["preflight", "kernel"]);
   expect((await readCampaign(options.dir)).resultOf(countersStage)).toBeUndefined();
 });
 
 it("finds in `prepare` that a mandatory gate cannot be measured", async () => {
   const { folder, file, options } = campaign(30, 1, { counters: { mandatory: ["occupancy"], calls: 4 } });
-  const { verdict, headline } = await prepareCampaign(file, options);
+  const { verdict, headline } = (await prepareCampaign(file, options)).record;
   expect(verdict).toBe("unknown");
   expect(headline).toContain("occupancy/A1-B1@0 is mandatory; not measured");
   await expect(freezeCampaign(file, options)).rejects.toThrow();

@@ -3,6 +3,7 @@ import { type GatherOperation, type KernelArm, sha256Schema } from "@lanegate/sc
 import { sha256 } from "@lanegate/schema/host";
 import { z } from "zod";
 import { KernelError } from "../../errors.js";
+import { product } from "../../workload/product.js";
 import type { Backend, Card, LaneContext, PreparedArm } from "../backend.js";
 import { builtinRecipe } from "./builtin.js";
 import { nativeCards } from "./cards.js";
@@ -56,10 +57,6 @@ export function nativeBackend(backend: NativeBackend): Backend {
       };
     },
   };
-}
-
-function product(extents: readonly number[] = []): number {
-  return extents.reduce((total, extent) => total * extent, 1);
 }
 
 async function identityOf({ identity, parts }: Recipe, card: Card, context: LaneContext): Promise<Recipe["identity"]> {
