@@ -1,14 +1,11 @@
 import { freemem } from "node:os";
-import type { KernelDevice, LaunchMode, TensorSpec } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
+import type { KernelDevice, LaunchMode } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
-import { KernelError } from "../errors.js";
 import type { Lane, Placement } from "../lane/lane.js";
-import type { Step, StepOf } from "../protocol/messages.js";
+import type { ResultOf, Step } from "../protocol/messages.js";
 import { SETUP_TIMEOUT_MS, WorkerProcess } from "../protocol/worker-process.js";
-import { dataOf } from "../workload/tensors.js";
 import type { Tensors } from "../workload/workload.js";
-import { GUARD_BYTE, layOut, type Slot } from "./layout.js";
+import { Buffers, type Inspection } from "./buffers.js";
 
 export interface SessionOptions {
   /** Goes between the campaign's launcher and the worker, such as a profiler. */
@@ -36,9 +33,7 @@ export interface Sighting {
   readonly elapsedMs: number;
   /** For each set of buffers. */
   readonly outputs: Tensors[];
-  /** Each set's inputs in turn. */
-  readonly inputs: { name: string; sha256: string }[];
-  readonly damagedGuards: string[];
+  inspection?: Inspection;
 }
 
 /** Buffers are replaced while the old ones live, and their contents pass through the host. */
@@ -52,8 +47,7 @@ export class ArmSession {
   device: KernelDevice | null = null;
   loadingBegun = false;
   loaded: Record<string, string> | null = null;
-  #slots: Slot[] = [];
-  #sets = 0;
+  #buffers = new Buffers([], 0);
   #idleBytes = 0;
   #allowanceBytes: number | undefined;
   #stdoutBytesAtLoad = 0;
@@ -91,7 +85,7 @@ export class ArmSession {
 
   /** The calls of one cycle on the buffers that are staged. */
   get cycle(): number[] {
-    return Array.from({ length: this.lane.plan.timing.calls }, (_, call) => call % this.#sets);
+    return Array.from({ length: this.lane.plan.timing.calls }, (_, call) => call % this.#buffers.sets);
   }
 
   /** What was printed on standard output since the arm was loaded. */
@@ -117,68 +111,36 @@ export class ArmSession {
 
   /** Puts each set of inputs into buffers in new memory. Call number `n` then works on set `n`. */
   async stage(sets: readonly Tensors[], before: readonly Step[] = []): Promise<void> {
-    this.#sets = sets.length;
-    this.#slots = layOut(this.lane.workload.tensors, sets.length);
+    this.#buffers = new Buffers(this.lane.workload.tensors, sets.length);
     this.#limitMemory();
-    const guards = this.#slots.flatMap((slot) => [slot.before, slot.after]);
-    await this.worker.ask([
-      ...before,
-      { do: "alloc", sizes: this.#slots.map((slot) => slot.bufferBytes) },
-      ...guards.map((range) => ({ do: "fill" as const, ...range, value: GUARD_BYTE })),
-      {
-        do: "bind",
-        calls: sets.map((_, set) => this.#slots.filter((slot) => slot.set === set).map(({ view }) => view)),
-      },
-    ]);
+    await this.worker.ask([...before, ...this.#buffers.allocating()]);
     await this.write(sets);
   }
 
   /** Gives the same buffers new contents. */
   async write(sets: readonly Tensors[]): Promise<void> {
-    const inputs = this.#withRole("input");
-    const payloads = inputs.map(({ set, view }) => dataOf(sets[set] ?? {}, view));
-    await this.worker.ask(
-      inputs.map(({ data }) => ({ do: "write" as const, ...data })),
-      payloads,
-    );
+    await this.worker.ask(...this.#buffers.writing(sets));
   }
 
-  /** Poisons the outputs, makes the calls, and looks at every buffer. One request, so nothing comes between. */
+  /** Poisons the outputs, makes the calls and reads the outputs. It is one request, so nothing comes between. */
   async take({ before = [], calls, cycles, mode, poison, cold }: Turn): Promise<Sighting> {
-    const [outputs, inputs] = [this.#withRole("output"), this.#withRole("input")];
-    const guards = this.#slots.flatMap((slot) => (["before", "after"] as const).map((side) => ({ slot, side })));
     const preparation: Step[] = [
       ...before,
-      ...outputs.map(({ data }) => ({ do: "fill" as const, ...data, value: poison })),
+      ...this.#buffers.poisoning(poison),
       ...(cold ? [{ do: "evict" as const }] : []),
     ];
-    const steps: Step[] = [
-      ...preparation,
-      { do: "run", calls: [...calls], cycles, mode },
-      ...outputs.map(({ data }) => ({ do: "read" as const, ...data })),
-      ...[...inputs.map(({ data }) => data), ...guards.map(({ slot, side }) => slot[side])].map((range) => ({
-        do: "digest" as const,
-        ...range,
-      })),
-    ];
-    const callCount = sum(steps.filter(isRun).map((run) => run.calls.length * run.cycles));
-    const { results, payload } = await this.worker.ask(
-      steps,
-      [],
-      this.timeoutMs + PATIENCE * callCount * this.#msPerCall,
-    );
-    const [elapsedMs = 0] = results
-      .slice(preparation.length)
-      .flatMap((each) => ("elapsed_ms" in each ? [Number(each.elapsed_ms)] : []));
-    const digests = results.flatMap((each) => ("sha256" in each ? [String(each.sha256)] : []));
+    const steps: Step[] = [...preparation, { do: "run", calls: [...calls], cycles, mode }, ...this.#buffers.reading()];
+    const callCount = sum(steps.map((step) => (step.do === "run" ? step.calls.length * step.cycles : 0)));
+    const reply = await this.worker.ask(steps, [], this.timeoutMs + PATIENCE * callCount * this.#msPerCall);
+    const elapsedMs = (reply.results[preparation.length] as ResultOf<"run">).elapsed_ms;
     this.#msPerCall = elapsedMs / (calls.length * cycles);
-    const damaged = guards.filter(({ slot }, at) => digests[inputs.length + at] !== guardSha256(slot.before.bytes));
-    return {
-      elapsedMs,
-      outputs: splitOutputs(outputs, this.#sets, payload),
-      inputs: inputs.map(({ view }, at) => ({ name: view.name, sha256: digests[at] as string })),
-      damagedGuards: [...new Set(damaged.map(({ slot, side }) => `${side} ${slot.view.name}`))],
-    };
+    return { elapsedMs, outputs: this.#buffers.outputsIn(reply.payload) };
+  }
+
+  /** Hashes the inputs and the guard bands where they lie. */
+  async inspect(): Promise<Inspection> {
+    const { results } = await this.worker.ask(this.#buffers.inspecting());
+    return this.#buffers.inspectionOf(results.map(({ sha256 }) => sha256));
   }
 
   /** `graceMs` is how long the worker may take to exit by itself. */
@@ -186,38 +148,10 @@ export class ArmSession {
     await this.worker.close(graceMs);
   }
 
-  #withRole(role: TensorSpec["role"]): Slot[] {
-    return this.#slots.filter(({ view }) => view.role === role);
-  }
-
   #limitMemory(): void {
     const free = Math.min(freemem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-    const buffers = COPIES_OF_BUFFERS * sum(this.#slots.map((slot) => slot.bufferBytes));
+    const buffers = COPIES_OF_BUFFERS * this.#buffers.bytes;
     this.#allowanceBytes ??= this.lane.plan.workers.memory_limit_bytes ?? free / 2;
     this.worker.memoryLimitBytes = this.#idleBytes + RUNTIME_BYTES + buffers + this.#allowanceBytes;
   }
-}
-
-function isRun(step: Step): step is StepOf<"run"> {
-  return step.do === "run";
-}
-
-const guardDigests = new Map<number, string>();
-
-function guardSha256(bytes: number): string {
-  const digest = guardDigests.get(bytes) ?? sha256(Buffer.alloc(bytes, GUARD_BYTE));
-  guardDigests.set(bytes, digest);
-  return digest;
-}
-
-function splitOutputs(slots: readonly Slot[], sets: number, payload: Buffer): Tensors[] {
-  const outputs = Array.from({ length: sets }, (): Record<string, Uint8Array> => ({}));
-  let end = 0;
-  for (const { set, view, data } of slots) {
-    end += data.bytes;
-    // Copied, so that each starts where a typed array may.
-    Object.assign(outputs[set] ?? {}, { [view.name]: new Uint8Array(payload.subarray(end - data.bytes, end)) });
-  }
-  if (end === payload.length) return outputs;
-  throw new KernelError("unavailable", "worker_failed", `a worker sent ${payload.length} bytes of output, not ${end}`);
 }

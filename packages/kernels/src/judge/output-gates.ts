@@ -58,7 +58,10 @@ export function exactnessGates(plan: KernelPlan, card: CardObservation, scope: S
 /** Whether everything that the comparison needs was seen. */
 function isComplete(trial: KernelTrial, { exactness }: KernelPlan, scope: Scope): boolean {
   const hasReference = exactness.reference === "oracle" ? trial.oracle_sha256 !== null : trial.control.length > 0;
-  return hasReference && trial.candidate.length === 2 && trial.control.length === (scope.withControl ? 2 : 0);
+  const inspected = Boolean(trial.candidate[1]?.inputs_sha256);
+  return (
+    hasReference && inspected && trial.candidate.length === 2 && trial.control.length === (scope.withControl ? 2 : 0)
+  );
 }
 
 interface Rule {
@@ -79,7 +82,7 @@ const MEMORY_RULES: readonly Rule[] = [
     id: "inputs_unchanged",
     kept: "the inputs hashed the same after every call",
     breach(trial, arm) {
-      const look = trial[arm].find((each) => each.inputs_sha256 !== trial.inputs_sha256);
+      const look = trial[arm].find((each) => each.inputs_sha256 !== null && each.inputs_sha256 !== trial.inputs_sha256);
       return look ? `changed its input ${look.changed_inputs.join(", ")}` : null;
     },
   },

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type ArmRole, canonicalJson, type Identities, type JsonValue, type KernelPlan } from "@lanegate/schema";
 import { sha256, writeFileDurably } from "@lanegate/schema/host";
-import type { Card } from "../arms/backend.js";
+import type { Card, PreparedArm } from "../arms/backend.js";
 import { BACKENDS } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
 import { hashCorpusFiles, locateCorpus, obtainCorpus } from "../workload/corpus.js";
@@ -50,7 +50,9 @@ export async function identifyLane(plan: KernelPlan, options: LaneOptions): Prom
         ? await backend.identify(...args)
         : await backend.prepare(...args).then(({ identity, hashes }) => ({ ...identity, hashes }));
       const { name, uuid, pci, driver } = cards[role].device;
-      facts[role + suffix] = { ...arm, device: { name, uuid, pci, driver } };
+      const { source_sha256: source, ...rest }: PreparedArm["identity"] = arm;
+      const file = source === undefined ? {} : { [`source ${options.section[role].kernel}`]: source };
+      facts[role + suffix] = { ...file, ...rest, device: { name, uuid, pci, driver } };
     }
   }
   return Object.fromEntries(flatten(facts, ""));

@@ -1,5 +1,5 @@
 import type { KernelPlan, KernelTrial } from "@lanegate/schema";
-import { POISON_BYTES } from "../arms/layout.js";
+import { POISON_BYTES } from "../arms/buffers.js";
 import type { Step } from "../protocol/messages.js";
 import { blockCases } from "./cases.js";
 import type { Pair } from "./pair.js";

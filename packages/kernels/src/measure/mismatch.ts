@@ -1,5 +1,5 @@
 import type { ArmRole, KernelMismatch, KernelPhase, KernelTrial, TensorSpec } from "@lanegate/schema";
-import { POISON_BYTES } from "../arms/layout.js";
+import { POISON_BYTES } from "../arms/buffers.js";
 import { discrepancyOf, repeats } from "../judge/compare.js";
 import type { Lane } from "../lane/lane.js";
 import { dataOf, ELEMENT_BYTES, withRole } from "../workload/tensors.js";

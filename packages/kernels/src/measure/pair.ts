@@ -6,7 +6,7 @@ import type {
   KernelTrial,
   WorkerObservation,
 } from "@lanegate/schema";
-import { POISON_BYTES } from "../arms/layout.js";
+import { POISON_BYTES } from "../arms/buffers.js";
 import { ArmSession, type Sighting, type Turn } from "../arms/session.js";
 import { KernelError } from "../errors.js";
 import { driftOf } from "../judge/identity.js";
@@ -75,11 +75,18 @@ export class Pair {
     order: readonly ArmRole[] = ["control", "candidate", "candidate", "control"],
   ): Promise<KernelTrial> {
     const seen: Record<ArmRole, Sighting[]> = { control: [], candidate: [] };
+    const inspect = async (role: ArmRole): Promise<void> => {
+      const latest = seen[role].at(-1);
+      if (latest !== undefined) latest.inspection = await this.#sessions.get(role)?.inspect();
+    };
     for (const role of order) {
       const poison = POISON_BYTES[seen[role].length === 0 ? 0 : 1];
       const sighting = await this.#sessions.get(role)?.take({ ...turn, poison });
       if (sighting !== undefined) seen[role].push(sighting);
+      if (phase !== "timing") await inspect(role);
     }
+    // Timed arms follow each other closely, so that all four meet the same machine.
+    if (phase === "timing") for (const role of ROLES) await inspect(role);
     const trial = trialOf(this.lane, cases, seen);
     this.#trials[phase].push(trial);
     for (const role of ROLES) noteMismatch(this.#mismatches, role, { phase, number, trial, cases, seen }, this.lane);

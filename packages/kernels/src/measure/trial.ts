@@ -12,14 +12,23 @@ export type Sightings = Readonly<Record<ArmRole, readonly Sighting[]>>;
 export function trialOf({ workload, plan }: Lane, cases: readonly Case[], seen: Sightings): KernelTrial {
   const sent = cases.flatMap((each) => each.inputSha256s);
   const oracles = cases.flatMap((each) => each.oracleSha256 ?? []);
-  const lookOf = ({ elapsedMs, outputs, inputs, damagedGuards }: Sighting): KernelLook => ({
-    elapsed_ms: elapsedMs,
-    bits_sha256: combine(outputs.map((each) => hashOutputs(workload, each, "bits"))),
-    values_sha256: combine(outputs.map((each) => hashOutputs(workload, each, "class"))),
-    inputs_sha256: combine(inputs.map(({ sha256 }) => sha256)),
-    changed_inputs: [...new Set(inputs.filter(({ sha256 }, at) => sha256 !== sent[at]).map(({ name }) => name))],
-    damaged_guards: damagedGuards,
-  });
+  // Nearly always the four looks hold the same bits.
+  const valuesOfBits = new Map<string, string>();
+  const lookOf = ({ elapsedMs, outputs, inspection }: Sighting): KernelLook => {
+    const hash = (nan: "bits" | "class"): string => combine(outputs.map((each) => hashOutputs(workload, each, nan)));
+    const bits = hash("bits");
+    const values = valuesOfBits.get(bits) ?? hash("class");
+    valuesOfBits.set(bits, values);
+    const changed = inspection?.inputs.filter(({ sha256 }, at) => sha256 !== sent[at]);
+    return {
+      elapsed_ms: elapsedMs,
+      bits_sha256: bits,
+      values_sha256: values,
+      inputs_sha256: inspection ? combine(inspection.inputs.map(({ sha256 }) => sha256)) : null,
+      changed_inputs: [...new Set(changed?.map(({ name }) => name))],
+      damaged_guards: inspection?.damagedGuards ?? [],
+    };
+  };
   const [control] = seen.control;
   const distances =
     control && plan.exactness.ulp_tolerance !== null && seen.candidate.map((each) => maxUlp(workload, control, each));

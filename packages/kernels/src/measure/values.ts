@@ -19,9 +19,10 @@ const ARRAYS = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: BigUint64Arra
 /** The distance between a NaN and a number, or between two integers. No tolerance covers it. */
 const UNBRIDGEABLE = Number.MAX_SAFE_INTEGER;
 
-/** A copy. With `nan: "class"` every NaN in it is the same quiet one. */
+/** With `nan: "class"` every NaN in it is the same quiet one. */
 export function patternsOf(dtype: TensorDtype, data: Uint8Array, nan: "bits" | "class"): Patterns {
-  const patterns = new ARRAYS[ELEMENT_BYTES[dtype]](new Uint8Array(data).buffer);
+  const mayShare = nan === "bits" && data.length === data.buffer.byteLength;
+  const patterns = new ARRAYS[ELEMENT_BYTES[dtype]]((mayShare ? data : new Uint8Array(data)).buffer as ArrayBuffer);
   const format = FLOATS[dtype];
   if (nan === "bits" || format === undefined) return patterns;
   if (patterns instanceof BigUint64Array) {

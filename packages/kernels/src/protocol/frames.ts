@@ -11,6 +11,7 @@ const PREFIX_BYTES = MARK.length + 12;
 
 export interface Frame {
   readonly header: unknown;
+  /** Its memory is used again for the next frame. */
   readonly payload: Buffer;
 }
 
@@ -29,6 +30,7 @@ export async function* readFrames(
   onText: (text: Buffer) => void = () => {},
 ): AsyncGenerator<Frame, void> {
   let pending: Buffer = Buffer.alloc(0);
+  let store = Buffer.alloc(0);
   let body: { bytes: Buffer; filled: number; headerBytes: number } | null = null;
   for await (const chunk of stream) {
     pending = pending.length === 0 ? chunk : Buffer.concat([pending, chunk]);
@@ -40,7 +42,9 @@ export async function* readFrames(
         if (pending.length < PREFIX_BYTES) break;
         const headerBytes = pending.readUInt32LE(MARK.length);
         const payloadBytes = Number(pending.readBigUInt64LE(MARK.length + 4));
-        body = { bytes: Buffer.allocUnsafeSlow(headerBytes + payloadBytes + END.length), filled: 0, headerBytes };
+        const bytes = headerBytes + payloadBytes + END.length;
+        if (store.length < bytes) store = Buffer.allocUnsafeSlow(bytes);
+        body = { bytes: store.subarray(0, bytes), filled: 0, headerBytes };
         pending = pending.subarray(PREFIX_BYTES);
       }
       const copied = pending.copy(body.bytes, body.filled);

@@ -34,6 +34,7 @@ export interface WorkerOptions {
 
 export interface Reply<Steps extends readonly Step[]> {
   readonly results: { [At in keyof Steps]: ResultOf<Steps[At]["do"]> };
+  /** Valid until the next request. */
   readonly payload: Buffer;
 }
 

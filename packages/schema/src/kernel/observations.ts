@@ -15,7 +15,8 @@ const lookSchema = z.strictObject({
   bits_sha256: sha256Schema,
   /** Of the outputs with every NaN made the same. */
   values_sha256: sha256Schema,
-  inputs_sha256: sha256Schema,
+  /** `null` after an arm's first timed turn: inputs and guard bands are looked at once the block is over. */
+  inputs_sha256: sha256Schema.nullable(),
   changed_inputs: z.array(z.string()),
   /** Such as `after out`. */
   damaged_guards: z.array(z.string()),

@@ -1,0 +1,140 @@
+import type { TensorSpec } from "@lanegate/schema";
+import { sha256 } from "@lanegate/schema/host";
+import { sum } from "@lanegate/schema/stats";
+import { KernelError } from "../errors.js";
+import type { Step, StepOf, View } from "../protocol/messages.js";
+import { bytesOf, dataOf } from "../workload/tensors.js";
+import type { Tensors } from "../workload/workload.js";
+
+/** As a float of any width it is large and finite, so a kernel that reads past a tensor gets a wrong sum. */
+const GUARD_BYTE = 0xcb;
+
+/** An output left unwritten cannot equal both. Neither is a NaN, which would equal any NaN. */
+export const POISON_BYTES = [0x5a, 0xa5] as const;
+
+const PAGE_BYTES = 4096;
+const MAX_GUARD_BYTES = 64 * 1024;
+const SIDES = ["before", "after"] as const;
+
+type Range = Readonly<Record<"buffer" | "offset" | "bytes", number>>;
+
+/** One tensor in a buffer of its own, with a guard band touching each end. */
+interface Slot extends Readonly<Record<"before" | "data" | "after", Range>> {
+  readonly set: number;
+  readonly view: View;
+}
+
+/** The state of all that a kernel must leave alone. */
+export interface Inspection {
+  /** Each set's inputs in turn. */
+  readonly inputs: { name: string; sha256: string }[];
+  readonly damagedGuards: string[];
+}
+
+/** Sets of an operation's tensors in a worker, and the steps that make, fill and read them. */
+export class Buffers {
+  readonly #slots: Slot[];
+  readonly #inputs: Slot[];
+  readonly #outputs: Slot[];
+  readonly #guards: { name: string; range: Range }[];
+
+  constructor(
+    tensors: readonly TensorSpec[],
+    readonly sets: number,
+  ) {
+    this.#slots = Array.from({ length: sets * tensors.length }, (_, buffer) =>
+      slotOf(tensors[buffer % tensors.length] as TensorSpec, Math.floor(buffer / tensors.length), buffer),
+    );
+    this.#inputs = this.#slots.filter(({ view }) => view.role === "input");
+    this.#outputs = this.#slots.filter(({ view }) => view.role === "output");
+    this.#guards = this.#slots.flatMap((slot) =>
+      SIDES.map((side) => ({ name: `${side} ${slot.view.name}`, range: slot[side] })),
+    );
+  }
+
+  get bytes(): number {
+    return sum(this.#slots.map(sizeOf));
+  }
+
+  /** Call number `n` then works on set `n`. */
+  allocating(): Step[] {
+    const calls = Array.from({ length: this.sets }, (): View[] => []);
+    for (const { set, view } of this.#slots) calls[set]?.push(view);
+    return [
+      { do: "alloc", sizes: this.#slots.map(sizeOf) },
+      ...this.#guards.map(({ range }): Step => ({ do: "fill", ...range, value: GUARD_BYTE })),
+      { do: "bind", calls },
+    ];
+  }
+
+  writing(sets: readonly Tensors[]): [Step[], Uint8Array[]] {
+    const steps = this.#inputs.map(({ data }): Step => ({ do: "write", ...data }));
+    return [steps, this.#inputs.map(({ set, view }) => dataOf(sets[set] ?? {}, view))];
+  }
+
+  poisoning(value: number): Step[] {
+    return this.#outputs.map(({ data }) => ({ do: "fill", ...data, value }));
+  }
+
+  reading(): Step[] {
+    return this.#outputs.map(({ data }) => ({ do: "read", ...data }));
+  }
+
+  /** Copies each set's outputs from the reply to `reading`. */
+  outputsIn(payload: Buffer): Tensors[] {
+    const outputs = Array.from({ length: this.sets }, (): Record<string, Uint8Array> => ({}));
+    let end = 0;
+    for (const { set, view, data } of this.#outputs) {
+      end += data.bytes;
+      Object.assign(outputs[set] ?? {}, { [view.name]: new Uint8Array(payload.subarray(end - data.bytes, end)) });
+    }
+    if (end === payload.length) return outputs;
+    throw new KernelError(
+      "unavailable",
+      "worker_failed",
+      `a worker sent ${payload.length} bytes of output, not ${end}`,
+    );
+  }
+
+  inspecting(): StepOf<"digest">[] {
+    const ranges = [...this.#inputs.map(({ data }) => data), ...this.#guards.map(({ range }) => range)];
+    return ranges.map((range) => ({ do: "digest", ...range }));
+  }
+
+  /** Reads the reply to `inspecting`. */
+  inspectionOf(digests: readonly string[]): Inspection {
+    const damaged = this.#guards.filter(
+      ({ range }, at) => digests[this.#inputs.length + at] !== guardSha256(range.bytes),
+    );
+    return {
+      inputs: this.#inputs.map(({ view }, at) => ({ name: view.name, sha256: digests[at] as string })),
+      damagedGuards: [...new Set(damaged.map(({ name }) => name))],
+    };
+  }
+}
+
+/** A band is a row wide, so that row -1 and one row too many both fall inside. */
+function slotOf(spec: TensorSpec, set: number, buffer: number): Slot {
+  const bytes = bytesOf(spec);
+  const rowPages = Math.ceil(bytesOf({ ...spec, shape: spec.shape.slice(-1) }) / PAGE_BYTES);
+  const band = Math.min(MAX_GUARD_BYTES, Math.max(1, rowPages) * PAGE_BYTES);
+  return {
+    set,
+    view: { ...spec, buffer, offset: band },
+    before: { buffer, offset: 0, bytes: band },
+    data: { buffer, offset: band, bytes },
+    after: { buffer, offset: band + bytes, bytes: band },
+  };
+}
+
+function sizeOf({ after }: Slot): number {
+  return after.offset + after.bytes;
+}
+
+const guardDigests = new Map<number, string>();
+
+function guardSha256(bytes: number): string {
+  const digest = guardDigests.get(bytes) ?? sha256(Buffer.alloc(bytes, GUARD_BYTE));
+  guardDigests.set(bytes, digest);
+  return digest;
+}
