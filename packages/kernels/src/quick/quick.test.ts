@@ -1,0 +1,101 @@
+import { describe, expect, it } from "vitest";
+import { faulty, idsOf, phaseA, small, WHERE } from "../testing/lane.js";
+import { benchKernel } from "./bench.js";
+import { checkKernel } from "./check.js";
+import { rateCard, rateWarnings } from "./limits.js";
+import { tuneKernel } from "./tune.js";
+
+describe("check", () => {
+  it("counts the wrong values of all epochs, and explains the first", async () => {
+    const result = await checkKernel(small({ candidate: faulty({ WRONG_AFTER: 4 }) }), WHERE);
+    expect(idsOf(result, "fail")).toEqual(["exact"]);
+    expect(result.mismatches[0]).toMatchObject({
+      trial: 2,
+      index: [0, 0],
+      differing_values: 1,
+      differing_values_in_all: 14,
+    });
+  });
+
+  it("warns of NaN bits on which a campaign would fail", async () => {
+    const result = await checkKernel(small({ candidate: faulty({ NAN_BITS: 0x7fff }) }), {
+      ...WHERE,
+      withControl: true,
+    });
+    expect([result.verdict, result.warnings]).toEqual(["pass", [expect.stringContaining("`nan: class`")]]);
+  });
+});
+
+describe("bench", () => {
+  it("gives warm and cold times beside the device's limits", async () => {
+    const { verdict, cards } = await benchKernel(
+      small({ control: faulty({ PASSES: 1000 }), candidate: "sharded" }),
+      WHERE,
+    );
+    expect(verdict).toBe("pass");
+    expect(cards[0]?.warm.ratio.median).toBeGreaterThan(2);
+    expect(cards[0]?.rates.map(({ cache, arm }) => `${cache} ${arm}`)).toEqual([
+      "warm control",
+      "warm candidate",
+      "cold control",
+      "cold candidate",
+    ]);
+    expect(cards[0]?.launch_floor_ms).toBeGreaterThan(0);
+    expect(cards[0]?.peak_bytes_per_second).toBeGreaterThan(1e7);
+  });
+
+  it("times no wrong kernel", async () => {
+    expect(await benchKernel(small({ candidate: faulty({ FUSE: 1 }) }), WHERE)).toMatchObject({
+      verdict: "fail",
+      cards: [],
+    });
+  });
+
+  it("warns when launches hide a kernel, or a cold time beats memory", async () => {
+    const { plan, figures } = await phaseA({ candidate: "sharded" });
+    const timing = {
+      ...((figures as never as { cards: [{ timing: never }] }).cards[0].timing as object),
+      control_ms: 1,
+      candidate_ms: 0.1,
+    } as never;
+    const cycleBytes = 2 * (3 * 37 * 2 + 12 * 37 * 2 + 12 * 4 + 12 * 4);
+    const warningsAt = (launch_floor_ms: number, peakCyclesPerMs: number) => {
+      const limits = { cold: timing, launch_floor_ms, peak_bytes_per_second: 1000 * cycleBytes * peakCyclesPerMs };
+      return rateWarnings(plan, rateCard(plan, { id: "0", device: "", warm: timing }, limits));
+    };
+    expect(warningsAt(0.05, 10)).toEqual([]);
+    expect(warningsAt(0.09, 10)).toEqual([expect.stringContaining("launch overhead hides the candidate")]);
+    expect(warningsAt(0.05, 5)).toEqual([
+      expect.stringContaining("the candidate is faster than memory allows (200% of the peak, cold)"),
+    ]);
+  });
+});
+
+describe("tune", () => {
+  it("drops variants that are inexact or do not build, and picks the fastest of the rest", async () => {
+    const tried: string[] = [];
+    const onAttempt = async ({ sha256 }: { sha256: string }) => ({ conclude: async () => void tried.push(sha256) });
+    const result = await tuneKernel(small({ candidate: faulty(), tune: { PASSES: [0, 1000, 1], FUSE: [1, 0] } }), {
+      ...WHERE,
+      onAttempt,
+    });
+    expect(result.variants.map(({ outcome }) => outcome)).toEqual([
+      "timed",
+      "timed",
+      "invalid",
+      "invalid",
+      "inexact",
+      "inexact",
+    ]);
+    expect(result.winner?.defines).toEqual({ PASSES: 1, FUSE: 0 });
+    expect(new Set(tried).size).toBe(5);
+  });
+
+  it("fails when no variant is exact, and refuses a kernel with nothing to sweep", async () => {
+    expect(await tuneKernel(small({ candidate: faulty(), tune: { FUSE: [1] } }), WHERE)).toMatchObject({
+      verdict: "fail",
+      winner: null,
+    });
+    await expect(tuneKernel(small({ candidate: faulty() }), WHERE)).rejects.toMatchObject({ code: "nothing_to_tune" });
+  });
+});

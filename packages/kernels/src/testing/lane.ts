@@ -1,0 +1,39 @@
+import { fileURLToPath } from "node:url";
+import { type Gate, kernelSectionSchema, type StageMode } from "@lanegate/schema";
+import { scratchDir } from "#testing/scratch";
+import { judgePhaseA } from "../judge/judge.js";
+import { prepareLane } from "../lane/prepare.js";
+import { observePhaseA } from "../phase-a/observe.js";
+
+export const FAULTY = fileURLToPath(new URL("./faulty.c", import.meta.url));
+export const EXAMPLES = fileURLToPath(new URL("../../../../apps/runner/examples/own-kernel/", import.meta.url));
+
+const cacheDir = scratchDir();
+export const WHERE = { baseDir: EXAMPLES, cacheDir };
+
+export function faulty(defines: object = {}, keys: object = {}) {
+  return { kernel: FAULTY, defines, ...keys };
+}
+
+/** A section with an odd, tiny shape: 8 epochs before timing and 8 after. */
+export function small(keys: object) {
+  const sizes = { corpus: { tokens: 3, topk: 4, hidden: 37, epochs: 16 }, timing: { blocks: 6, calls: 2, cycles: 3 } };
+  return kernelSectionSchema.parse({ ...sizes, timeout: "2min", ...keys });
+}
+
+export async function phaseA(keys: object, mode: StageMode = "run", devices?: string[]) {
+  const lane = await prepareLane({ ...WHERE, section: small(keys), profile: "quick", audit: false, devices });
+  const observations = await observePhaseA(lane, { mode });
+  return { plan: lane.plan, observations, ...judgePhaseA(lane.plan, observations, mode) };
+}
+
+/** The ids of the gates with this verdict, those on speed apart: a loaded machine decides them at random. */
+export function idsOf({ gates }: { gates: Gate[] }, verdict: Gate["verdict"]): string[] {
+  return gates
+    .filter((gate) => gate.verdict === verdict && !/^(block_wins|median_saving)/.test(gate.id))
+    .map(({ id }) => id);
+}
+
+export function reasonOf({ gates }: { gates: Gate[] }, id: string): string | undefined {
+  return gates.find((gate) => gate.id === id)?.reason;
+}
