@@ -19,7 +19,9 @@ preflight: { idle: 100ms }
 kernel:
   candidate: sharded
   corpus: { epochs: 16 }
-  timing: { calls: 4, cycles: 2 }
+  timing: { blocks: 9, calls: 4, cycles: 16 }
+  min_wins: 6
+  min_saving: 2%
 counters:
 `;
 const SEALED = ["journal.jsonl", "record.json", "packets", "evidence"];

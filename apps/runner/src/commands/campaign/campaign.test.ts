@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { appendFileSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { CLI, cliEnv, lanegate } from "#testing/cli";
+import { idleArcMachine, psRow, psWithSelf } from "#testing/observer";
 import { scratchDir } from "#testing/scratch";
 import { writeMarkedLane } from "../../../../../tools/trials/marked-lane.js";
 
@@ -25,8 +26,7 @@ describe("a real kernel campaign on the command line", () => {
     const source = readFileSync(join(home, "marked.c"));
     appendFileSync(join(home, "marked.c"), "// drift\n");
     expect(await lanegate(["run", file])).toMatchObject({ code: 1, stderr: expect.stringMatching(/candidate source/) });
-    rmSync(join(home, "marked.c"));
-    appendFileSync(join(home, "marked.c"), source);
+    writeFileSync(join(home, "marked.c"), source);
     expect(loads()).toBe(0);
 
     const { code, verdict, record } = await json("run", file);
@@ -67,5 +67,29 @@ describe("a real kernel campaign on the command line", () => {
       });
     }
     expect(loads()).toBe(1);
+  });
+
+  it("is spent by a busy card under `consume: at-start`, without loading the candidate", async () => {
+    const { file, loads } = writeMarkedLane(scratchDir());
+    const observer = idleArcMachine();
+    const preflight = { idle: "0s", observer_path: observer.path };
+    const rules = { preflight, consume: "at-start", replacement: "forbid" };
+    writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), ...rules }));
+    // Its `forbid` must not meet the other tests' attempts at this candidate.
+    const env = { XDG_STATE_HOME: scratchDir() };
+    for (const step of ["prepare", "freeze"]) expect(await lanegate([step, file], { env })).toMatchObject({ code: 0 });
+
+    observer.prints("ps", psWithSelf(psRow(2, 99, "python", 7_000_000)));
+    const { code, stdout } = await lanegate(["run", file, "--json"], { env });
+    expect(code).toBe(1);
+    expect(JSON.parse(stdout).record).toMatchObject({
+      status: "terminal_preflight_failed_no_retry",
+      operational_preflight: { status: "failed", device_ids: [0, 1, 2, 3] },
+      candidate: { imported: false, measured: false },
+      execution: { runner_started: false, failure_artifact: "evidence/run-1/preflight-1.json" },
+      root_cause: { classification: "foreign_process_on_card", post_failure_process_name: "python" },
+      decision: { rerun_allowed: false, replacement_packet_allowed: false, component_conclusion: "unmeasured" },
+    });
+    expect(loads()).toBe(0);
   });
 });
