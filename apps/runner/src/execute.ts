@@ -1,3 +1,4 @@
+import { closeSync } from "node:fs";
 import { type ErrorKind, LanegateError, messageOf } from "@lanegate/schema";
 import type { Action, Invocation } from "./action.js";
 import { EXIT_CODES } from "./terminal/exit-codes.js";
@@ -38,6 +39,8 @@ function abortOnSignals(): AbortSignal {
       setTimeout(() => process.exit(EXIT_CODES.unavailable), STOP_GRACE_MS).unref();
     });
   }
+  // At exit Node restores the terminal's modes, and aborts if the terminal is gone. It skips closed descriptors.
+  process.once("SIGHUP", () => process.once("exit", () => [0, 1, 2].map((fd) => closeSync(fd))));
   return controller.signal;
 }
 
