@@ -19,7 +19,7 @@ Chart.register(LineController, LineElement, PointElement, Tooltip);
 
 type Dataset = ChartDataset<"line" | "bar", (number | null)[]>;
 
-const BAR_PX = 13;
+const BAR_PX = 8;
 
 /** A colour of the current theme. All are six hex digits, so two more give an opacity. */
 function themeColor(name: string): string {
@@ -53,7 +53,7 @@ function draw(canvas: HTMLCanvasElement): void {
   const spec = JSON.parse(canvas.dataset.chart ?? "") as ChartSpec;
   const lines = spec.form === "lines";
   const stacked = spec.form === "stacked-bars";
-  const barsPerLabel = stacked ? 2 : spec.series.length;
+  const barsPerLabel = stacked ? 3 : spec.series.length;
   const heightPx = lines ? 260 : 100 + spec.labels.length * (barsPerLabel + 1) * BAR_PX;
   canvas.parentElement?.style.setProperty("height", `${heightPx}px`);
   canvas.parentElement?.classList.add("drawn");
@@ -65,7 +65,13 @@ function draw(canvas: HTMLCanvasElement): void {
     title: { display: lines, text: spec.labelAxis },
     ticks: { maxRotation: 0, autoSkip: lines },
   };
-  const valueAxis = { stacked, grid, beginAtZero: true, title: { display: true, text: spec.valueAxis } };
+  const valueAxis = {
+    stacked,
+    grid,
+    beginAtZero: true,
+    ticks: { maxRotation: 0 },
+    title: { display: true, text: spec.valueAxis },
+  };
   Chart.getChart(canvas)?.destroy();
   new Chart(canvas, {
     type: lines ? "line" : "bar",

@@ -1,6 +1,8 @@
 import type { CampaignEvidence } from "@lanegate/campaign";
 import {
   type CampaignRecord,
+  counterObservationsSchema,
+  endpointFiguresSchema,
   kernelFiguresSchema,
   kernelPlanSchema,
   kvRunSchema,
@@ -9,6 +11,8 @@ import {
 import { folded, section } from "./document/blocks.js";
 import type { Block, Report, Section } from "./document/model.js";
 import { corpusSection } from "./sections/corpus.js";
+import { countersSection } from "./sections/counters.js";
+import { endpointSection } from "./sections/endpoint.js";
 import { gateTable } from "./sections/gates.js";
 import { kvSection } from "./sections/kv.js";
 import { laneFacts, notDoneSection, storedFacts } from "./sections/lane.js";
@@ -28,6 +32,8 @@ export function campaignReport(record: CampaignRecord, evidence?: CampaignEviden
   const kernelPlan = evidence?.plan?.stages.find(({ stage }) => stage === "kernel")?.plan;
   const observed = (stage: string): unknown =>
     evidence?.stages.find(({ name, mode }) => name === stage && mode === "run")?.observations;
+  const figures = (name: string): unknown =>
+    record.stages.find(({ stage, mode }) => stage === name && mode === "run")?.figures;
   return {
     title: record.lane,
     // A passed rehearsal has proved nothing of the candidate, and must not be posted as if it had.
@@ -39,12 +45,23 @@ export function campaignReport(record: CampaignRecord, evidence?: CampaignEviden
       ...section("Root cause", storedFacts(record.root_cause)),
       ...kernelTiming(record),
       ...corpusSection(record.fixture, kernelPlan === undefined ? null : kernelPlanSchema.parse(kernelPlan).corpus),
-      ...(observed("kv") === undefined ? [] : kvSection(kvRunSchema.parse(observed("kv")))),
+      ...sectionOf(counterObservationsSchema, observed("counters"), countersSection),
+      ...sectionOf(endpointFiguresSchema, figures("endpoint"), endpointSection),
+      ...sectionOf(kvRunSchema, observed("kv"), kvSection),
       ...(evidence === undefined ? [] : identitiesSection(evidence)),
       ...attemptsSection(record),
       ...notDoneSection(record, record.stages_not_run),
     ],
   };
+}
+
+/** A stage's section, if the stage left anything. */
+function sectionOf<T>(
+  schema: { parse(value: unknown): T },
+  stored: unknown,
+  build: (value: T) => Section[],
+): Section[] {
+  return stored === undefined ? [] : build(schema.parse(stored));
 }
 
 function warningsOf({ warnings, profile }: CampaignRecord, evidence: CampaignEvidence | undefined): Block[] {

@@ -30,8 +30,8 @@ export function formatValue(value: unknown): string {
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value !== "object") return String(value);
   if (Array.isArray(value)) return value.length === 0 ? "none" : value.map(formatValue).join(", ");
-  const entries = Object.entries(value).map(([key, item]) => `${words(key)}: ${formatValue(item)}`);
-  return entries.join("; ");
+  const known = Object.entries(value).filter(([, item]) => item !== null);
+  return known.map(([key, item]) => `${words(key)}: ${formatValue(item)}`).join("; ") || "–";
 }
 
 /** Control and direction characters spelled out, so that they can neither hide nor reorder what a reader sees. */

@@ -1,7 +1,7 @@
 import { visible } from "../document/format.js";
 
 // A forge links these even when their punctuation is escaped, and a mention notifies a stranger.
-const LINKED = /((?:\b[a-z][a-z0-9+.-]{0,20}:\/\/|\bwww\.)[^\s`]+|(?<![\w.+-])[\w.+-]*@[\w./-]+|#\d+)/i;
+const LINKED = /((?:[a-z][a-z0-9+.-]{0,20}:\/\/|www\.)[^\s`]+|(?<![\w.+-])[\w.+-]*@[\w./-]+|#\d+)/i;
 
 /** Text that renders as itself in GitHub's Markdown, on one line, in a table cell too. */
 export function escapeText(text: string): string {

@@ -19,11 +19,9 @@ export function kvSection(evidence: KvRun | KvAnalysis): Section[] {
     .sort((a, b) => rank(a.name) - rank(b.name));
   const reused = stages.map(({ stage }) => total(stage, "prefix_cache_hit_tokens"));
   const recomputed = stages.map(({ stage }) => total(stage, "computed_prefill_tokens"));
-  const rows = stages.map(({ name, stage }, at) => [
+  const rows = stages.map(({ name, stage }) => [
     name,
     figure(stage.done.length),
-    figure(reused[at]),
-    figure(recomputed[at]),
     bytesFigure(stage.main_kv_d2h_bytes),
     bytesFigure(stage.main_kv_h2d_bytes),
   ]);
@@ -49,6 +47,6 @@ export function kvSection(evidence: KvRun | KvAnalysis): Section[] {
         ],
       },
     },
-    ...table(["Stage", "Requests", "Reused", "Recomputed", "Device to host", "Host to device"], rows),
+    ...table(["Stage", "Requests", "Device to host", "Host to device"], rows),
   ]);
 }

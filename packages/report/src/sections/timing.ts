@@ -9,7 +9,8 @@ type Card = KernelFigures["cards"][number];
 export function timingSection(shown: KernelFigures, rehearsal: KernelFigures | undefined): Section[] {
   const isRehearsal = shown === rehearsal;
   const blocks = shown.cards.flatMap((card) => {
-    const noiseMs = rehearsal?.cards.find(({ id }) => id === card.id)?.timing?.noise_ms;
+    const noise = rehearsal?.cards.find(({ id }) => id === card.id)?.timing;
+    const noiseMs = noise ? Math.abs(noise.saving_ms.median) + noise.noise_ms : undefined;
     return card.timing === null ? [] : cardBlocks(card, card.timing, { noiseMs, isRehearsal, mode: shown.launch_mode });
   });
   return section(isRehearsal ? "Paired block times of the rehearsal" : "Paired block times", blocks);
