@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { campaignSchema } from "./campaign/file.js";
 import { campaignRecordFaults, campaignRecordSchema } from "./campaign/record.js";
 import { checkValue, type Fault } from "./document/faults.js";
+import { endpointBenchSchema } from "./endpoint/index.js";
 import { kvAnalysisFaults, kvAnalysisSchema, laneRecordFaults, laneRecordSchema } from "./records/index.js";
 
 export interface Validation {
@@ -29,6 +30,7 @@ const KINDS: readonly Kind[] = [
   kind("campaign record", ["journal_sha256", "lanegate_version"], campaignRecordSchema, campaignRecordFaults),
   kind("lane record", ["actions_not_performed", "status"], laneRecordSchema, laneRecordFaults),
   kind("KV analysis", ["stages", "files"], kvAnalysisSchema, kvAnalysisFaults),
+  kind("endpoint bench", ["workload"], endpointBenchSchema),
   kind("campaign file", ["lane", "kernel", "endpoint", "kv", "profile"], campaignSchema),
 ];
 
@@ -37,7 +39,13 @@ export function validateValue(value: unknown): Validation {
   const keys = typeof value === "object" && value !== null && !Array.isArray(value) ? Object.keys(value) : [];
   const found = KINDS.find(({ marks }) => marks.some((mark) => keys.includes(mark)));
   if (found !== undefined) return { kind: found.name, faults: found.faultsOf(value) };
-  const expected = KINDS.map(({ name, marks }) => `a ${name} (with \`${marks[0]}\`)`).join(", ");
+  if (keys.includes("hfId")) {
+    return {
+      kind: null,
+      faults: [{ path: [], message: "this is a LocalMaxxing submission; use `lanegate record check`" }],
+    };
+  }
+  const expected = KINDS.map(({ name, marks }) => `${name} (with \`${marks[0]}\`)`).join(", ");
   const message = `expected one of: ${expected}; found ${keys.length > 0 ? `the keys ${keys.slice(0, 12).join(", ")}` : "no keys"}`;
   return { kind: null, faults: [{ path: [], message }] };
 }

@@ -1,18 +1,26 @@
+import type { DemoModelOptions } from "@lanegate/stages";
+
 /** A folder of `examples/`. */
 export interface Example {
   readonly folder: string;
-  /** Whether it runs llama-server on `demo.gguf`, which is generated beside it. */
-  readonly serves?: boolean;
+  /** The files that it serves with llama-server. They are generated beside it. */
+  readonly models?: Readonly<Record<string, DemoModelOptions>>;
   /** What the demo must say before anyone reads much into it. */
   readonly caveat?: string;
+  /** Whether it ends with a LocalMaxxing submission, built and checked but not sent. */
+  readonly setsRecord?: boolean;
 }
+
+// The same tokens at two speeds.
+const MODEL_PAIR = { "control.gguf": { idleLayers: 30 }, "candidate.gguf": { idleLayers: 4 } };
 
 export const DEMOS = {
   kernel: { folder: "sharded-gather" },
-  serving: { folder: "serving", serves: true },
+  serving: { folder: "serving", models: { "demo.gguf": {} } },
   full: {
     folder: "full",
-    serves: true,
+    models: MODEL_PAIR,
+    setsRecord: true,
     caveat: "The kernel and the server change are separate examples: this llama-server does not run that kernel.",
   },
 } satisfies Record<string, Example>;
@@ -21,6 +29,6 @@ export const TEMPLATES = {
   kernel: { folder: "own-kernel" },
   torch: { folder: "torch-gather" },
   kv: DEMOS.serving,
-  record: { folder: "record", serves: true },
+  record: { folder: "record", models: MODEL_PAIR },
   full: DEMOS.full,
 } satisfies Record<string, Example>;

@@ -8,7 +8,15 @@ import { shownPath } from "../../terminal/text.js";
 /** The demo's own ledger. It also marks a folder as the demo's. */
 export const DEMO_LEDGER = "demo-ledger";
 const EARLIER = "earlier";
-const CAMPAIGN_NAMES = ["journal.jsonl", "record.json", "evidence", "packets", "report.html", "report.md"];
+const CAMPAIGN_NAMES = [
+  "journal.jsonl",
+  "record.json",
+  "evidence",
+  "packets",
+  "report.html",
+  "report.md",
+  "submission.json",
+];
 
 /**
  * Makes `dir` ready for a demo that will write `files`. An earlier demo moves to `earlier/N`, where it still verifies.

@@ -12,10 +12,10 @@ import {
   runCampaign,
 } from "@lanegate/stages";
 import type { Action } from "../../action.js";
-import { colors } from "../../terminal/colors.js";
 import { verdictLine } from "../../terminal/gates.js";
 import { shownPath } from "../../terminal/text.js";
 import { statusJson, statusText } from "../campaign/print.js";
+import { build } from "../record/build.js";
 import { writeReport } from "../report/write.js";
 import { DEMOS, type Example } from "./catalogue.js";
 import { clearForDemo, DEMO_LEDGER } from "./demo-dir.js";
@@ -25,23 +25,24 @@ type Flags = Pick<CampaignOptions, "dir" | "backend" | "devices">;
 
 export const demo: Action<Flags> = async ({ args: [name = "kernel"], options, signal, onProgress, note }) => {
   const example: Example = DEMOS[name as keyof typeof DEMOS];
-  if (example.serves && findProgram("llama-server") === null) {
+  if (example.models && findProgram("llama-server") === null) {
     const message = `this demo needs llama-server on PATH. ${HOW_TO_GET.llamaServer} \`lanegate demo\` needs no server.`;
     throw new LanegateError("unavailable", "program_not_found", message);
   }
   const dir = resolveUserPath(options.dir ?? (name === "kernel" ? "lanegate-demo" : `lanegate-demo-${name}`));
   await clearForDemo(dir, await filesOf(example));
   await writeExample(example, dir, (campaign) => forDemo(campaign, options.backend));
-  if (example.caveat) note(example.caveat);
 
   const work = { dir, devices: options.devices, ledgerDir: join(dir, DEMO_LEDGER), signal, onProgress };
   const status = await throughEveryStep(join(dir, CAMPAIGN_FILE), work, note);
   const report = await writeReport(reportCampaign(await readCampaign(dir)), dir);
-  const lines = [statusText(status), `  ${colors.dim("report".padEnd(10))}  ${shownPath(report.html)}`];
+  const recordFlags = { args: [dir], options: {}, signal, onProgress, note };
+  const submission = example.setsRecord && status.record.verdict === "pass" ? await build(recordFlags) : undefined;
+  const paragraphs = [statusText(status), submission?.text, `The report is ${shownPath(report.html)}.`, example.caveat];
   return {
-    verdict: status.record.verdict,
-    json: { ...statusJson(status), report, caveat: example.caveat ?? null },
-    text: [...lines, ...(example.caveat ? ["", example.caveat] : [])].join("\n"),
+    verdict: submission?.verdict ?? status.record.verdict,
+    json: { ...statusJson(status), report, submission: submission?.json ?? null, caveat: example.caveat ?? null },
+    text: paragraphs.filter(Boolean).join("\n\n"),
   };
 };
 

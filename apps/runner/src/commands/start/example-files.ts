@@ -7,7 +7,6 @@ import type { Example } from "./catalogue.js";
 
 export const CAMPAIGN_FILE = "campaign.yaml";
 const SCHEMA_FILE = "campaign.schema.json";
-const MODEL_FILE = "demo.gguf";
 
 function folderOf({ folder }: Example): string {
   // Every bundled chunk lies directly in dist/.
@@ -21,7 +20,7 @@ async function bundledFiles(example: Example): Promise<string[]> {
 
 /** The names of all that `writeExample` writes. */
 export async function filesOf(example: Example): Promise<string[]> {
-  return [...(await bundledFiles(example)), SCHEMA_FILE, ...(example.serves ? [MODEL_FILE] : [])];
+  return [...(await bundledFiles(example)), SCHEMA_FILE, ...Object.keys(example.models ?? {})];
 }
 
 /** Writes the example into `dir`, with the JSON Schema that its first line points editors to. */
@@ -37,5 +36,5 @@ export async function writeExample(
     await writeFile(join(dir, name), name === CAMPAIGN_FILE ? header + edit(text) : text);
   }
   await writeFile(join(dir, SCHEMA_FILE), `${JSON.stringify(campaignJsonSchema(), null, 2)}\n`);
-  if (example.serves) await writeDemoModel(join(dir, MODEL_FILE));
+  for (const [name, options] of Object.entries(example.models ?? {})) await writeDemoModel(join(dir, name), options);
 }
