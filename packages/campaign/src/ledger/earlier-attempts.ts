@@ -1,6 +1,6 @@
 import { type CampaignCandidate, canonicalJson, type LedgerAttempt } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
-import { entriesOf } from "../journal/history.js";
+import { entriesOf, historyOf } from "../journal/history.js";
 import type { Journal } from "../journal/journal.js";
 import type { Setting } from "../steps/setting.js";
 
@@ -27,7 +27,6 @@ export function refuseReplacement({ campaign }: Setting, attempts: readonly Ledg
 
 /** Journals the attempts, unless this step has already disclosed the same. */
 export function disclose(journal: Journal, attempts: LedgerAttempt[]): void {
-  const step = journal.entries.slice(entriesOf(journal.entries, "started").at(-1)?.seq);
-  const known = entriesOf(step, "disclosed").at(-1)?.attempts ?? [];
+  const known = entriesOf(historyOf(journal.entries).latest?.entries, "disclosed").at(-1)?.attempts ?? [];
   if (canonicalJson(known) !== canonicalJson(attempts)) journal.append({ event: "disclosed", attempts });
 }

@@ -2,7 +2,8 @@ import { randomBytes } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { CAMPAIGN_FORMAT_VERSION, type LedgerAttempt, ledgerAttemptSchema, sha256Schema } from "@lanegate/schema";
-import { errorCodeOf, readText, userDir, writeFileDurably } from "@lanegate/schema/host";
+import { readText, userDir, writeFileDurably } from "@lanegate/schema/host";
+import { unlessAbsent } from "../store/absent.js";
 import { parseStored, storedText } from "../store/stored-json.js";
 
 /** Remembers each time that a candidate was run, benchmarked or tuned. */
@@ -38,10 +39,7 @@ export function openLedger(dir: string = join(userDir("state"), "ledger")): Ledg
 
     async attemptsOf(candidateSha256) {
       const folder = folderOf(candidateSha256);
-      const names = await readdir(folder).catch((error: unknown) => {
-        if (errorCodeOf(error) === "ENOENT") return [];
-        throw error;
-      });
+      const names = (await unlessAbsent(readdir(folder))) ?? [];
       const attempts: LedgerAttempt[] = [];
       for (const name of names.filter((each) => /^\d.*\.json$/.test(each)).sort()) {
         const path = join(folder, name);

@@ -1,31 +1,24 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { campaignPlanSchema } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { refuseDrift } from "../identity/drift.js";
 import { entriesOf, historyOf } from "../journal/history.js";
 import { disclose, earlierAttempts, refuseReplacement } from "../ledger/earlier-attempts.js";
-import { loadCampaign } from "../load.js";
 import { withCards } from "../locks/cards.js";
 import { writePackets } from "../packets/packets.js";
 import { outcomeOf } from "../record/outcome.js";
 import { recordOf } from "../record/record.js";
-import { JOURNAL } from "../store/layout.js";
 import { readSealed } from "../store/sealed-files.js";
 import { withUnspentWorkDir } from "../work-dir/open.js";
 import { type CampaignStatus, statusOf } from "../work-dir/status.js";
 import { candidatesOf, cardsOf } from "./plan.js";
-import { type CampaignOptions, type Harness, settingOf, workDirOf } from "./setting.js";
+import { type CampaignOptions, type Harness, requireJournal, settingOf, workDirOf } from "./setting.js";
 import { performStep } from "./step.js";
 
 /** Binds what the latest rehearsal ran into read-only packets. Asked again, it gives the same ones. */
 export async function freeze(file: string, harness: Harness, options: CampaignOptions = {}): Promise<CampaignStatus> {
   const dir = workDirOf(file, options);
   const refuse = (why: string): CampaignError => new CampaignError("not_rehearsed", `${why}; \`prepare\` comes first`);
-  if (!existsSync(join(dir, JOURNAL))) {
-    await loadCampaign(file, options);
-    throw refuse(`nothing was rehearsed in ${dir}`);
-  }
+  await requireJournal(file, options, refuse(`nothing was rehearsed in ${dir}`));
 
   return withUnspentWorkDir(dir, async (journal) => {
     const { prepare, planned, frozen } = historyOf(journal.entries);

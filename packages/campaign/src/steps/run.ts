@@ -1,19 +1,15 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { type CampaignPlan, overallVerdict, type SealedFile } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { refuseChangedBuilds, refuseDrift, refuseStageDrift } from "../identity/drift.js";
 import { historyOf } from "../journal/history.js";
 import type { RememberedAttempt } from "../ledger/ledger.js";
-import { loadCampaign } from "../load.js";
 import { withCards } from "../locks/cards.js";
 import { readPackets } from "../packets/packets.js";
-import { JOURNAL } from "../store/layout.js";
 import { withUnspentWorkDir } from "../work-dir/open.js";
 import type { CampaignStatus } from "../work-dir/status.js";
 import { consumptionOf } from "./consumption.js";
 import { cardsOf } from "./plan.js";
-import { type CampaignOptions, type Harness, settingOf, workDirOf } from "./setting.js";
+import { type CampaignOptions, type Harness, requireJournal, settingOf, workDirOf } from "./setting.js";
 import { runStages } from "./stage-machine.js";
 import { performStep, type Step } from "./step.js";
 
@@ -24,10 +20,7 @@ export async function run(file: string, harness: Harness, options: CampaignOptio
     "not_frozen",
     `no packet is frozen in ${dir}; \`prepare\` and \`freeze\` come first`,
   );
-  if (!existsSync(join(dir, JOURNAL))) {
-    await loadCampaign(file, options);
-    throw notFrozen;
-  }
+  await requireJournal(file, options, notFrozen);
 
   return withUnspentWorkDir(dir, async (journal) => {
     const { prepare, frozen } = historyOf(journal.entries);

@@ -1,12 +1,14 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { WorkOptions } from "@lanegate/schema";
 import { resolveUserPath } from "@lanegate/schema/host";
+import type { CampaignError } from "../errors.js";
 import type { EntryOf } from "../journal/journal.js";
 import { type Ledger, openLedger } from "../ledger/ledger.js";
 import { defaultWorkDir, type LoadedCampaign, loadCampaign, type Overrides } from "../load.js";
 import type { IdleCheck } from "../stage/idle-check.js";
 import type { Stage, StageContext } from "../stage/stage.js";
-import { CACHE } from "../store/layout.js";
+import { CACHE, JOURNAL } from "../store/layout.js";
 
 /** The stages that campaigns may list, in the order in which they run, and the idle check. */
 export interface Harness {
@@ -37,6 +39,13 @@ export interface Setting extends LoadedCampaign, Required<WorkOptions> {
 
 export function workDirOf(file: string, { dir }: CampaignOptions): string {
   return dir === undefined ? defaultWorkDir(file) : resolveUserPath(dir);
+}
+
+/** For a step that follows `prepare`. It makes no folder, and a fault in the campaign file comes before `refusal`. */
+export async function requireJournal(file: string, options: CampaignOptions, refusal: CampaignError): Promise<void> {
+  if (existsSync(join(workDirOf(file, options), JOURNAL))) return;
+  await loadCampaign(file, options);
+  throw refusal;
 }
 
 /** `earlier` are the overrides of the `prepare` that this command follows. */

@@ -2,7 +2,6 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import {
   CAMPAIGN_FORMAT_VERSION,
-  type CampaignAction,
   type CampaignPhase,
   type CampaignPlan,
   type Judgement,
@@ -11,13 +10,15 @@ import {
   type StageMode,
 } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
-import { entriesOf } from "../journal/history.js";
+import { entriesOf, historyOf } from "../journal/history.js";
+import { isIdleCheck } from "../record/outcome.js";
 import type { IdleRequest } from "../stage/idle-check.js";
 import { judgeExhibit, judgeNamed, planOf, resultIn } from "../stage/judging.js";
-import type { Judge, ObserveContext, StageResult } from "../stage/stage.js";
+import type { Judge, StageResult } from "../stage/stage.js";
 import { writeSealed } from "../store/sealed-files.js";
 import { sealFolder } from "../work-dir/ending.js";
 import { contextOf } from "./setting.js";
+import { stageCalls } from "./stage-calls.js";
 import type { Step } from "./step.js";
 
 /** One pass over a campaign's stages. The hooks are where a run differs from a rehearsal. */
@@ -63,8 +64,20 @@ async function runStage(machine: Machine, phase: CampaignPhase): Promise<Judgeme
   step.journal.append({ event: "stage_started", stage: name, mode: pass.mode });
   await mkdir(join(step.dir, folder), { recursive: true });
 
-  const faults: unknown[] = [];
-  const observations = await stage.observe(planOf(stage, phase), observeContext(machine, phase, folder, faults));
+  const { calls, faults } = stageCalls(
+    step,
+    { stage: name, mode: pass.mode },
+    {
+      beforeCandidate: () => pass.beforeCandidate(phase),
+      async requireIdle(request = {}) {
+        const judgement = await checkIdle(machine, phase, request);
+        if (!passes(judgement)) throw new CampaignError("cards_not_idle", judgement.headline);
+      },
+    },
+  );
+  const places = { ...contextOf(step, machine.plan.built_dir), evidenceDir: join(step.dir, folder) };
+  const context = { ...places, ...calls, mode: pass.mode, resultOf: resultIn(results) };
+  const observations = await stage.observe(planOf(stage, phase), context);
   const { result, file } = await storeAndJudge(machine, stage, phase, folder, observations, faults);
   await pass.onJudged?.(phase, result.judgement);
   const { judgement } = result;
@@ -77,7 +90,6 @@ async function runStage(machine: Machine, phase: CampaignPhase): Promise<Judgeme
 async function checkIdle(machine: Machine, phase: CampaignPhase, asked: Partial<IdleRequest>): Promise<Judgement> {
   const { step, plan, pass } = machine;
   const { idleCheck } = step.harness;
-  const entries = step.journal.entries.slice(entriesOf(step.journal.entries, "started").at(-1)?.seq);
   const request: IdleRequest = {
     cards: phase.cards,
     windowMs: asked.windowMs ?? 0,
@@ -88,7 +100,7 @@ async function checkIdle(machine: Machine, phase: CampaignPhase, asked: Partial<
   };
   const context = { ...contextOf(step, plan.built_dir), mode: pass.mode };
   const observations = await idleCheck.observe(planOf(idleCheck, plan.idle_check), request, context);
-  const count = entriesOf(entries, "judged").filter(({ on_behalf_of }) => on_behalf_of !== null).length;
+  const count = entriesOf(historyOf(step.journal.entries).latest?.entries, "judged").filter(isIdleCheck).length;
   const name = `${step.folder}/${idleCheck.name}-${count + 1}`;
   const { result, file } = await storeAndJudge(machine, idleCheck, plan.idle_check, name, observations, []);
   const { judgement } = result;
@@ -111,43 +123,4 @@ async function storeAndJudge(
   step.signal.throwIfAborted();
   if (faults.length > 0) throw faults[0];
   return { file, result: await judgeExhibit(step.dir, judge, { phase, mode, file }, results) };
-}
-
-/** What these calls throw is also put in `faults`, so that a stage cannot take it for the candidate's. */
-function observeContext(machine: Machine, phase: CampaignPhase, folder: string, faults: unknown[]): ObserveContext {
-  const { step, plan, pass, results } = machine;
-  const inStage = { stage: phase.stage, mode: pass.mode };
-  const performed = new Set<CampaignAction>();
-  const perform = (wanted: readonly CampaignAction[]): void => {
-    const actions = wanted.filter((action) => !performed.has(action));
-    if (actions.length > 0) step.journal.append({ event: "performing", ...inStage, actions });
-    for (const action of actions) performed.add(action);
-  };
-  const guarded = async (call: () => Promise<void> | void): Promise<void> => {
-    try {
-      await call();
-    } catch (error) {
-      faults.push(error);
-      throw error;
-    }
-  };
-  return {
-    ...contextOf(step, plan.built_dir),
-    mode: pass.mode,
-    evidenceDir: join(step.dir, folder),
-    resultOf: resultIn(results),
-    performing: (...actions) => guarded(() => perform(actions)),
-    keep: (name, observation) => guarded(() => step.journal.append({ event: "kept", ...inStage, name, observation })),
-    beforeCandidate: () =>
-      guarded(async () => {
-        step.signal.throwIfAborted();
-        await pass.beforeCandidate(phase);
-        perform(["candidate native import"]);
-      }),
-    requireIdle: (request = {}) =>
-      guarded(async () => {
-        const judgement = await checkIdle(machine, phase, request);
-        if (!passes(judgement)) throw new CampaignError("cards_not_idle", judgement.headline);
-      }),
-  };
 }
