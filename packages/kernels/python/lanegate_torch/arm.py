@@ -1,6 +1,5 @@
 """Loads an arm: an op from a shared library, or a function from a module."""
 
-import difflib
 import hashlib
 import importlib
 import json
@@ -13,7 +12,7 @@ from typing import TypedDict
 import torch
 
 from .arguments import Argument, Arguments, infer_arguments, parameters_of
-from .errors import UsageError
+from .errors import UsageError, did_you_mean
 from .pinned import PinnedFile, PinnedFiles, PinnedFinder
 
 
@@ -35,15 +34,10 @@ class CallSpec(TypedDict):
     compile: bool
 
 
-def _hint(word: str, known: Sequence[str]) -> str:
-    close = difflib.get_close_matches(word, known, 1)
-    return f"; did you mean `{close[0]}`?" if close else ""
-
-
 def _attribute(owner: object, dotted: str, missing: str) -> Callable[..., object]:
     for name in dotted.split("."):
         if not hasattr(owner, name):
-            raise UsageError(missing + _hint(name, dir(owner)))
+            raise UsageError(missing + did_you_mean(name, dir(owner)))
         owner = getattr(owner, name)
     if not callable(owner):
         raise UsageError(f"`{dotted}` is a {type(owner).__name__}, which cannot be called")
@@ -85,7 +79,7 @@ class Arm:
         known = [*outputs, *inputs, *self._sizes]
         for name in arguments.names():
             if name not in known:
-                advice = _hint(name, known) or ". Text is written { value: text }"
+                advice = did_you_mean(name, known) or ". Text is written { value: text }"
                 raise UsageError(f"the argument `{name}` is none of {', '.join(known)}{advice}")
         return arguments
 

@@ -4,7 +4,9 @@ import ast
 import importlib.metadata
 import importlib.util
 import platform
+import re
 import site
+import symtable
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -13,7 +15,7 @@ from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
-from .errors import UsageError
+from .errors import UsageError, did_you_mean
 
 FRAMEWORKS = ("torch", "triton")
 FRAMEWORK_DISTRIBUTIONS = (*FRAMEWORKS, "pytorch-triton", "pytorch-triton-xpu", "triton-xpu")
@@ -85,6 +87,18 @@ def _follow(module: str, path: Path) -> tuple[dict[str, Path], set[str]]:
     return files, installed
 
 
+def _require_name(path: Path, function: str) -> None:
+    """A misspelt name would otherwise show only when the candidate is loaded, and the packet spent."""
+    source = path.read_bytes()
+    # Names that are made at run time cannot be seen.
+    if re.search(rb"import\s*\*|__getattr__|globals\(\)|setattr\(|exec\(", source):
+        return
+    names = symtable.symtable(importlib.util.decode_source(source), str(path), "exec").get_identifiers()
+    name = function.partition(".")[0]
+    if name not in names:
+        raise UsageError(f"{path} has no `{name}`{did_you_mean(name, names)}")
+
+
 def _versions(packages: set[str]) -> dict[str, str]:
     names = set(FRAMEWORK_DISTRIBUTIONS)
     # Reading every distribution's list of files takes a second, so it is done only when it can add something.
@@ -108,7 +122,7 @@ def _module_of(file: Path) -> tuple[Path, str]:
     return root, name if file.stem.isidentifier() and name not in sys.stdlib_module_names else "lanegate_arm"
 
 
-def locate(base_dir: str, file: str | None = None, module: str | None = None) -> dict[str, object]:
+def locate(base_dir: str, file: str | None, module: str | None, function: str) -> dict[str, object]:
     root, name = _module_of(Path(file).resolve()) if file else (Path(base_dir).resolve(), module)
     if name is None:
         return {"root": str(root), "module": None, "files": {}, "versions": _versions(set())}
@@ -117,5 +131,7 @@ def locate(base_dir: str, file: str | None = None, module: str | None = None) ->
     if path is None:
         raise UsageError(f"there is no module `{name}` in {root}, nor among the packages of {sys.executable}")
     files, installed = _follow(name, path)
+    if path.suffix == ".py":
+        _require_name(path, function)
     paths = {imported: str(found) for imported, found in files.items()}
     return {"root": str(root), "module": name, "files": paths, "versions": _versions(installed)}

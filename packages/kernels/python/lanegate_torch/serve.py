@@ -3,6 +3,7 @@
 import ctypes
 import faulthandler
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -56,11 +57,15 @@ def _perform(step: dict[str, object], payloads: Payloads) -> object:
 
 def _answer(steps: list[dict[str, object]], payloads: Payloads) -> dict[str, object]:
     results: list[object] = []
+    # A hung worker is stopped with SIGTERM, and then shows where it hung.
+    faulthandler.register(signal.SIGTERM, chain=True)
     try:
         for step in steps:
             results.append(_perform(step, payloads))
     except (Exception, SystemExit) as error:
         return {"results": results, "error": explain(error)}
+    finally:
+        faulthandler.unregister(signal.SIGTERM)
     return {"results": results}
 
 

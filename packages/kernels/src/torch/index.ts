@@ -6,7 +6,7 @@ import { parseTarget } from "./target.js";
 export { tensorWorkloads } from "./tensors/workload.js";
 
 export const torchBackend: Backend = {
-  claims: (arm) => parseTarget(arm.kernel) !== null,
+  claims: (arm) => arm.kernel.endsWith(".py") || parseTarget(arm.kernel) !== null,
   cards: torchCards,
   prepare: prepareTorchArm,
 };

@@ -16,10 +16,10 @@ function prepare(baseDir: string, candidate: unknown, torch?: object) {
 const MARK = 'open("mark", "w")\n';
 const PROJECT = {
   "pkg/__init__.py": MARK,
-  "pkg/op.py": `\ufeff${MARK}import json, numpy, torch\r\nfrom . import tiles\r\ndef f():\r\n    from helper import g\r\n`,
+  "pkg/op.py": `\ufeff${MARK}import json, numpy, torch\r\nfrom . import tiles\r\ndef f():\r\n    from helper import g\r\ng = f\r\n`,
   "pkg/tiles.py": MARK,
   "pkg/unused.py": "",
-  "helper.py": MARK,
+  "helper.py": `${MARK}def gather(): pass\n`,
   "table.json": "{}",
   "broken.py": "\ndef f(:\n",
 };
@@ -32,6 +32,8 @@ describeWithPython(["torch", "numpy"], "preparing a PyTorch arm", () => {
     expect(Object.keys(hashes).sort()).toEqual(["call", ...modules, "source table.json"]);
     expect(identity).toMatchObject({ torch: expect.stringMatching(/^2\./), numpy: expect.any(String) });
     expect(existsSync(join(dir, "mark"))).toBe(false);
+    const withFolder = await prepare(dir, { kernel: "helper.py:gather", sources: ["pkg"] });
+    expect(Object.keys(withFolder.hashes)).toContain("source pkg/unused.py");
   });
 
   it("gives one fingerprint wherever the arm lies and however it is named, and another after any change", async () => {
@@ -49,6 +51,8 @@ describeWithPython(["torch", "numpy"], "preparing a PyTorch arm", () => {
     ["gone.so:a::b", "gone.so: no such file"],
     ["pkg.gone:f", "there is no module `pkg.gone`"],
     ["broken.py:f", "broken.py:2: invalid syntax"],
+    ["helper.py:gahter", "helper.py has no `gahter`; did you mean `gather`?"],
+    ["helper.py", "name its function too"],
     ["sharded", "both arms must be file.py:function"],
     [{ kernel: "helper.py:f(x)", args: ["x"] }, "both parentheses and `args`"],
     [{ kernel: "helper.py:f", flags: "-O3" }, "`flags` is for source files"],

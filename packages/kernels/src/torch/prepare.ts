@@ -1,4 +1,4 @@
-import { access, readFile } from "node:fs/promises";
+import { access, readdir, readFile } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
 import { canonicalJson, type JsonValue, type KernelArm, type TorchArgument } from "@lanegate/schema";
 import { resolveUserPath, sha256, sha256File, unreadableFile } from "@lanegate/schema/host";
@@ -34,6 +34,7 @@ function targetOf(arm: KernelArm, gather: GatherOperation | null): Target {
   }
   const target = parseTarget(arm.kernel);
   if (target !== null) return target;
+  if (arm.kernel.endsWith(".py")) throw invalid(arm, `name its function too, as in ${basename(arm.kernel)}:gather`);
   const forms = "file.py:function, package.module:function or library.so:namespace::op";
   throw invalid(arm, gather === null ? `with \`tensors\`, both arms must be ${forms}` : `expected control, ${forms}`);
 }
@@ -69,6 +70,17 @@ function sizesOf(gather: GatherOperation | null): Record<string, number> {
 function portable(path: string, baseDir: string): string {
   const within = relative(baseDir, path);
   return within.startsWith("..") ? path : within;
+}
+
+/** A folder stands for the Python files and libraries under it. */
+async function codeAt(path: string): Promise<string[]> {
+  const names = await readdir(path, { recursive: true }).catch(() => null);
+  return (
+    names
+      ?.filter((name) => /\.(?:py|so(?:\.\d+)*)$/.test(name))
+      .map((name) => join(path, name))
+      .sort() ?? [path]
+  );
 }
 
 type PinnedFile = { path: string; sha256: string; code: [start: number, end: number] | null };
@@ -111,6 +123,7 @@ export async function prepareTorchArm(
     base_dir: baseDir,
     file: target.kind === "file" ? path : null,
     module: target.kind === "module" ? target.place : null,
+    function: target.name,
   };
   const located = await askPython({ locate }, locatedSchema, context, {
     env: arm.env,
@@ -121,8 +134,8 @@ export async function prepareTorchArm(
   const paths = new Map(Object.entries(located.files).map(([module, file]) => [`module ${module}`, file]));
   if (path !== null && target.kind === "library") paths.set(`library ${basename(path)}`, path);
   for (const source of arm.sources ?? []) {
-    const file = resolveUserPath(source, baseDir);
-    paths.set(`source ${relative(baseDir, file)}`, file);
+    for (const file of await codeAt(resolveUserPath(source, baseDir)))
+      paths.set(`source ${relative(baseDir, file)}`, file);
   }
   const { files, code } = await pin(paths, baseDir);
   const hashes = Object.fromEntries(Object.entries(files).map(([name, file]) => [name, file.sha256]));

@@ -13,6 +13,7 @@ def add_norm_in_place(out, x, residual):
     torch.neg(residual.add_(x), out=out)
     return out, residual
 def widened(x): return x.float() * 2
+def raises(x): return x.view(5)
 def crashes(x): ctypes.string_at(0)
 def imports_late(x): return importlib.import_module("late").f(x)
 answers = {}
@@ -64,7 +65,7 @@ describeWithPython(["torch"], "the PyTorch worker", () => {
 
   it.each([
     ["widened", "`out` must be bfloat16 [4, 32] on cpu, but it returned float32 [4, 32] on cpu"],
-    ["dubble", "has no `dubble`; did you mean `double`?"],
+    ["raises", "RuntimeError: shape '[5]' is invalid for input of size 128 (from my-ops.py:9)"],
     ["imports_late", "late.py, so it was not hashed: list it in the arm's `sources`"],
     ["crashes", "SIGSEGV"],
   ])("says in a smoke test what is wrong with %s", async (name, message) => {

@@ -84,5 +84,8 @@ export const torchArmKeys = {
     .describe("PyTorch: positional arguments, such as [out, rows, weights, route_map, 256]; else from the signature"),
   kwargs: z.record(nameSchema, argumentSchema).optional().describe("PyTorch: keyword arguments"),
   compile: z.boolean().optional().describe("PyTorch: wrap the function in torch.compile"),
-  sources: z.array(pathSchema).optional().describe("PyTorch: other files that the arm reads or loads, to be hashed"),
+  sources: z
+    .array(pathSchema)
+    .optional()
+    .describe("PyTorch: other files, or folders of code, that the arm uses, to be hashed"),
 };
