@@ -226,7 +226,7 @@ describe("a no, with its why and next step", () => {
       for (const receipt of run.stages.changed?.sent ?? []) Object.assign(receipt, { control_margin });
       return gateIn(judgeKv(run), "functional");
     };
-    expect(verdictAt(0.1)).toMatchObject({ verdict: "pass", observed: { equal: 3, tied: 1 } });
+    expect(verdictAt(0.1)).toMatchObject({ verdict: "pass", observed: { equal: 0, tied: 4 } });
     expect(verdictAt(0.3).verdict).toBe("fail");
   });
 

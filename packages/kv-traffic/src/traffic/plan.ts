@@ -83,9 +83,14 @@ export async function planTraffic(
 }
 
 function askForPool({ engine, reads_log }: KvServer): never {
-  const orLog = engine === "ninfer" && !reads_log ? "NInfer's request log with --server-log, or " : "";
-  const what = engine === "generic" ? "this server's engine is not recognised, so its" : `this ${engine} server's`;
-  throw new KvError("pool_unknown", `${what} KV pool size is unknown; give ${orLog}the size with --pool-tokens N`);
+  const causes: Partial<Record<KvServer["engine"], string>> = {
+    generic: "the engine is not recognised",
+    ninfer: reads_log
+      ? "the log has no readable `server_start` record with a `kv_capacity`"
+      : "NInfer tells it only in its request log, which --server-log names",
+  };
+  const cause = causes[engine] ?? `this ${engine} server does not report it`;
+  throw new KvError("pool_unknown", `the KV pool's size is unknown: ${cause}; give it with --pool-tokens N`);
 }
 
 function requireFit(name: string, tokens: number, reserved: number, limit: number | null): void {
