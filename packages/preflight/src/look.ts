@@ -37,10 +37,12 @@ export async function takeLook({ plan, cards, observers, serverRootPids, signal,
   }
   const usesDrm = cards.some(({ kind }) => kind !== "nvidia");
   const scan = usesDrm ? scanDrmClients() : null;
+  // A server's worker may start or end while the observer runs.
+  const server_pids = [...new Set([...familyBefore, ...familyOf(serverRootPids)])];
   return {
     cards: cards.map((card) => readingOf(card, reports, scan, plan)),
-    // A server's worker may start or end while the observer runs.
-    server_pids: [...new Set([...familyBefore, ...familyOf(serverRootPids)])],
+    server_pids,
+    server_elsewhere: heldElsewhere(server_pids, cards, reports),
     unreadable_processes: scan?.unreadableProcesses ?? null,
     calls,
     started_ms,
@@ -80,6 +82,16 @@ function readingOf(card: CampaignCard, all: Report[], scan: DrmScan | null, plan
     })),
     failure: sight ? sight.failure : report ? (report.failure ?? notListed(card, report)) : noObserver(plan, [card]),
   };
+}
+
+function heldElsewhere(pids: number[], cards: Watch["cards"], reports: Report[]): IdleLook["server_elsewhere"] {
+  const sights = reports.flatMap((report) => report.sights);
+  const watched = new Set(cards.map((card) => findCard(card, sights)));
+  return sights.flatMap((sight) => {
+    const rows = watched.has(sight) ? [] : (sight.processes?.filter(({ pid }) => pids.includes(pid)) ?? []);
+    const memory_bytes = rows.reduce((total, row) => total + (row.memory_bytes ?? 0), 0);
+    return rows.length === 0 ? [] : { id: sight.id, memory_bytes };
+  });
 }
 
 function notListed({ pci_address, uuid }: CampaignCard, { observer, sights }: Report): ObserverFailure {

@@ -219,6 +219,18 @@ describe("who may be there", () => {
     expect((await check(observer, {}, { server })).verdict).toBe("fail");
   });
 
+  it("is unknown when the server also fills a card that is not watched", async () => {
+    const [observer, pid] = [idleArcMachine(), await sleeper()];
+    const request = { cards: ["0"], server: { pids: [pid] } };
+    observer.prints("ps", psWithSelf(psRow(0, pid, "vllm", 9000), psRow(1, pid, "vllm", 7000)));
+    expect((await check(observer, {}, request)).verdict).toBe("pass");
+    observer.prints("ps", psWithSelf(psRow(0, pid, "vllm", 9000), psRow(1, pid, "vllm", 20 * GIB_IN_KIB)));
+    expect(await check(observer, {}, request)).toMatchObject({
+      verdict: "unknown",
+      headline: expect.stringContaining(ARC_ADDRESSES[1]),
+    });
+  });
+
   it("cannot tell a server that it cannot find from a stranger, until a command names it", async () => {
     const [observer, pid] = [idleArcMachine(), await sleeper()];
     observer.prints("ps", psWithSelf(psRow(0, pid, "vllm", 1000)));
@@ -274,7 +286,7 @@ describe("the window", () => {
     const { looks } = observations;
     expect(verdict).toBe("pass");
     expect(looks.at(-1).started_ms - looks[0].started_ms).toBeGreaterThanOrEqual(1000);
-    expect(tasks[0]).toBe("idle window: 1 s left");
+    expect(tasks[0]).toBe("idle window: up to 1 s left");
     looks.at(-1).started_ms += 60_000;
     expect(judgePreflight(plan, observations).verdict).toBe("unknown");
   });

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { IdleLook, WorkOptions } from "@lanegate/schema";
+import type { IdleLook, Progress, WorkOptions } from "@lanegate/schema";
 import { judgeLook } from "./judge/card.js";
 import { watchedMs } from "./judge/window.js";
 import { takeLook, type Watch } from "./look.js";
@@ -43,11 +43,7 @@ export async function watchWindow(
     const leftMs = windowMs - watchedMs(plan, looks);
     const decided = plan.require_idle && notIdle.size > 0 && (stopEarly || notIdle.size === cards.length);
     if (leftMs <= 0 || decided) break;
-    onProgress?.({
-      task: countdown(leftMs, notIdle),
-      done: Math.floor((windowMs - leftMs) / 1000),
-      total: Math.ceil(windowMs / 1000),
-    });
+    onProgress?.(countdown(leftMs, windowMs, notIdle));
     const untilEndMs = leftMs - (nowMs() - look.started_ms);
     await sleep(Math.max(1, Math.min(plan.interval_ms, Math.ceil(untilEndMs))), undefined, { signal });
   }
@@ -56,10 +52,12 @@ export async function watchWindow(
   return { looks: all, settling_looks: settling.length };
 }
 
-/** In steps of five seconds until the last ten: away from a terminal, each new wording is a line of its own. */
-function countdown(leftMs: number, notIdle: ReadonlySet<string>): string {
-  const seconds = leftMs > 10_000 ? Math.ceil(leftMs / 5000) * 5 : Math.ceil(leftMs / 1000);
-  return `idle window: ${seconds} s left${notIdle.size > 0 ? ` (not idle: ${[...notIdle].join(", ")})` : ""}`;
+/** The words change every ten seconds, since away from a terminal each new wording is a line of its own. */
+function countdown(leftMs: number, windowMs: number, notIdle: ReadonlySet<string>): Progress {
+  const total = Math.ceil(windowMs / 1000);
+  const seconds = Math.min(total, Math.ceil(leftMs / 10_000) * 10);
+  const faults = notIdle.size > 0 ? ` (not idle: ${[...notIdle].join(", ")})` : "";
+  return { task: `idle window: up to ${seconds} s left${faults}`, done: total - Math.ceil(leftMs / 1000), total };
 }
 
 function withoutOutput(look: IdleLook): IdleLook {

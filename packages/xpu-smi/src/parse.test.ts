@@ -13,7 +13,7 @@ const failureOf = (work) => {
   }
 };
 const onEachLine = (text, change) => text.split("\n").map(change).join("\n");
-const typedParserOf = (kind) => xpuSmi[`parse-${kind}`.replace(/-(.)/g, (_, letter) => letter.toUpperCase())];
+const typedParserOf = (kind) => ({ ...xpuSmi })[`parse-${kind}`.replace(/-(.)/g, (_, letter) => letter.toUpperCase())];
 
 const PASTES = {
   CRLF: (text) => text.replaceAll("\n", "\r\n"),

@@ -74,6 +74,8 @@ const lookSchema = z.strictObject({
   cards: z.array(readingSchema),
   /** The server under test, with its descendants. */
   server_pids: z.array(countSchema),
+  /** What that server holds on the cards that were not asked for. */
+  server_elsewhere: z.array(z.strictObject({ id: z.string(), memory_bytes: z.number() })),
   /** Processes whose descriptors could not be read, and which fdinfo therefore misses. */
   unreadable_processes: countSchema.nullable(),
   calls: z.array(callSchema),

@@ -8,6 +8,8 @@ export const MIB = 1024 * KIB;
 
 const MISSING = /^(?:|n\/a|unknown|none|not detected|not supported|-1|-?nan)$/i;
 const NUMBER = /^(-?\d{1,20}(?:\.\d{0,30})?(?:e[-+]?\d{1,2})?) ?([a-z%°][a-z/ ]{0,20})?$/i;
+// Nearly every cell of a long dump is one of these.
+const PLAIN_NUMBER = /^\d{1,20}(?:\.\d+)?$/;
 const BYTES_PER_UNIT = new Map([
   ["b", 1],
   ["kib", KIB],
@@ -33,7 +35,8 @@ function quantity(value: Json | undefined): { amount: number; unit: string | und
 }
 
 /** A number, with or without its unit written after it. */
-export const number: Convert<number> = (value) => quantity(value)?.amount ?? null;
+export const number: Convert<number> = (value) =>
+  typeof value === "string" && PLAIN_NUMBER.test(value) ? Number(value) : (quantity(value)?.amount ?? null);
 
 export const count: Convert<number> = (value) => {
   const found = quantity(value);
