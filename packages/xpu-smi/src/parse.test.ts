@@ -147,6 +147,12 @@ describe("units, options and leftovers", () => {
     ]);
   });
 
+  it("reads CSV as a spreadsheet saves it", () => {
+    const dump = "DEVICEID\tTIMESTAMP\tGPU POWER (W)\tGPU FREQUENCY (MHZ)\n0\t10:00:00.000\t43.7\t\n";
+    expect(parse(dump).rows).toMatchObject([{ deviceId: 0, powerWatts: 43.7, frequencyMHz: null }]);
+    expect(parse("device id;device name;\n0;A310;\n;;\n").devices).toMatchObject([{ deviceId: 0, name: "A310" }]);
+  });
+
   it("finds its command in a paste of several, and warns of the rest", () => {
     const paste = `$ xpu-smi -v\nCLI:\n    Version: 1.3.1.20250101\n$ xpu-smi ps -j\n${ps}`;
     expect(parsePs(paste)).toMatchObject({ processes: [{ pid: 8 }], warnings: [{ code: "further_output", line: 2 }] });

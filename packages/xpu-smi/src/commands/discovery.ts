@@ -95,8 +95,9 @@ export const discoveryReader: Reader<Discovery> = {
       /^(?:\d+\s+)?(?:Device Name|PCI BDF Address): /.test(flat) ||
       isDumpHeader(flat),
     read(lines, context) {
-      const header = lines.find(({ flat }) => isDumpHeader(flat));
-      const devices = header ? readDumpCsv(lines, header, context) : readTable(lines, context);
+      const header = lines.find(({ flat }) => TITLE.test(flat) || isDumpHeader(flat));
+      const isDump = header !== undefined && !TITLE.test(header.flat);
+      const devices = isDump ? readDumpCsv(lines, header, context) : readTable(lines, context);
       if (devices.length > 0) return { devices };
       if (!lines.some(({ flat }) => NO_DEVICES.test(flat))) {
         const seen = lines.map(({ flat }) => flat);
@@ -130,12 +131,14 @@ function readTable(lines: Line[], context: Context): Device[] {
 }
 
 const DUMP_COLUMN =
-  /^(?:Device (?:ID|Name|Type)|Vendor Name|(?:SOC )?UUID|Serial Number|Core Clock Rate|Stepping|SKU Type|DRM Device|OAM Socket ID|Physical EU SIMD Width|(?:Driver|Kernel) Version|(?:GFX|AMC|OPROM) [\w ]{0,10}Firmware \w+|(?:PCIe?|Memory|Max|Number of) [A-Za-z -]{2,30})$/;
+  /^(?:Device (?:ID|Name|Type)|Vendor Name|(?:SOC )?UUID|Serial Number|Core Clock Rate|Stepping|SKU Type|DRM Device|OAM Socket ID|Physical EU SIMD Width|(?:Driver|Kernel) Version|(?:GFX|AMC|OPROM) [\w ]{0,10}Firmware \w+|(?:PCIe?|Memory|Max|Number of) [a-z -]{2,30})$/i;
 
 function isDumpHeader(flat: string): boolean {
-  const cells = /^"?[A-Z]/.test(flat) ? splitCsv(flat, separatorOf(flat) ?? ",") : [];
-  const isLabel = (cell: string): boolean => /^[A-Z][\w ()/-]*$/.test(cell) && !cell.includes("  ");
-  return cells.every(isLabel) && cells.some((cell) => DUMP_COLUMN.test(cell));
+  const cells = /^"?[a-z]/i.test(flat) ? splitCsv(flat, separatorOf(flat) ?? ",") : [];
+  const isLabel = (cell: string): boolean => /^(?:[a-z][\w ()/-]*)?$/i.test(cell) && !cell.includes("  ");
+  // Alone, and in any case of letters, too many phrases would pass for a column.
+  const isTelling = cells.length > 1 || /^[A-Z]\w* [A-Z]|^[A-Z]\w+$|^Number of/.test(flat);
+  return isTelling && cells.every(isLabel) && cells.some((cell) => DUMP_COLUMN.test(cell));
 }
 
 function readDumpCsv(lines: Line[], header: Line, context: Context): Device[] {
@@ -158,6 +161,7 @@ function readDumpJson(entry: JsonObject, heading: Json[], context: Context): Dev
 }
 
 function readDumpRow(columns: string[], cells: Json[], line: number | null, context: Context): Device[] {
+  if (cells.length > 0 && cells.every((cell) => cell === "")) return [];
   if (cells.length === columns.length)
     return [readDevice(columns.map((label, at): Entry => [label, cells[at] ?? null]))];
   context.warn({ code: "ragged_row", message: `${cells.length} cells under ${columns.length} columns`, line });

@@ -3,6 +3,7 @@ import { separatorOf, splitCsv } from "../input/cells.js";
 import { isObject, type JsonObject } from "../input/json.js";
 import type { Line } from "../input/lines.js";
 import { type Context, ignoreLine } from "../reader.js";
+import { keyOf } from "../values/fields.js";
 import { isKnownColumn, isThrottleColumn, type Sample, sampleMaker } from "./columns.js";
 
 export type SampleKind = "dump" | "query-gpu";
@@ -19,7 +20,7 @@ function headerCells(flat: string): string[] {
 }
 
 export function kindOfColumns(cells: readonly string[]): SampleKind | null {
-  if (cells[0] === "Timestamp" && /^Device ?Id$/i.test(cells[1] ?? "")) return "dump";
+  if (["timestamp", "deviceid"].every((key) => cells.some((cell) => keyOf(cell) === key))) return "dump";
   const isQuery = cells.every((cell) => FIELD.test(cell));
   const isTelling = (cell: string): boolean =>
     OTHER_FIELD.test(cell) || (isKnownColumn(cell) && /[._]|^index$/.test(cell));
@@ -27,7 +28,7 @@ export function kindOfColumns(cells: readonly string[]): SampleKind | null {
 }
 
 export function kindOfHeader({ flat }: Line): SampleKind | null {
-  return /^"?(?:Timestamp|[a-z])/.test(flat) ? kindOfColumns(headerCells(flat)) : null;
+  return /^"?[a-z]/i.test(flat) ? kindOfColumns(headerCells(flat)) : null;
 }
 
 /** The cells of one line of `dump -j` or `--query-gpu -j`, by label. */
@@ -44,7 +45,7 @@ export function sampleOfJson(entry: JsonObject): Sample {
 export class RowReader {
   /** Empty until a header has been seen. */
   columns: readonly string[] = [];
-  #kind: SampleKind | null = null;
+  #startsWithTime = false;
   #separator: string | null | undefined;
   #throttleAt = -1;
   #make = sampleMaker([]);
@@ -58,11 +59,14 @@ export class RowReader {
       this.#start(headerCells(line.flat), separatorOf(line.flat));
       return null;
     }
-    if (this.columns.length === 0 || (this.#kind === "dump" && !TIME.test(line.flat))) {
+    if (this.columns.length === 0 || (this.#startsWithTime && !TIME.test(line.flat))) {
       ignoreLine(line, this.context);
       return null;
     }
     const cells = this.#joinThrottleReasons(this.#split(line));
+    if (cells.every((cell) => cell === "")) return null;
+    // Trimming a line takes its empty last cells with it, if tabs separate them.
+    while (this.#separator === "\t" && cells.length < this.columns.length) cells.push("");
     if (cells.length === this.columns.length) return this.#make(cells);
     const message = `${cells.length} cells under ${this.columns.length} columns: ${excerpt(line.flat)}`;
     this.context.warn({ code: "ragged_row", message, line: line.number });
@@ -71,7 +75,7 @@ export class RowReader {
 
   #start(columns: readonly string[], separator: string | null | undefined): void {
     this.columns = columns;
-    this.#kind = kindOfColumns(columns);
+    this.#startsWithTime = kindOfColumns(columns) === "dump" && keyOf(columns[0] ?? "") === "timestamp";
     this.#separator = separator;
     this.#throttleAt = columns.findIndex(isThrottleColumn);
     this.#make = sampleMaker(columns);
