@@ -163,6 +163,16 @@ describe("xpu-smi", () => {
     expect((await check(observer)).verdict).toBe("unknown");
   });
 
+  it("keeps a discovery that it could not read", async () => {
+    const observer = idleArcMachine();
+    observer.prints("discovery", '{"gpus": []}');
+    const { verdict, observations } = await check(observer);
+    expect([verdict, observations.discovery_failure]).toMatchObject([
+      "unknown",
+      { seen_keys: ["gpus"], stdout: '{"gpus": []}' },
+    ]);
+  });
+
   it("finds a worker's card by the UUID that PyTorch gives, and never by position", async () => {
     const observer = idleArcMachine();
     observer.prints("stats1", statsUsing(1, 9000));

@@ -1,4 +1,11 @@
-import type { CampaignCard, ObserverFailure, ObserverIdentity, ObserverName, PreflightPlan } from "@lanegate/schema";
+import type {
+  CampaignCard,
+  ObserverCall,
+  ObserverFailure,
+  ObserverIdentity,
+  ObserverName,
+  PreflightPlan,
+} from "@lanegate/schema";
 import { findProgram, sha256File } from "@lanegate/schema/host";
 import type { DiscoveredCard } from "../card-names.js";
 import { planPreflight } from "../plan.js";
@@ -57,10 +64,11 @@ export async function discoverCards(options: DiscoveryOptions = {}): Promise<Car
   const { plan = planPreflight(), signal } = options;
   const discovery: CardDiscovery = { observers: await findObservers(options), cards: [], failures: [] };
   for (const { name, path } of discovery.observers) {
-    const probe = probeOf(path, { timeoutMs: plan.timeout_ms, signal });
+    const calls: ObserverCall[] = [];
+    const probe = probeOf(path, { timeoutMs: plan.timeout_ms, signal, calls });
     const [cards, failure] = await attempt(() => OBSERVERS[name].discover(probe));
     if (cards) discovery.cards.push(...cards);
-    else discovery.failures.push(failure);
+    else discovery.failures.push({ ...failure, stdout: calls.at(-1)?.stdout ?? null });
   }
   return discovery;
 }

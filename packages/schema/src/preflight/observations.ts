@@ -33,6 +33,8 @@ const failureSchema = z.strictObject({
   expected_keys: z.array(z.string()).optional(),
   seen_keys: z.array(z.string()).optional(),
   stdout_sha256: sha256Schema.optional(),
+  /** What a failed discovery printed. The calls of a look keep their own. */
+  stdout: text.optional(),
 });
 export type ObserverFailure = z.infer<typeof failureSchema>;
 

@@ -63,9 +63,9 @@ export const idleCheck: IdleCheck<Plan, PreflightObservations> = {
     return identities;
   },
 
-  observe(plan, { cards, windowMs, settle, serverUrl, serverPids }, { cacheDir, baseDir, signal, onProgress }) {
+  async observe(plan, { cards, windowMs, settle, serverUrl, serverPids }, { cacheDir, baseDir, signal, onProgress }) {
     const expectsServer = serverUrl !== undefined || serverPids !== undefined;
-    return observePreflight(plan, {
+    const observations = await observePreflight(plan, {
       // A campaign that names an observer wants its cards watched, even beside a stage on the CPU.
       cards: cards.some(isCard) || plan.observer === null ? cards : plan.cards,
       cardsAreGuessed: plan.cards_guessed,
@@ -78,6 +78,8 @@ export const idleCheck: IdleCheck<Plan, PreflightObservations> = {
       signal,
       onProgress,
     });
+    // The work directory may be moved or published, so its evidence does not say where it was.
+    return { ...observations, storage: { ...observations.storage, path: plan.storage.path ?? "." } };
   },
 
   judge(plan, observations, context) {

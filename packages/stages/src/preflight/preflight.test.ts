@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { freeze, prepare, run, verify } from "@lanegate/campaign";
 import { validateValue } from "@lanegate/schema";
 import { sha256 } from "@lanegate/schema/host";
-import { describe, expect, it } from "vitest";
-import { idleArcMachine, psRow, psWithSelf } from "#testing/observer";
+import { describe, expect, it, vi } from "vitest";
+import { ARC_ADDRESSES, idleArcMachine, psRow, psWithSelf } from "#testing/observer";
 import { fakeLane, useOwnState } from "../testing/fake-lane.js";
 import { fakeHarness } from "../testing/fake-stages.js";
 import { idleCheck } from "./index.js";
@@ -88,5 +88,31 @@ describe("a campaign on four cards", () => {
     appendFileSync(observer.path, "# upgraded\n");
     expect(await run().then(({ root_cause }) => root_cause.message, String)).toContain("xpu-smi sha256");
     expect(loads()).toEqual([]);
+  });
+});
+
+describe("which cards a campaign watches", () => {
+  const CPU = { id: "cpu", kind: "cpu", name: "a CPU", pci_address: null, uuid: null };
+
+  async function watched(keys, opened) {
+    const observer = idleArcMachine();
+    vi.stubEnv("PATH", `${observer.dir}:${process.env.PATH}`);
+    const campaign = { profile: "quick", preflight: {}, ...keys };
+    const context = { campaign, baseDir: observer.dir, cacheDir: observer.dir };
+    const { plan, cards } = await idleCheck.plan(context, opened);
+    const request = { cards: opened.length > 0 ? opened : cards, windowMs: 0, settle: false };
+    const observations = await idleCheck.observe(plan, request, context);
+    expect(observations.storage.path).toBe(".");
+    return observations.cards.filter(({ kind }) => kind === "intel").map(({ id }) => id);
+  }
+
+  it.each([
+    ["none on the CPU backend", {}, [CPU], []],
+    ["those of an observer that it names", { preflight: { observer: "xpu-smi" } }, [CPU], ARC_ADDRESSES],
+    ["all for a server", { kv: {} }, [], ARC_ADDRESSES],
+    ["a server's devices", { kv: {}, devices: ["2"] }, [], [ARC_ADDRESSES[2]]],
+    ["none for a server on the CPU", { kv: {}, devices: ["cpu"] }, [], []],
+  ])("%s", async (_name, keys, opened, ids) => {
+    expect(await watched(keys, opened)).toEqual(ids);
   });
 });
