@@ -2,7 +2,7 @@ import type { DecodeRow, Gate } from "@lanegate/schema";
 
 type Answer = Pick<DecodeRow, "prompt_id" | "text" | "token_ids">;
 
-export interface Answers {
+interface Answers {
   readonly name: string;
   readonly answers: readonly Answer[];
 }

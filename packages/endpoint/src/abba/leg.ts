@@ -30,7 +30,7 @@ export interface LegRequest {
   readonly repeats?: number;
 }
 
-export function roleOf(name: LegName): "control" | "candidate" {
+function roleOf(name: LegName): "control" | "candidate" {
   return name.startsWith("A") ? "control" : "candidate";
 }
 

@@ -15,7 +15,7 @@ import { EndpointError } from "../errors.js";
 import { hashOnce, identifyServer } from "../server/identity.js";
 import { loadSuite } from "../suite/load.js";
 
-export type Arm = EndpointPlan["control"];
+type Arm = EndpointPlan["control"];
 
 /** What the comparison takes from the rest of a campaign. */
 export type CampaignFacts = Pick<Campaign, "profile" | "model" | "quantization" | "baseline">;

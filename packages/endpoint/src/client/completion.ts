@@ -38,7 +38,7 @@ export function isObject(value: JsonValue | undefined): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-export interface CompletionBuilder {
+interface CompletionBuilder {
   add(event: JsonObject, atMs: number): void;
   isFinished(): boolean;
   build(totalMs: number, streamed: boolean): Completion;

@@ -4,7 +4,7 @@ import { errorCodeOf } from "@lanegate/schema/host";
 import manifest from "../../package.json" with { type: "json" };
 import { EndpointError } from "../errors.js";
 
-export interface Exchange {
+interface Exchange {
   readonly url: string;
   readonly key: string | null;
   /** Sent as JSON with POST. Without it the request is a GET. */

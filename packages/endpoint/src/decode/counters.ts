@@ -4,7 +4,7 @@ import { EndpointError } from "../errors.js";
 import { parseMetrics, sumMetric } from "../metrics/prometheus.js";
 import type { Target } from "./request.js";
 
-export type Counters = Record<"generated" | "drafted" | "accepted", number | null>;
+type Counters = Record<"generated" | "drafted" | "accepted", number | null>;
 
 const SERIES: Record<keyof Counters, string[]> = {
   generated: ["vllm:generation_tokens_total", "sglang:generation_tokens_total", "llamacpp:tokens_predicted_total"],

@@ -6,7 +6,7 @@ export const WINDOW_TOKENS = 100;
 const WITHHELD_TOKENS = 3;
 
 /** Whether the arrival of each token is known, and not only that of each chunk. */
-export function hasTokenTimes({ token_ids, chunk_tokens, completion_tokens, streamed }: DecodeRow): boolean {
+function hasTokenTimes({ token_ids, chunk_tokens, completion_tokens, streamed }: DecodeRow): boolean {
   if (!streamed || token_ids === null || chunk_tokens === null) return false;
   return Math.abs(sum(chunk_tokens) - (completion_tokens ?? 0)) <= WITHHELD_TOKENS;
 }

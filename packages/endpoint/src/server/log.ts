@@ -2,7 +2,7 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Readable } from "node:stream";
 
-export interface ServerLog {
+interface ServerLog {
   follow(stream: Readable | null): void;
   /** The last lines, for an error message. */
   tail(): string;

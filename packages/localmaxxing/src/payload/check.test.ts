@@ -33,6 +33,10 @@ describe("checkPayload", () => {
     expect(warnings[1]?.message).toContain("did you mean `tokSOut`?");
   });
 
+  it("takes a model's words for no secret", () => {
+    expect(checkPayload({ ...sample(), outputSample: "postgres://user:pass@db/shop" }).faults).toEqual([]);
+  });
+
   it("never throws", () => {
     const field = fc.constantFrom("hardware", "engineFlags", "engineTimingsRaw", "hardwareCost", "notes");
     const property = fc.property(field, fc.jsonValue(), (name, value) => {

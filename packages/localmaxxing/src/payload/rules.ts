@@ -36,6 +36,8 @@ function hardwareFaults(hardware: Record<string, unknown>): Fault[] {
 }
 
 function holdsSecret(path: Path, text: string): boolean {
+  // A model may well write an example of a password in a URL.
+  if (path[0] === "outputSample") return false;
   if (text.search(SECRET_TEXT) >= 0) return true;
   const words = path[0] === "engineFlags" ? text.split(/\s+/) : [];
   return words.some((_word, at) =>

@@ -8,7 +8,7 @@ import { describeReply, type ServiceReply } from "./reply.js";
 export const CLIENT = `lanegate/${manifest.version}`;
 export const DEFAULT_TIMEOUT_MS = 60_000;
 /** A longer wait for the rate limit ends the command, with the time at which to come back. */
-export const LONGEST_WAIT_MS = 90_000;
+const LONGEST_WAIT_MS = 90_000;
 
 export interface ServiceOptions extends WorkOptions {
   /** For each request. A minute by default. */

@@ -37,7 +37,7 @@ export const storedRunSchema = z.object({
 });
 export type StoredRun = z.infer<typeof storedRunSchema>;
 
-export interface RunList {
+interface RunList {
   readonly runs: StoredRun[];
   /** False if a row could not be read, or the pages ran out before the total. */
   readonly complete: boolean;

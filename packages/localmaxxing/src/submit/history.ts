@@ -15,7 +15,7 @@ export interface Submission {
   readonly settleMs: number | undefined;
 }
 
-export type History =
+type History =
   | { readonly state: "stored"; readonly run: StoredRun }
   | { readonly state: "unsure"; readonly reason: string }
   /** Attempt number `next` may be made. */

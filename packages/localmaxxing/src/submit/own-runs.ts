@@ -26,7 +26,7 @@ export function isSameRun(payload: Payload, run: StoredRun): boolean {
   );
 }
 
-export interface Look {
+interface Look {
   readonly run: StoredRun | null;
   /** Why the absence of a run proves nothing. */
   readonly doubt: string | null;

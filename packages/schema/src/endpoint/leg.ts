@@ -28,7 +28,7 @@ export const decodeRowSchema = z.strictObject({
 });
 export type DecodeRow = z.infer<typeof decodeRowSchema>;
 
-export const serverFactsSchema = z.strictObject({
+const serverFactsSchema = z.strictObject({
   engine: z.enum(["llama.cpp", "vllm", "sglang", "ninfer", "other"]),
   version: z.string().nullable(),
   model: z.string(),
@@ -51,7 +51,7 @@ export const decodePassSchema = z.strictObject({
 });
 export type DecodePass = z.infer<typeof decodePassSchema>;
 
-export const libraryCheckSchema = z.strictObject({
+const libraryCheckSchema = z.strictObject({
   library: z.string(),
   sha256: sha256Schema,
   /** `null` if the server's processes could not be read. */
@@ -65,7 +65,7 @@ export const legNameSchema = z.enum(["A1", "B1", "B2", "A2"]);
 export type LegName = z.infer<typeof legNameSchema>;
 
 /** One server process, from start to stop. */
-export const legSchema = z.strictObject({
+const legSchema = z.strictObject({
   name: legNameSchema,
   startup_ms: ms,
   /** Why the server never became ready. Then there is no pass. */

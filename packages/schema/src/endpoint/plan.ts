@@ -19,7 +19,7 @@ export type DecodeWorkload = z.infer<typeof decodeWorkloadSchema>;
 export const hostFactsSchema = z.strictObject({ cpu: z.string(), memory_bytes: countSchema, os: z.string() });
 export type HostFacts = z.infer<typeof hostFactsSchema>;
 
-export const speedRulesSchema = z.strictObject({
+const speedRulesSchema = z.strictObject({
   min_prompts_won: countSchema,
   min_cycle_saving_ms: z.number().nullable(),
   max_acceptance_drift_points: z.number().nullable(),

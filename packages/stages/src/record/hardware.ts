@@ -13,7 +13,7 @@ export interface HardwareOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
-export interface FoundHardware {
+interface FoundHardware {
   readonly hardware: Hardware;
   readonly backend: string | undefined;
   readonly warnings: string[];
