@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { ArmSession } from "../arms/session.js";
+import { profileResultSchema } from "../counters/profile-result.js";
 import { folderWith, phaseA, smallLane } from "./testing/lane.js";
 import { describeWithPython } from "./testing/python.js";
 
@@ -16,6 +17,7 @@ def widened(x): return x.float() * 2
 def raises(x): return x.view(5)
 def crashes(x): ctypes.string_at(0)
 def imports_late(x): return importlib.import_module("late").f(x)
+def compiled_times(out, x, FACTOR=3): out.copy_(x * FACTOR if torch.compiler.is_compiling() else x)
 answers = {}
 def remembers(x): return answers.setdefault(x.data_ptr(), x * 2).clone()
 def skips_a_row(x):
@@ -59,6 +61,11 @@ describeWithPython(["torch"], "the PyTorch worker", () => {
     expect((await phaseA(dir, { ...keys, control: "my-ops.py:add_norm" })).faults).toEqual([]);
   });
 
+  it("runs an arm under torch.compile, with a define as its keyword", async () => {
+    const candidate = { kernel: "my-ops.py:compiled_times", compile: true, defines: { FACTOR: 2 } };
+    expect((await phaseA(dir, against(candidate))).faults).toEqual([]);
+  });
+
   it.each(["one_ulp_up", "remembers", "skips_a_row"])("finds that %s is not exact", async (name) => {
     expect((await phaseA(dir, against(`my-ops.py:${name}`))).conclusion).toBe("inexact");
   });
@@ -72,6 +79,19 @@ describeWithPython(["torch"], "the PyTorch worker", () => {
     const { headline, card } = await phaseA(dir, against(`my-ops.py:${name}`), "smoke");
     expect(headline).toContain(message);
     if (name === "crashes") expect(card.candidate.output).toContain("in crashes");
+  });
+
+  it("counts the calls of Phase B, which the arm's own tally confirms", async () => {
+    const tally =
+      "import atexit, sys\nmade = []\ndef f(x):\n    made.append(1)\n    return x + 1\natexit.register(lambda: print(len(made), file=sys.stderr))";
+    const lane = await smallLane(folderWith({ "k.py": tally }), { control: "k.py:f", candidate: "k.py:f", tensors });
+    const session = await ArmSession.start(lane.cards[0].candidate, lane);
+    await session.load();
+    await session.stage([await lane.workload.inputs(0)]);
+    const { results } = await session.worker.ask([{ do: "profile", calls: [0, 0, 0], cycles: 5 }]);
+    await session.close();
+    expect(profileResultSchema.parse(results[0])).toMatchObject({ calls: 15, driver: null });
+    expect(session.worker.output.text()).toBe("15\n");
   });
 
   it("runs the source that was hashed, not what is on disk by then, and measures the floor and the bandwidth", async () => {
