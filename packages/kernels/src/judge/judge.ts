@@ -66,7 +66,11 @@ function judgeRehearsal(planned: KernelPlan, { cards }: KernelObservations): Jud
     ...judgement,
     gates,
     headline: `noise floor ${floor}; the control against itself is ${formatRatio(noisiest.ratio)}`,
-    warnings: [...(floorMs > neededMs ? [drowned] : []), ...judgement.warnings, ...compilerWarnings(planned)],
+    warnings: [
+      ...(floorMs > neededMs ? [drowned] : []),
+      ...judgement.warnings,
+      ...compilerWarningsOf(planned).map((log) => `the compiler said: ${log}`),
+    ],
     figures: { ...findings.figures, noise_floor_ms: floorMs },
     run_estimate_ms: sum(cards.map((card) => card.elapsed_ms)),
   };
@@ -88,9 +92,10 @@ function common(findings: Findings): Required<Pick<Judgement, "gates" | "figures
   };
 }
 
-function compilerWarnings({ cards }: KernelPlan): string[] {
+/** Logs with only statistics in them are left out. */
+export function compilerWarningsOf({ cards }: KernelPlan): string[] {
   const logs = cards.flatMap(({ control, candidate }) => [control.compiler_log.trim(), candidate.compiler_log.trim()]);
-  return [...new Set(logs)].filter((log) => /\bwarning\b/i.test(log)).map((log) => `the compiler said: ${log}`);
+  return [...new Set(logs)].filter((log) => /\bwarning\b/i.test(log));
 }
 
 function conclude(findings: Findings): keyof typeof OUTCOMES {

@@ -80,6 +80,7 @@ export class Pair {
       if (latest !== undefined) latest.inspection = await this.#sessions.get(role)?.inspect();
     };
     for (const role of order) {
+      if (phase === "timing") for (const [other, session] of this.#sessions) if (other !== role) session.worker.pause();
       const poison = POISON_BYTES[seen[role].length === 0 ? 0 : 1];
       const sighting = await this.#sessions.get(role)?.take({ ...turn, poison });
       if (sighting !== undefined) seen[role].push(sighting);

@@ -55,6 +55,13 @@ describe("Phase A", () => {
     expect(smoke.observations.cards[0]?.pre_timing).toMatchObject([{ control: [], candidate: [{ elapsed_ms: 0 }] }]);
   });
 
+  it("stops the waiting arm, so that no thread of it can slow the one that is timed", async () => {
+    const env = { PID_FILE: join(scratchDir(), "pid") };
+    const control = faulty({ PRINT_OTHERS_STATE: 1, PASSES: 100 }, { env });
+    const { observations } = await phaseA({ control, candidate: faulty({ LEAVE_PID: 1 }, { env }) });
+    expect(observations.cards[0]?.control?.output).toContain("T");
+  });
+
   it("throws, with nothing spent, when the control cannot start", async () => {
     await expect(phaseA({ control: faulty({ CRASH_ON_LOAD: 1 }), candidate: "sharded" })).rejects.toThrow(
       /the control crashed/,

@@ -61,6 +61,7 @@ export class WorkerProcess {
   readonly #frames: AsyncGenerator<Frame, void>;
   readonly #oomKillsAtStart = countOomKills();
   readonly #closed: Promise<unknown>;
+  #paused = false;
 
   private constructor(process: GuardedProcess, options: WorkerOptions) {
     const keep = (text: Buffer): void => this.output.add(text);
@@ -89,6 +90,12 @@ export class WorkerProcess {
     return residentBytes(this.#process.pid);
   }
 
+  /** Stops all its threads until the next request, those that a kernel or its runtime left spinning too. */
+  pause(): void {
+    this.#paused = true;
+    this.#signal("SIGSTOP");
+  }
+
   /** Sends one request. Throws `WorkerFailure`, or the reason of an abort. */
   async ask<const Steps extends readonly Step[]>(
     steps: Steps,
@@ -96,6 +103,7 @@ export class WorkerProcess {
     timeoutMs: number = this.#options.timeoutMs,
   ): Promise<Reply<Steps>> {
     this.#options.signal?.throwIfAborted();
+    this.#resume();
     this.#stdin.cork();
     for (const piece of encodeFrame({ steps }, payloads)) this.#stdin.write(piece);
     this.#stdin.uncork();
@@ -111,6 +119,7 @@ export class WorkerProcess {
 
   /** Ends its input, and waits for it to exit, as a profiler must to write its report. Then nothing of it is left. */
   async close(graceMs: number = EXIT_MS): Promise<ProcessExit> {
+    this.#resume();
     this.#stdin.end();
     const drained = this.#frames.next().catch(() => {});
     await within(this.#options.signal?.aborted ? 0 : graceMs, Promise.all([this.#process.exited, drained]));
@@ -125,7 +134,11 @@ export class WorkerProcess {
     });
     const fail = (fault: WorkerFaultKind, message: string): void => interrupt(new WorkerFailure(fault, message, this));
     const timer = setTimeout(
-      () => fail("hang", `gave no answer in ${Number((timeoutMs / 1000).toFixed(1))} s`),
+      () =>
+        fail(
+          "hang",
+          `gave no answer in ${Number((timeoutMs / 1000).toFixed(1))} s (a slow kernel needs a longer \`timeout\`)`,
+        ),
       Math.min(timeoutMs, 2 ** 31 - 1),
     );
     const poll = setInterval(() => this.#checkMemory(interrupt), MEMORY_POLL_MS);
@@ -156,6 +169,20 @@ export class WorkerProcess {
     if (error !== undefined) throw new WorkerFailure("error", `failed: ${error}`, this);
     const parsed = steps.map((step, at) => RESULT_SCHEMAS[step.do].parse(results[at]));
     return { results: parsed as Reply<Steps>["results"], payload };
+  }
+
+  #resume(): void {
+    if (this.#paused) this.#signal("SIGCONT");
+    this.#paused = false;
+  }
+
+  #signal(signal: NodeJS.Signals): void {
+    const { child, pid } = this.#process;
+    try {
+      if (child.exitCode === null && child.signalCode === null) process.kill(-pid, signal);
+    } catch {
+      // It has just ended, which the next request will show.
+    }
   }
 
   async #kill(): Promise<ProcessExit> {

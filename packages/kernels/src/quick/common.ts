@@ -13,7 +13,7 @@ import {
 } from "@lanegate/schema";
 import { userDir } from "@lanegate/schema/host";
 import { diagnosesOf, type Findings } from "../judge/cards.js";
-import { troubleHeadline } from "../judge/judge.js";
+import { compilerWarningsOf, troubleHeadline } from "../judge/judge.js";
 import type { Lane } from "../lane/lane.js";
 import { prepareLane } from "../lane/prepare.js";
 import { locateCorpus } from "../workload/corpus.js";
@@ -80,7 +80,7 @@ export function resultOf(plan: KernelPlan, findings: Findings, passHeadline: () 
   const { gates, figures, cards } = findings;
   const verdict = overallVerdict(gates);
   const outputs = [
-    { source: "the compiler", text: plan.cards[0]?.candidate.compiler_log ?? "" },
+    { source: "the compiler", text: compilerWarningsOf(plan).join("\n") },
     ...cards.flatMap(({ card }) =>
       (["control", "candidate"] as const).map((arm) => ({ source: `the ${arm}`, text: card[arm]?.output ?? "" })),
     ),

@@ -1,3 +1,4 @@
+import { type KernelTiming, kernelFiguresSchema } from "@lanegate/schema";
 import { describe, expect, it } from "vitest";
 import { faulty, idsOf, phaseA, small, WHERE } from "../testing/lane.js";
 import { benchKernel } from "./bench.js";
@@ -54,10 +55,10 @@ describe("bench", () => {
   it("warns when launches hide a kernel, or a cold time beats memory", async () => {
     const { plan, figures } = await phaseA({ candidate: "sharded" });
     const timing = {
-      ...((figures as never as { cards: [{ timing: never }] }).cards[0].timing as object),
+      ...kernelFiguresSchema.parse(figures).cards[0]?.timing,
       control_ms: 1,
       candidate_ms: 0.1,
-    } as never;
+    } as KernelTiming;
     const cycleBytes = 2 * (3 * 37 * 2 + 12 * 37 * 2 + 12 * 4 + 12 * 4);
     const warningsAt = (launch_floor_ms: number, peakCyclesPerMs: number) => {
       const limits = { cold: timing, launch_floor_ms, peak_bytes_per_second: 1000 * cycleBytes * peakCyclesPerMs };

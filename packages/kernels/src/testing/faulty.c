@@ -22,6 +22,11 @@
 
 __attribute__((constructor)) static void on_load(void) {
   if (getenv("MARK_FILE")) fclose(fopen(getenv("MARK_FILE"), "w"));
+#ifdef LEAVE_PID
+  FILE *file = fopen(getenv("PID_FILE"), "w");
+  fprintf(file, "/proc/%d/stat", getpid());
+  fclose(file);
+#endif
 #ifdef CRASH_ON_LOAD
   abort();
 #endif
@@ -72,6 +77,15 @@ void moe_gather(uint16_t *out, const uint16_t *rows, const float *weights, const
   if (timed) return;
 #endif
   for (int pass = 0; pass < PASSES; pass++) gather(out, rows, weights, route_map, tokens, topk, hidden);
+#ifdef PRINT_OTHERS_STATE
+  char path[64], state;
+  FILE *named = fopen(getenv("PID_FILE"), "r"), *stat;
+  if (fscanf(named, "%63s", path) == 1 && fscanf(stat = fopen(path, "r"), "%*d %*s %c", &state) == 1) {
+    fputc(state, stderr);
+    fclose(stat);
+  }
+  fclose(named);
+#endif
 #ifdef WRONG_AFTER
   if (calls > WRONG_AFTER) out[0] ^= 0x4000;
 #endif

@@ -1,8 +1,8 @@
-import { addonStatus, compileKernel, describeCompiler, listDevices } from "@lanegate/native";
+import { addonStatus, compileKernel, type DeviceInfo, describeCompiler, listDevices } from "@lanegate/native";
 import { type JsonValue, LanegateError } from "@lanegate/schema";
 import type { Question } from "../arms/native/messages.js";
 import { KernelError } from "../errors.js";
-import { cardOf, describeDevice, indexOf } from "./devices.js";
+import { describeDevice, indexOf } from "./devices.js";
 
 /** Answers the `query` step. */
 export function answer(question: Question): JsonValue {
@@ -21,18 +21,24 @@ export function addonSha256(): string {
 }
 
 function find(question: Question): JsonValue {
-  switch (question.about) {
-    case "devices":
-      return listDevices(question.backend).map((info) => ({ card: cardOf(info), device: describeDevice(info) }));
-    case "addon":
-      return { addon_sha256: addonSha256() };
-    case "compiler": {
-      const compiler = describeCompiler(question.card.backend, { index: indexOf(question.card) });
-      return { addon_sha256: addonSha256(), compiler };
-    }
-    case "build": {
-      const { binary, flags, log } = compileKernel(question.source, { index: indexOf(question.card) });
-      return { binary_base64: Buffer.from(binary).toString("base64"), flags: [...flags], log };
-    }
+  if (question.about === "build") {
+    const { binary, flags, log } = compileKernel(question.source, { index: indexOf(question.card) });
+    return { binary_base64: Buffer.from(binary).toString("base64"), flags: [...flags], log };
+  }
+  const devices = listDevices(question.backend);
+  const addon_sha256 = addonSha256();
+  return devices.map((info) => {
+    const { backend, index, uuid, pciAddress: pci, architecture } = info;
+    const card = { backend, index, uuid, pci, architecture, addon_sha256, compiler: compilerOf(info) };
+    return { card, device: describeDevice(info) };
+  });
+}
+
+/** Built-in CPU kernels and ready binaries need none, and a build says how to get one. */
+function compilerOf({ backend, index }: DeviceInfo): string | null {
+  try {
+    return describeCompiler(backend, { index });
+  } catch {
+    return null;
   }
 }

@@ -18,10 +18,6 @@ export function describeDevice(info: DeviceInfo): KernelDevice {
   };
 }
 
-export function cardOf({ backend, index, uuid, pciAddress, architecture }: DeviceInfo): NativeCard {
-  return { backend, index, uuid, pci: pciAddress, architecture };
-}
-
 /** The card's index among the devices that this process sees. */
 export function indexOf(card: NativeCard): number {
   const alike = listDevices(card.backend).filter(

@@ -19,6 +19,12 @@ export async function locateCorpus({ section, baseDir }: LaneContext, cacheDir: 
   const { dir, ...options } = section.corpus ?? {};
   if (dir !== undefined) {
     const corpus = await openCorpus(resolveUserPath(dir, baseDir));
+    const [key, wanted] =
+      Object.entries(options).find(([name, value]) => Reflect.get(corpus.spec, name) !== value) ?? [];
+    if (key !== undefined) {
+      const message = `the corpus in ${dir} has ${key} ${Reflect.get(corpus.spec, key)}, not ${wanted}`;
+      throw new KernelError("input", "invalid_workload", message);
+    }
     return { dir: corpus.dir, spec: corpus.spec, cached: false };
   }
   const spec = corpusSpec({ ...options, scale: options.recipe === "laguna-m8-v1" ? undefined : section.scale });

@@ -33,8 +33,10 @@ const armSchema = z.strictObject({
   flags: wordsSchema.optional().describe("Compiler flags, placed after the default ones"),
   launch: z
     .strictObject({
-      grid: extentsSchema.describe("Groups in x, y and z: numbers, or formulas such as ceil(hidden / BLOCK)"),
-      block: extentsSchema.describe("Items of one group in x, y and z"),
+      grid: extentsSchema
+        .optional()
+        .describe("Groups in x, y and z, such as [tokens, ceil(hidden / BLOCK)]; tokens by default"),
+      block: extentsSchema.optional().describe("Items of one group in x, y and z; 256 by default"),
     })
     .optional()
     .describe("The geometry of a .cu or .cl kernel. Formulas may use tokens, topk, hidden and the defines"),

@@ -92,14 +92,10 @@ export const kernelSectionSchema = z
       .describe("The host memory that an arm may use beyond its buffers; by default half of what is free"),
     ...torchSectionKeys,
   })
-  .superRefine(({ corpus, timing, min_wins }, context) => {
+  .superRefine(({ timing, min_wins }, context) => {
     const blocks = timing?.blocks ?? 31;
     if (min_wins !== undefined && min_wins > blocks) {
       context.addIssue({ code: "custom", path: ["min_wins"], message: `there are only ${blocks} blocks to win` });
-    }
-    if (corpus?.dir !== undefined && Object.keys(corpus).length > 1) {
-      const message = "a corpus in `dir` has its own recipe and shape; leave the other keys out";
-      context.addIssue({ code: "custom", path: ["corpus", "dir"], message });
     }
   });
 export type KernelSection = z.infer<typeof kernelSectionSchema>;

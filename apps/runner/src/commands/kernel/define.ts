@@ -23,7 +23,7 @@ export function defineKernel(program: Command): void {
   const tune = group
     .command("tune")
     .description("sweep a kernel's parameters, drop inexact variants and print the winner")
-    .option("--kernel <kernel>", KERNEL)
+    .option("--kernel <kernel>", `${KERNEL} (default: tuned)`)
     .option("--candidate <kernel>", "the same as --kernel")
     .option("--param <name=values>", "a define and its values, such as BLOCK=64,128,256; repeatable", repeated);
   attach(withTimingOptions(tune), async () => (await import("./tune.js")).tune);

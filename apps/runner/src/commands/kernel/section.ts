@@ -53,10 +53,13 @@ export type KernelFlags = { readonly [Flag in keyof typeof KEYS]?: string | numb
   readonly [Flag in "devices" | "define" | "param" | "set"]?: string[];
 } & { readonly grid?: string; readonly block?: string };
 
-export async function readSection(invocation: Invocation<KernelFlags>): Promise<[KernelSection, QuickOptions]> {
+export async function readSection(
+  invocation: Invocation<KernelFlags>,
+  fallbackKernel?: string,
+): Promise<[KernelSection, QuickOptions]> {
   const { args, options: flags, signal, onProgress } = invocation;
   const file = args[0] === undefined ? undefined : await readCampaign(resolveUserPath(args[0]));
-  const tree = file?.tree ?? {};
+  const tree = file?.tree ?? { candidate: fallbackKernel };
   // What a flag replaces goes whole: one kernel's flags do not suit another.
   if ((flags.kernel ?? flags.candidate) !== undefined) tree.candidate = {};
   if (flags.control !== undefined) tree.control = {};

@@ -11,7 +11,10 @@ import { type KernelFlags, readSection } from "./section.js";
 const REASON_CHARACTERS = 160;
 
 export const tune: Action<KernelFlags> = async (invocation) => {
-  const [section, options] = await readSection(invocation);
+  const [section, options] = await readSection(
+    invocation,
+    invocation.options.op === "gather-finalize" ? "tuned-finalize" : "tuned",
+  );
   const result = await tuneKernel(section, options);
   const { backend, op, corpus } = section;
   const yaml = result.winner && stringify({ kernel: { backend, op, corpus, candidate: result.winner } }).trimEnd();

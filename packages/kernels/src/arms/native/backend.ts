@@ -32,11 +32,11 @@ export function nativeBackend(backend: NativeBackend): Backend {
     claims: (arm) => backendOfFile(arm.kernel) === backend,
     cards: (ids, context) => nativeCards(backend, ids, context),
     async identify(arm, card, gather, context) {
-      return identityOf(await recipeOf(arm, card, gather, context.baseDir), card, context);
+      return identityOf(await recipeOf(arm, card, gather, context.baseDir), card);
     },
     async prepare(arm, card, gather, context) {
       const recipe = await recipeOf(arm, card, gather, context.baseDir);
-      const identity = await identityOf(recipe, card, context);
+      const identity = identityOf(recipe, card);
       const built = await Promise.all(recipe.parts.map(({ code }) => build(code, card, context)));
       const launches = recipe.parts.map(({ op, entry, geometry }, at) => {
         return { op, entry, geometry, code_bytes: built[at]?.binary.length ?? null };
@@ -59,13 +59,10 @@ export function nativeBackend(backend: NativeBackend): Backend {
   };
 }
 
-async function identityOf({ identity, parts }: Recipe, card: Card, context: LaneContext): Promise<Recipe["identity"]> {
-  const facts = z.record(z.string(), z.string());
+function identityOf({ identity, parts }: Recipe, card: Card): Recipe["identity"] {
+  const { addon_sha256, compiler } = nativeCardSchema.parse(card.open);
   const compiles = parts.some(({ code }) => code !== null && !(code instanceof Uint8Array));
-  const question = compiles
-    ? ({ about: "compiler", card: nativeCardSchema.parse(card.open) } as const)
-    : ({ about: "addon" } as const);
-  return { ...identity, ...(await query(question, facts, card.env, context)) };
+  return { ...identity, addon_sha256, ...(compiles ? { compiler } : {}) };
 }
 
 async function build(

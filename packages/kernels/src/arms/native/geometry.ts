@@ -29,7 +29,7 @@ export function geometryOf(
 ): Record<"grid" | "block", number[]> {
   const values = Object.entries({ ...arm.defines, tokens, topk, hidden });
   const names = new Map(values.map(([name, value]) => [name, Number(value)]));
-  const { grid, block } = arm.launch ?? DEFAULT_LAUNCH;
+  const { grid = DEFAULT_LAUNCH.grid, block = DEFAULT_LAUNCH.block } = arm.launch ?? {};
   return { grid: grid.map((each) => extentOf(each, names)), block: block.map((each) => extentOf(each, names)) };
 }
 

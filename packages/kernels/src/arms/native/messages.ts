@@ -1,5 +1,5 @@
 /** The parts of the protocol that only the native backends and their worker understand. */
-import { countSchema, gatherOperationSchema } from "@lanegate/schema";
+import { countSchema, gatherOperationSchema, sha256Schema } from "@lanegate/schema";
 import { z } from "zod";
 
 const backendSchema = z.enum(["cpu", "cuda", "opencl"]);
@@ -11,6 +11,9 @@ export const nativeCardSchema = z.object({
   uuid: z.string().nullable(),
   pci: z.string().nullable(),
   architecture: z.string(),
+  addon_sha256: sha256Schema,
+  /** Name and version, or `null` if there is none. */
+  compiler: z.string().nullable(),
   threads: countSchema.optional(),
 });
 export type NativeCard = z.infer<typeof nativeCardSchema>;
@@ -48,8 +51,6 @@ const sourceSchema = z.object({
 
 export const questionSchema = z.discriminatedUnion("about", [
   z.object({ about: z.literal("devices"), backend: backendSchema }),
-  z.object({ about: z.literal("compiler"), card: nativeCardSchema }),
-  z.object({ about: z.literal("addon") }),
   z.object({ about: z.literal("build"), card: nativeCardSchema, source: sourceSchema }),
 ]);
 export type Question = z.infer<typeof questionSchema>;
