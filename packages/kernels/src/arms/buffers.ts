@@ -36,7 +36,7 @@ export class Buffers {
   readonly #slots: Slot[];
   readonly #inputs: Slot[];
   readonly #outputs: Slot[];
-  readonly #guards: { name: string; range: Range }[];
+  readonly #guards: { set: number; name: string; range: Range }[];
 
   constructor(
     tensors: readonly TensorSpec[],
@@ -48,7 +48,7 @@ export class Buffers {
     this.#inputs = this.#slots.filter(({ view }) => view.role === "input");
     this.#outputs = this.#slots.filter(({ view }) => view.role === "output");
     this.#guards = this.#slots.flatMap((slot) =>
-      SIDES.map((side) => ({ name: `${side} ${slot.view.name}`, range: slot[side] })),
+      SIDES.map((side) => ({ set: slot.set, name: `${side} ${slot.view.name}`, range: slot[side] })),
     );
   }
 
@@ -67,9 +67,10 @@ export class Buffers {
     ];
   }
 
-  writing(sets: readonly Tensors[]): [Step[], Uint8Array[]] {
-    const steps = this.#inputs.map(({ data }): Step => ({ do: "write", ...data }));
-    return [steps, this.#inputs.map(({ set, view }) => dataOf(sets[set] ?? {}, view))];
+  writing(sets: readonly Tensors[], only?: readonly number[]): [Step[], Uint8Array[]] {
+    const inputs = this.#inputs.filter(({ set }) => only?.includes(set) ?? true);
+    const steps = inputs.map(({ data }): Step => ({ do: "write", ...data }));
+    return [steps, inputs.map(({ set, view }) => dataOf(sets[set] ?? {}, view))];
   }
 
   poisoning(value: number): Step[] {
@@ -96,20 +97,19 @@ export class Buffers {
     );
   }
 
-  inspecting(): StepOf<"digest">[] {
-    const ranges = [...this.#inputs.map(({ data }) => data), ...this.#guards.map(({ range }) => range)];
-    return ranges.map((range) => ({ do: "digest", ...range }));
-  }
-
-  /** Reads the reply to `inspecting`. */
-  inspectionOf(digests: readonly string[]): Inspection {
-    const damaged = this.#guards.filter(
-      ({ range }, at) => digests[this.#inputs.length + at] !== guardSha256(range.bytes),
-    );
-    return {
-      inputs: this.#inputs.map(({ view }, at) => ({ name: view.name, sha256: digests[at] as string })),
-      damagedGuards: [...new Set(damaged.map(({ name }) => name))],
+  /** The steps, and how to read their digests. */
+  inspecting(sets: readonly number[]): [StepOf<"digest">[], (digests: readonly string[]) => Inspection] {
+    const inputs = this.#inputs.filter(({ set }) => sets.includes(set));
+    const guards = this.#guards.filter(({ set }) => sets.includes(set));
+    const ranges = [...inputs.map(({ data }) => data), ...guards.map(({ range }) => range)];
+    const read = (digests: readonly string[]): Inspection => {
+      const damaged = guards.filter(({ range }, at) => digests[inputs.length + at] !== guardSha256(range.bytes));
+      return {
+        inputs: inputs.map(({ view }, at) => ({ name: view.name, sha256: digests[at] as string })),
+        damagedGuards: [...new Set(damaged.map(({ name }) => name))],
+      };
     };
+    return [ranges.map((range) => ({ do: "digest", ...range })), read];
   }
 }
 

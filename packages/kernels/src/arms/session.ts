@@ -117,9 +117,9 @@ export class ArmSession {
     await this.write(sets);
   }
 
-  /** Gives the same buffers new contents. */
-  async write(sets: readonly Tensors[]): Promise<void> {
-    await this.worker.ask(...this.#buffers.writing(sets));
+  /** Gives the same buffers new contents: all, or only some sets. */
+  async write(sets: readonly Tensors[], only?: readonly number[]): Promise<void> {
+    await this.worker.ask(...this.#buffers.writing(sets, only));
   }
 
   /** Poisons the outputs, makes the calls and reads the outputs. It is one request, so nothing comes between. */
@@ -137,10 +137,10 @@ export class ArmSession {
     return { elapsedMs, outputs: this.#buffers.outputsIn(reply.payload) };
   }
 
-  /** Hashes the inputs and the guard bands where they lie. */
-  async inspect(): Promise<Inspection> {
-    const { results } = await this.worker.ask(this.#buffers.inspecting());
-    return this.#buffers.inspectionOf(results.map(({ sha256 }) => sha256));
+  /** Hashes the inputs and the guard bands of these sets, given in rising order, where they lie. */
+  async inspect(sets: readonly number[]): Promise<Inspection> {
+    const [steps, read] = this.#buffers.inspecting(sets);
+    return read((await this.worker.ask(steps)).results.map(({ sha256 }) => sha256));
   }
 
   /** `graceMs` is how long the worker may take to exit by itself. */

@@ -24,7 +24,7 @@ export async function checkEpochs(
     const sample = await epochCase(pair.lane, first + done);
     for (const session of pair.sessions)
       await (done === 0 ? session.stage([sample.inputs]) : session.write([sample.inputs]));
-    const trial = await pair.trial(phase, first + done, [sample], { calls: [0], cycles: 1, mode: "eager" });
+    const trial = await pair.callOn(phase, first + done, sample);
     if (options.until?.(trial)) return;
   }
 }

@@ -14,7 +14,9 @@ import { type Lane, type LaneCard, ROLES } from "../lane/lane.js";
 import { WorkerFailure } from "../protocol/worker-process.js";
 import type { Case } from "./cases.js";
 import { noteMismatch } from "./mismatch.js";
-import { trialOf } from "./trial.js";
+import { type Sightings, trialOf } from "./trial.js";
+
+const ABBA = ["control", "candidate", "candidate", "control"] as const;
 
 export interface PairOptions {
   /** Without it the candidate is held against the oracle alone. */
@@ -66,32 +68,45 @@ export class Pair {
     options.onProgress?.({ task: cards.length > 1 ? `card ${this.card.id}: ${task}` : task, done, total });
   }
 
-  /** Gives the arms their turns in the order A-B-B-A, on inputs that are in place. */
-  async trial(
+  /** Calls the arms in turn on one set of inputs that is in place, and looks at every buffer after each call. */
+  async callOn(
     phase: KernelPhase,
-    number: number,
-    cases: readonly Case[],
-    turn: Omit<Turn, "poison">,
-    order: readonly ArmRole[] = ["control", "candidate", "candidate", "control"],
+    epoch: number,
+    sample: Case,
+    order: readonly ArmRole[] = ABBA,
   ): Promise<KernelTrial> {
     const seen: Record<ArmRole, Sighting[]> = { control: [], candidate: [] };
-    const inspect = async (role: ArmRole): Promise<void> => {
-      const latest = seen[role].at(-1);
-      if (latest !== undefined) latest.inspection = await this.#sessions.get(role)?.inspect();
-    };
     for (const role of order) {
-      if (phase === "timing") for (const [other, session] of this.#sessions) if (other !== role) session.worker.pause();
-      const poison = POISON_BYTES[seen[role].length === 0 ? 0 : 1];
-      const sighting = await this.#sessions.get(role)?.take({ ...turn, poison });
-      if (sighting !== undefined) seen[role].push(sighting);
-      if (phase !== "timing") await inspect(role);
+      const session = this.#sessions.get(role);
+      if (session === undefined) continue;
+      const sighting = await session.take({ calls: [0], cycles: 1, mode: "eager", poison: poisonAfter(seen[role]) });
+      seen[role].push({ ...sighting, inspection: await session.inspect([0]) });
     }
-    // Timed arms follow each other closely, so that all four meet the same machine.
-    if (phase === "timing") for (const role of ROLES) await inspect(role);
-    const trial = trialOf(this.lane, cases, seen);
-    this.#trials[phase].push(trial);
-    for (const role of ROLES) noteMismatch(this.#mismatches, role, { phase, number, trial, cases, seen }, this.lane);
-    return trial;
+    return this.#record(phase, epoch, [sample], seen, [0]);
+  }
+
+  /** Times the arms A-B-B-A on inputs that are in place, with nothing between, and then inspects the given sets. */
+  async timeBlock(
+    block: number,
+    cases: readonly Case[],
+    turn: Omit<Turn, "poison">,
+    inspected: readonly number[],
+  ): Promise<KernelTrial> {
+    const seen: Record<ArmRole, Sighting[]> = { control: [], candidate: [] };
+    for (const role of ABBA) {
+      const otherRole = role === "control" ? "candidate" : "control";
+      const [session, other] = [this.#sessions.get(role), this.#sessions.get(otherRole)] as [ArmSession, ArmSession];
+      // Every timed arm takes over from the other one. Else the second B alone would follow itself, and gain by it.
+      if (seen[role].length === seen[otherRole].length) {
+        session.worker.pause();
+        await other.take({ ...turn, cycles: 1, poison: POISON_BYTES[0] });
+      }
+      other.worker.pause();
+      seen[role].push(await session.take({ ...turn, poison: poisonAfter(seen[role]) }));
+    }
+    for (const [role, session] of this.#sessions)
+      (seen[role][1] as Sighting).inspection = await session.inspect(inspected);
+    return this.#record("timing", block, cases, seen, inspected);
   }
 
   observation(): CardObservation {
@@ -127,6 +142,19 @@ export class Pair {
     return driftOf(this.lane.plan, this.observation()) === null;
   }
 
+  #record(
+    phase: KernelPhase,
+    number: number,
+    cases: readonly Case[],
+    seen: Sightings,
+    inspected: readonly number[],
+  ): KernelTrial {
+    const trial = trialOf(this.lane, cases, seen, inspected);
+    this.#trials[phase].push(trial);
+    for (const role of ROLES) noteMismatch(this.#mismatches, role, { phase, number, trial, cases, seen }, this.lane);
+    return trial;
+  }
+
   #blame(error: unknown): void {
     const [arm, session] =
       [...this.#sessions].find(([, each]) => error instanceof WorkerFailure && each.worker === error.worker) ?? [];
@@ -139,4 +167,8 @@ export class Pair {
       message: error.message,
     };
   }
+}
+
+function poisonAfter(earlier: readonly Sighting[]): number {
+  return POISON_BYTES[earlier.length === 0 ? 0 : 1];
 }

@@ -9,8 +9,13 @@ import { differingIndices, patternsOf, ulpDistance } from "./values.js";
 export type Sightings = Readonly<Record<ArmRole, readonly Sighting[]>>;
 
 /** Reduces what was seen to the digests that are stored and judged. */
-export function trialOf({ workload, plan }: Lane, cases: readonly Case[], seen: Sightings): KernelTrial {
-  const sent = cases.flatMap((each) => each.inputSha256s);
+export function trialOf(
+  { workload, plan }: Lane,
+  cases: readonly Case[],
+  seen: Sightings,
+  inspected: readonly number[],
+): KernelTrial {
+  const sent = inspected.flatMap((set) => cases[set]?.inputSha256s ?? []);
   const oracles = cases.flatMap((each) => each.oracleSha256 ?? []);
   // Nearly always the four looks hold the same bits.
   const valuesOfBits = new Map<string, string>();

@@ -69,7 +69,7 @@ async function smoke(
     pair.when = "in its first call";
     const sample = throwawayCase(lane);
     for (const session of pair.sessions) await session.stage([sample.inputs]);
-    await pair.trial("pre_timing", 0, [sample], { calls: [0], cycles: 1, mode: "eager" }, ["candidate"]);
+    await pair.callOn("pre_timing", 0, sample, ["candidate"]);
   });
   // Its time must not be a way to peek before the packet is frozen.
   for (const look of observed.pre_timing.flatMap((trial) => trial.candidate)) look.elapsed_ms = 0;

@@ -13,6 +13,9 @@
 #ifndef PASSES
 #define PASSES 1
 #endif
+#ifndef ONLY_IN_CALL
+#define ONLY_IN_CALL calls
+#endif
 #ifndef FUSE
 #define FUSE 0
 #endif
@@ -90,7 +93,7 @@ void moe_gather(uint16_t *out, const uint16_t *rows, const float *weights, const
   if (calls > WRONG_AFTER) out[0] ^= 0x4000;
 #endif
 #ifdef WRITE_AT
-  out[WRITE_AT] = 0;
+  if (calls == ONLY_IN_CALL) out[WRITE_AT] = 0;
 #endif
 #ifdef TOGGLE_INPUT
   ((uint16_t *)rows)[0] ^= 1;

@@ -25,7 +25,7 @@ export type KernelLook = z.infer<typeof lookSchema>;
 
 /** Each arm twice on the same inputs, in the order A-B-B-A: one epoch, or one timed block. */
 const trialSchema = z.strictObject({
-  /** Of the inputs as they were sent. */
+  /** Of the inputs as they were sent. In a block, of the sets that are inspected because they are replaced next. */
   inputs_sha256: sha256Schema,
   /** The oracle's `values_sha256`. */
   oracle_sha256: sha256Schema.nullable(),

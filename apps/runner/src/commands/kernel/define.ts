@@ -47,7 +47,7 @@ function withLaneOptions(command: Command): Command {
     .option("--backend <backend>", "cpu, cuda, opencl or torch (default: what the kernel's file tells, or cpu)")
     .option("--devices <ids>", "cards by index, PCI address or UUID, with commas between", list)
     .option("--python <path>", "the interpreter that has your PyTorch")
-    .option("--threads <n>", "the most threads of a built-in CPU kernel", wholeNumber(1))
+    .option("--threads <n>", "the most threads of a built-in kernel or PyTorch on the CPU", wholeNumber(1))
     .optionsGroup("Inputs:")
     .option("--op <op>", "gather or gather-finalize (default: gather)")
     .option("--fixtures <dir>", "a corpus from `fixtures generate` (default: one is made, and cached)")
