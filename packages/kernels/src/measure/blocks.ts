@@ -6,9 +6,6 @@ import { bytesOf } from "../workload/tensors.js";
 import { blockCases, type Case } from "./cases.js";
 import type { Pair } from "./pair.js";
 
-/** Untimed, before every timed arm, so that each finds its own inputs in the cache. */
-const SETTLING_CYCLES = 2;
-
 /**
  * Not the first CPU, which takes most interrupts. Always the same: after a change of core, a busy machine's scheduler
  * needs a while to clear it, which slows the first arm of the block alone.
@@ -56,7 +53,8 @@ export async function timeBlocks(pair: Pair, options: BlockOptions = {}): Promis
     for (const session of block === 0 && warmup_cycles > 0 ? sessions : []) {
       await session.take({ calls, cycles: warmup_cycles, mode, poison: POISON_BYTES[0] });
     }
-    const before: Step[] = [MOVE, { do: "run", calls, cycles: Math.min(cycles, SETTLING_CYCLES), mode }];
+    // An untimed cycle builds the graph, and lets each arm find its own inputs in the cache.
+    const before: Step[] = [MOVE, { do: "run", calls, cycles: 1, mode }];
     trials.push(await pair.timeBlock(block, held, { before, calls, cycles, mode, cold }, replacedAt(block + 1)));
   }
   return trials;

@@ -99,7 +99,7 @@ export class Pair {
       // Every timed arm takes over from the other one. Else the second B alone would follow itself, and gain by it.
       if (seen[role].length === seen[otherRole].length) {
         session.worker.pause();
-        await other.take({ ...turn, cycles: 1, poison: POISON_BYTES[0] });
+        await other.take({ calls: turn.calls, cycles: 1, mode: turn.mode, poison: POISON_BYTES[0] });
       }
       other.worker.pause();
       seen[role].push(await session.take({ ...turn, poison: poisonAfter(seen[role]) }));

@@ -65,7 +65,7 @@ describe("the harness catches what data cannot", () => {
     const { plan } = await run({});
     const { blocks, calls, cycles, warmup_cycles } = plan.timing;
     const earlierCalls =
-      2 * plan.workload.pre_timing_epochs + calls * (warmup_cycles + blocks * (2 * (2 + cycles) + (2 + 1)));
+      2 * plan.workload.pre_timing_epochs + calls * (warmup_cycles + blocks * (2 * (1 + cycles) + 1));
     expect(idsOf(await run({ WRONG_AFTER: earlierCalls }), "fail")).toEqual(["exact_after_timing"]);
   });
 });
