@@ -89,15 +89,12 @@ async function observeLeg(leg: CounterLeg["leg"], planned: CounterCardPlan, work
   const observed: CounterLeg = {
     card: planned.card,
     leg,
-    calls: result?.calls ?? null,
+    calls: result && callsOf(result, work),
     driver: result?.driver ?? null,
     samples: result !== null && planned.profiler === "perf" ? [{ launch: null, values: result.cpu_events }] : null,
     problem,
     elapsed_ms: performance.now() - startedMs,
   };
-  const launchesPerCall = work.card[work.role].build.launches?.length;
-  if (observed.driver !== null && launchesPerCall)
-    observed.calls = Math.floor(launchCount(observed.driver) / launchesPerCall);
   if (work.profiler === undefined) return observed;
   try {
     const samples = work.profiler.parse(report);
@@ -110,6 +107,12 @@ async function observeLeg(leg: CounterLeg["leg"], planned: CounterCardPlan, work
     // It is also why the worker failed, if it did.
     return { ...observed, problem: `${planned.profiler}: ${messageOf(error)} (${work.profiler.help})` };
   }
+}
+
+/** The addon counts launches, where it calls the driver or the C function. */
+function callsOf({ calls, driver }: ProfileResult, { card, role }: LegWork): number | null {
+  const { launches } = card[role].build;
+  return driver === null || launches === null ? calls : Math.floor(launchCount(driver) / launches.length);
 }
 
 /** unitrace cuts a path at its first dot, so the system's folder is safer; but a launcher's machine may not share it. */
@@ -142,6 +145,9 @@ async function profileArm(
   const session = await ArmSession.spawn(placement, lane, { launcher, env: profiler && PROFILER_ENV, timeoutMs });
   try {
     await session.open();
+    if (session.device?.uuid !== placement.build.device.uuid) {
+      return { result: null, problem: `the ${role}'s worker opened another card than Phase A's` };
+    }
     if (role === "candidate") await work.options.beforeCandidate?.();
     await session.load();
     if (canonicalJson(session.loaded) !== canonicalJson(placement.build.hashes)) {
