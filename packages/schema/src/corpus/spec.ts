@@ -13,11 +13,11 @@ export type MoeOp = z.infer<typeof moeOpSchema>;
 /** All that decides a corpus's bytes, so that it can be generated again anywhere. */
 export const corpusSpecSchema = z.strictObject({
   recipe: corpusRecipeSchema,
-  tokens: z.int().min(1).max(65536),
+  tokens: z.int().min(1),
   topk: z.int().min(1).max(64),
-  hidden: z.int().min(1).max(1048576),
+  hidden: z.int().min(1),
   dtype: rowDtypeSchema,
-  epochs: z.int().min(2, "expected 2 or more: one before timing and one after").max(50000),
+  epochs: z.int().min(2, "expected 2 or more: one before timing and one after"),
   seed: z.int().nonnegative(),
   scale: z
     .number()
