@@ -19,7 +19,9 @@ struct Failure : std::runtime_error {
 struct Object : std::enable_shared_from_this<Object> {
   virtual ~Object() = default;
   template <class T>
-  std::shared_ptr<T> self() { return std::static_pointer_cast<T>(shared_from_this()); }
+  std::shared_ptr<T> self() {
+    return std::static_pointer_cast<T>(shared_from_this());
+  }
 };
 
 constexpr int64_t UNKNOWN = -1;

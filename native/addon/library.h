@@ -18,7 +18,9 @@ class Library {
   struct Symbol {
     void* address;
     template <class Function>
-    operator Function*() const { return reinterpret_cast<Function*>(address); }
+    operator Function*() const {
+      return reinterpret_cast<Function*>(address);
+    }
   };
 
   Symbol optional(const char* name) const { return {dlsym(handle_, name)}; }

@@ -51,8 +51,9 @@ Launch parse_launch(Value value) {
   for (Value item : value["args"].items()) {
     Argument argument = parse_argument(item);
     if ((reinterpret_cast<uintptr_t>(argument.host) + argument.offset) % launch.alignment_bytes != 0) {
-      throw Failure("bad_argument", "Argument " + std::to_string(launch.args.size() + 1) + " of " + launch.kernel->entry +
-                                        " must start at a multiple of " + std::to_string(launch.alignment_bytes) + " bytes");
+      throw Failure("bad_argument", "Argument " + std::to_string(launch.args.size() + 1) + " of " +
+                                        launch.kernel->entry + " must start at a multiple of " +
+                                        std::to_string(launch.alignment_bytes) + " bytes");
     }
     launch.args.push_back(std::move(argument));
   }
@@ -74,7 +75,8 @@ napi_value device_list(Make make, const std::vector<DeviceInfo>& devices) {
 }
 
 napi_value compiled_value(Make make, const Compiled& compiled) {
-  return make.object({{"binary", compiled.ok ? make.bytes(compiled.binary) : make.null()}, {"log", make.string(compiled.log)}});
+  return make.object(
+      {{"binary", compiled.ok ? make.bytes(compiled.binary) : make.null()}, {"log", make.string(compiled.log)}});
 }
 
 struct Export {
@@ -91,30 +93,36 @@ const Export EXPORTS[] = {
     {"openCuda", [](Make make, Arguments in) { return make.handle(cuda::open(in[0].size())); }},
     {"openOpencl", [](Make make, Arguments in) { return make.handle(opencl::open(in[0].size())); }},
     {"openNvrtc", [](Make make, Arguments in) { return make.string(cuda::open_compiler(in[0].strings())); }},
-    {"compileCuda", [](Make make, Arguments in) {
+    {"compileCuda",
+     [](Make make, Arguments in) {
        std::vector<cuda::Header> headers;
        for (Value header : in[3].items()) headers.push_back({header["name"].string(), header["text"].string()});
        return compiled_value(make, cuda::compile(in[0].string(), in[1].string(), in[2].strings(), headers));
      }},
-    {"compileOpencl", [](Make make, Arguments in) {
+    {"compileOpencl",
+     [](Make make, Arguments in) {
        return compiled_value(make, opencl::compile(in[0].size(), in[1].string(), in[2].string()));
      }},
     {"allocate", [](Make make, Arguments in) { return make.handle(in[0].object<Device>()->allocate(in[1].size())); }},
-    {"upload", [](Make make, Arguments in) {
+    {"upload",
+     [](Make make, Arguments in) {
        Value::Bytes bytes = in[2].bytes();
        in[0].object<Memory>()->upload(in[1].size(), bytes.data, bytes.length);
        return make.null();
      }},
-    {"download", [](Make make, Arguments in) {
+    {"download",
+     [](Make make, Arguments in) {
        Value::Bytes bytes = in[2].bytes();
        in[0].object<Memory>()->download(in[1].size(), bytes.data, bytes.length);
        return make.null();
      }},
-    {"fill", [](Make make, Arguments in) {
+    {"fill",
+     [](Make make, Arguments in) {
        in[0].object<Memory>()->fill(in[1].size(), in[2].size(), in[3].size());
        return make.null();
      }},
-    {"load", [](Make make, Arguments in) {
+    {"load",
+     [](Make make, Arguments in) {
        auto kernel = in[0].object<Device>()->load(in[1].bytes().copy(), in[2].string());
        kernel->entry = in[3].string();
        return make.object({{"handle", make.handle(kernel)},
@@ -123,33 +131,42 @@ const Export EXPORTS[] = {
                            {"sharedBytes", make.known(kernel->shared_bytes)}});
      }},
     {"launchCount", [](Make make, Arguments in) { return make.number(in[0].object<Kernel>()->launches); }},
-    {"record", [](Make make, Arguments in) {
+    {"record",
+     [](Make make, Arguments in) {
        std::vector<Launch> launches;
        for (Value launch : in[1].items()) launches.push_back(parse_launch(launch));
        return make.handle(in[0].object<Device>()->record(std::move(launches), in[2].boolean()));
      }},
     {"time", [](Make make, Arguments in) { return make.number(in[0].object<Cycle>()->time_ms(in[1].size())); }},
-    {"issued", [](Make make, Arguments in) {
-       auto dims = [&](const Dims& sizes) { return make.array(sizes, [&](uint32_t size) { return make.number(size); }); };
+    {"issued",
+     [](Make make, Arguments in) {
+       auto dims = [&](const Dims& sizes) {
+         return make.array(sizes, [&](uint32_t size) { return make.number(size); });
+       };
        return make.array(in[0].object<Cycle>()->issued(), [&](const Issued& launch) {
-         return make.object({{"entry", make.string(launch.entry)}, {"grid", dims(launch.grid)}, {"block", dims(launch.block)}});
+         return make.object(
+             {{"entry", make.string(launch.entry)}, {"grid", dims(launch.grid)}, {"block", dims(launch.block)}});
        });
      }},
-    {"setProfiling", [](Make make, Arguments in) {
+    {"setProfiling",
+     [](Make make, Arguments in) {
        in[0].object<Device>()->set_profiling(in[1].boolean());
        return make.null();
      }},
-    {"release", [](Make make, Arguments in) {
+    {"release",
+     [](Make make, Arguments in) {
        in[0].handle().reset();
        return make.null();
      }},
     {"claimStdout", [](Make make, Arguments) { return make.number(host::claim_stdout()); }},
-    {"moveToCpu", [](Make make, Arguments in) {
+    {"moveToCpu",
+     [](Make make, Arguments in) {
        host::move_to_cpu(in[0].size());
        return make.null();
      }},
     {"startCounters", [](Make make, Arguments) { return make.handle(host::start_counters()); }},
-    {"readCounters", [](Make make, Arguments in) {
+    {"readCounters",
+     [](Make make, Arguments in) {
        return make.array(in[0].object<host::Counters>()->read(), [&](int64_t count) { return make.known(count); });
      }},
 };
@@ -179,7 +196,8 @@ napi_value call_export(napi_env env, napi_callback_info info) {
 NAPI_MODULE_INIT() {
   for (const auto& entry : lanegate::EXPORTS) {
     napi_value function;
-    napi_create_function(env, entry.name, NAPI_AUTO_LENGTH, lanegate::call_export, const_cast<lanegate::Export*>(&entry), &function);
+    napi_create_function(env, entry.name, NAPI_AUTO_LENGTH, lanegate::call_export,
+                         const_cast<lanegate::Export*>(&entry), &function);
     napi_set_named_property(env, exports, entry.name, function);
   }
   return exports;

@@ -44,17 +44,21 @@ struct HostMemory final : Memory {
 
   ~HostMemory() override { munmap(mapping, mapped_bytes); }
 
-  Failure exhausted() const { return Failure("out_of_memory", "Cannot allocate " + std::to_string(bytes) + " bytes on the CPU"); }
+  Failure exhausted() const {
+    return Failure("out_of_memory", "Cannot allocate " + std::to_string(bytes) + " bytes on the CPU");
+  }
   void upload(size_t offset, const void* from, size_t length) override { memcpy(data + offset, from, length); }
   void download(size_t offset, void* to, size_t length) override { memcpy(to, data + offset, length); }
-  void fill(size_t offset, size_t length, uint16_t word) override { std::fill_n(reinterpret_cast<uint16_t*>(data + offset), length / 2, word); }
+  void fill(size_t offset, size_t length, uint16_t word) override {
+    std::fill_n(reinterpret_cast<uint16_t*>(data + offset), length / 2, word);
+  }
 };
 
 // On x86-64 and Arm64, integers and floats take their registers independently, and the caller clears the stack. So one
 // type calls any C function of up to that many pointers, integers and floats, however they are mixed.
 using Word = intptr_t;
-using AnyFunction = void (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, float, float, float, float,
-                             float, float, float, float);
+using AnyFunction = void (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, float,
+                             float, float, float, float, float, float, float);
 
 struct CpuKernel final : Kernel {
   Builtin builtin;
@@ -93,7 +97,8 @@ struct Step {
   int64_t pieces = 1;
 
   Step(const Launch& launch, unsigned threads)
-      : kernel(static_cast<CpuKernel*>(launch.kernel.get())), groups(int64_t(launch.grid[0]) * launch.grid[1] * launch.grid[2]) {
+      : kernel(static_cast<CpuKernel*>(launch.kernel.get())),
+        groups(int64_t(launch.grid[0]) * launch.grid[1] * launch.grid[2]) {
     call.block = launch.block[0];
     call.prefetch_bytes = kernel->builtin.prefetch_bytes;
     std::string signature;
@@ -105,12 +110,14 @@ struct Step {
       if (argument.kind == Argument::F32) call.floats[floats++] = argument.f32;
       else if (argument.kind == Argument::I32) call.words[words++] = argument.i32;
       else if (argument.kind == Argument::HOST) call.words[words++] = reinterpret_cast<Word>(argument.host);
-      else call.words[words++] = reinterpret_cast<Word>(static_cast<HostMemory&>(*argument.memory).data + argument.offset);
+      else
+        call.words[words++] = reinterpret_cast<Word>(static_cast<HostMemory&>(*argument.memory).data + argument.offset);
       signature += argument.is_pointer() ? 'p' : argument.kind == Argument::I32 ? 'i' : 'f';
       bytes += argument.bytes;
     }
     if (kernel->function) return;
-    if (signature != kernel->builtin.signature) throw Failure("bad_argument", kernel->entry + " is given the wrong arguments");
+    if (signature != kernel->builtin.signature)
+      throw Failure("bad_argument", kernel->entry + " is given the wrong arguments");
     parts = std::clamp<int64_t>(bytes / MIN_BYTES_PER_THREAD, 1, std::min<int64_t>(threads, groups));
     bool dealt = parts > 1 && bytes / PIECE_BYTES >= MIN_PIECES_PER_THREAD * parts;
     pieces = dealt ? std::min<int64_t>(bytes / PIECE_BYTES, groups) : parts;
@@ -123,8 +130,9 @@ struct Step {
 
   static void run_part(void* context, unsigned part) {
     auto& [step, next_piece] = *static_cast<Work*>(context);
-    for (int64_t piece = part; piece < step.pieces; piece = step.pieces > step.parts ? next_piece++ : step.pieces) {
-      step.kernel->builtin.groups(step.call, step.groups * piece / step.pieces, step.groups * (piece + 1) / step.pieces);
+    for (int64_t piece = part; piece<step.pieces; piece = step.pieces> step.parts ? next_piece++ : step.pieces) {
+      step.kernel->builtin.groups(step.call, step.groups * piece / step.pieces,
+                                  step.groups * (piece + 1) / step.pieces);
     }
   }
 
@@ -133,8 +141,8 @@ struct Step {
     const auto& w = call.words;
     const auto& f = call.floats;
     if (kernel->function) {
-      kernel->function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], f[0], f[1], f[2], f[3], f[4],
-                       f[5], f[6], f[7]);
+      kernel->function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], f[0],
+                       f[1], f[2], f[3], f[4], f[5], f[6], f[7]);
     } else if (parts == 1) {
       kernel->builtin.groups(call, 0, groups);
     } else {
@@ -161,7 +169,8 @@ struct CpuCycle final : Cycle {
     std::vector<Issued> all;
     for (const Launch& launch : launches) {
       bool plain_call = static_cast<CpuKernel&>(*launch.kernel).function;
-      all.push_back({launch.kernel->entry, plain_call ? Dims{1, 1, 1} : launch.grid, plain_call ? Dims{1, 1, 1} : launch.block});
+      all.push_back(
+          {launch.kernel->entry, plain_call ? Dims{1, 1, 1} : launch.grid, plain_call ? Dims{1, 1, 1} : launch.block});
     }
     return all;
   }
@@ -179,7 +188,8 @@ struct CpuDevice final : Device {
     auto kernel = std::make_shared<CpuKernel>();
     if (binary.empty()) kernel->builtin = find_builtin(symbol);
     else kernel->function = reinterpret_cast<AnyFunction>(dlsym(open_library(binary), symbol.c_str()));
-    if (!kernel->function && !kernel->builtin.groups) throw Failure("no_such_kernel", "The library exports no function " + symbol);
+    if (!kernel->function && !kernel->builtin.groups)
+      throw Failure("no_such_kernel", "The library exports no function " + symbol);
     return kernel;
   }
 
@@ -194,7 +204,9 @@ struct CpuDevice final : Device {
 
 }  // namespace
 
-const char* instruction_set() { return widest_vector_bits() == 512 ? "avx512" : widest_vector_bits() == 256 ? "avx2" : "portable"; }
+const char* instruction_set() {
+  return widest_vector_bits() == 512 ? "avx512" : widest_vector_bits() == 256 ? "avx2" : "portable";
+}
 
 std::shared_ptr<Device> open(unsigned threads) { return std::make_shared<CpuDevice>(threads); }
 

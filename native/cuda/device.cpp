@@ -86,7 +86,8 @@ struct CudaKernel final : Kernel {
       }
     }
     if (count != args.size()) {
-      throw Failure("bad_argument", entry + " takes " + std::to_string(count) + " arguments, but is given " + std::to_string(args.size()));
+      throw Failure("bad_argument", entry + " takes " + std::to_string(count) + " arguments, but is given " +
+                                        std::to_string(args.size()));
     }
   }
 };
@@ -95,7 +96,8 @@ class Step {
  public:
   CudaKernel* kernel;
 
-  Step(const Launch& launch, Handle stream) : kernel(static_cast<CudaKernel*>(launch.kernel.get())), values_(launch.args.size()) {
+  Step(const Launch& launch, Handle stream)
+      : kernel(static_cast<CudaKernel*>(launch.kernel.get())), values_(launch.args.size()) {
     static const LaunchAttribute DEPENDENT{LAUNCH_PROGRAMMATIC_SERIALIZATION, {1}};
     kernel->check_signature(launch.args);
     config_ = {launch.grid, launch.block, launch.shared_bytes, stream, &DEPENDENT, launch.dependent ? 1u : 0u};
@@ -105,7 +107,8 @@ class Step {
     }
     for (size_t i = 0; i < values_.size(); i++) {
       const Argument& argument = launch.args[i];
-      if (argument.kind == Argument::MEMORY) values_[i].pointer = static_cast<CudaMemory&>(*argument.memory).pointer + argument.offset;
+      if (argument.kind == Argument::MEMORY)
+        values_[i].pointer = static_cast<CudaMemory&>(*argument.memory).pointer + argument.offset;
       else if (argument.kind == Argument::I32) values_[i].i32 = argument.i32;
       else values_[i].f32 = argument.f32;
       parameters_.push_back(&values_[i]);
@@ -117,7 +120,8 @@ class Step {
   void issue() {
     int result = api().cuLaunchKernelEx(&config_, kernel->function, parameters_.data(), nullptr);
     if (result == 0) return;
-    if (result == ERROR_INVALID_VALUE) api().check(result, "launch " + kernel->entry + " with this grid, block and shared memory", "unsupported");
+    if (result == ERROR_INVALID_VALUE)
+      api().check(result, "launch " + kernel->entry + " with this grid, block and shared memory", "unsupported");
     api().check(result, "launch " + kernel->entry);
   }
 
@@ -188,7 +192,8 @@ struct CudaCycle final : Cycle {
     for (Handle handle : nodes) {
       KernelNode node{};
       api().check(api().cuGraphKernelNodeGetParams_v2(handle, &node), "read a graph node");
-      auto step = std::find_if(steps.begin(), steps.end(), [&](const Step& each) { return each.kernel->function == node.function; });
+      auto step = std::find_if(steps.begin(), steps.end(),
+                               [&](const Step& each) { return each.kernel->function == node.function; });
       all.push_back({step == steps.end() ? "unknown" : step->kernel->entry, node.grid, node.block});
     }
     return all;
@@ -207,7 +212,8 @@ struct CudaDevice final : Device {
     kernel->on = on;
     api().check(on->enter().cuModuleLoadData(&kernel->module, binary.c_str()),
                 "load the binary (is it for this card, and from a compiler no newer than the driver?)", "load_failed");
-    api().check(api().cuModuleGetFunction(&kernel->function, kernel->module, symbol.c_str()), "find the kernel " + symbol, "no_such_kernel");
+    api().check(api().cuModuleGetFunction(&kernel->function, kernel->module, symbol.c_str()),
+                "find the kernel " + symbol, "no_such_kernel");
     kernel->registers = kernel->attribute(FUNCTION_REGISTERS);
     kernel->spill_bytes = kernel->attribute(FUNCTION_LOCAL_BYTES);
     kernel->shared_bytes = kernel->attribute(FUNCTION_SHARED_BYTES);

@@ -9,7 +9,8 @@ using Pointer = unsigned long long;
 
 constexpr int ERROR_INVALID_VALUE = 1, ERROR_OUT_OF_MEMORY = 2, ERROR_NO_DEVICE = 100;
 constexpr int DEVICE_MULTIPROCESSORS = 16, DEVICE_L2_BYTES = 38, DEVICE_MAJOR = 75, DEVICE_MINOR = 76;
-constexpr int FUNCTION_SHARED_BYTES = 1, FUNCTION_LOCAL_BYTES = 3, FUNCTION_REGISTERS = 4, FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8;
+constexpr int FUNCTION_SHARED_BYTES = 1, FUNCTION_LOCAL_BYTES = 3, FUNCTION_REGISTERS = 4,
+              FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8;
 constexpr int STREAM_NON_BLOCKING = 1, CAPTURE_THREAD_LOCAL = 1, LAUNCH_PROGRAMMATIC_SERIALIZATION = 6;
 
 struct LaunchAttribute {
@@ -88,7 +89,8 @@ struct Driver {
     cuGetErrorName(result, &name);
     cuGetErrorString(result, &meaning);
     throw Failure(result == ERROR_OUT_OF_MEMORY ? "out_of_memory" : code,
-                  "CUDA could not " + action + ": " + (meaning ? meaning : "unknown error") + " (" + (name ? name : std::to_string(result)) + ")");
+                  "CUDA could not " + action + ": " + (meaning ? meaning : "unknown error") + " (" +
+                      (name ? name : std::to_string(result)) + ")");
   }
 };
 

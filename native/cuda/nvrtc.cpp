@@ -44,7 +44,8 @@ Compiled compile(const std::string& text, const std::string& path, const std::ve
     header_texts.push_back(header.text.c_str());
   }
   void* program = nullptr;
-  if (!nvrtc || nvrtc->nvrtcCreateProgram(&program, text.c_str(), path.c_str(), headers.size(), header_texts.data(), header_names.data())) {
+  if (!nvrtc || nvrtc->nvrtcCreateProgram(&program, text.c_str(), path.c_str(), headers.size(), header_texts.data(),
+                                          header_names.data())) {
     throw Failure("compiler_unavailable", "NVRTC could not create a program");
   }
   auto read = [&](auto get_size, auto get) {

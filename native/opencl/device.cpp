@@ -16,15 +16,19 @@ struct Context {
 
   explicit Context(size_t index)
       : device(known_devices.at(index)),
-        context(create(cl->clReleaseContext, "open the device", "device_fault", cl->clCreateContext, nullptr, 1, &device, nullptr, nullptr)),
-        queue(create(cl->clReleaseCommandQueue, "create a queue", "device_fault", cl->clCreateCommandQueue, context.get(), device, QUEUE_PROFILING)) {}
+        context(create(cl->clReleaseContext, "open the device", "device_fault", cl->clCreateContext, nullptr, 1,
+                       &device, nullptr, nullptr)),
+        queue(create(cl->clReleaseCommandQueue, "create a queue", "device_fault", cl->clCreateCommandQueue,
+                     context.get(), device, QUEUE_PROFILING)) {}
 
   void finish(int result, const char* action) const {
     check(result, action);
     check(cl->clFinish(queue.get()), action);
   }
 
-  bool has(const char* extension) const { return query_text(cl->clGetDeviceInfo, device, DEVICE_EXTENSIONS).find(extension) != std::string::npos; }
+  bool has(const char* extension) const {
+    return query_text(cl->clGetDeviceInfo, device, DEVICE_EXTENSIONS).find(extension) != std::string::npos;
+  }
 };
 
 struct ClMemory final : Memory {
@@ -32,21 +36,26 @@ struct ClMemory final : Memory {
   Owned buffer;
 
   ClMemory(std::shared_ptr<Context> context, size_t length)
-      : on(std::move(context)), buffer(create(cl->clReleaseMemObject, "allocate " + std::to_string(length) + " bytes", "out_of_memory",
-                                              cl->clCreateBuffer, on->context.get(), MEMORY_READ_WRITE, length, nullptr)) {
+      : on(std::move(context)),
+        buffer(create(cl->clReleaseMemObject, "allocate " + std::to_string(length) + " bytes", "out_of_memory",
+                      cl->clCreateBuffer, on->context.get(), MEMORY_READ_WRITE, length, nullptr)) {
     bytes = length;
   }
 
   void upload(size_t offset, const void* data, size_t length) override {
-    on->finish(cl->clEnqueueWriteBuffer(on->queue.get(), buffer.get(), true, offset, length, data, 0, nullptr, nullptr), "copy to the device");
+    on->finish(cl->clEnqueueWriteBuffer(on->queue.get(), buffer.get(), true, offset, length, data, 0, nullptr, nullptr),
+               "copy to the device");
   }
 
   void download(size_t offset, void* data, size_t length) override {
-    on->finish(cl->clEnqueueReadBuffer(on->queue.get(), buffer.get(), true, offset, length, data, 0, nullptr, nullptr), "copy from the device");
+    on->finish(cl->clEnqueueReadBuffer(on->queue.get(), buffer.get(), true, offset, length, data, 0, nullptr, nullptr),
+               "copy from the device");
   }
 
   void fill(size_t offset, size_t length, uint16_t word) override {
-    on->finish(cl->clEnqueueFillBuffer(on->queue.get(), buffer.get(), &word, sizeof word, offset, length, 0, nullptr, nullptr), "fill a buffer");
+    on->finish(
+        cl->clEnqueueFillBuffer(on->queue.get(), buffer.get(), &word, sizeof word, offset, length, 0, nullptr, nullptr),
+        "fill a buffer");
   }
 };
 
@@ -56,7 +65,8 @@ struct ClKernel final : Kernel {
   std::string symbol;
 
   Owned instance() const {
-    return create(cl->clReleaseKernel, "find the kernel " + symbol, "no_such_kernel", cl->clCreateKernel, program.get(), symbol.c_str());
+    return create(cl->clReleaseKernel, "find the kernel " + symbol, "no_such_kernel", cl->clCreateKernel, program.get(),
+                  symbol.c_str());
   }
 };
 
@@ -64,10 +74,13 @@ struct ClKernel final : Kernel {
 class Step {
  public:
   explicit Step(const Launch& launch)
-      : kernel_(static_cast<ClKernel*>(launch.kernel.get())), instance_(kernel_->instance()), dimensions_(launch.dimensions) {
+      : kernel_(static_cast<ClKernel*>(launch.kernel.get())),
+        instance_(kernel_->instance()),
+        dimensions_(launch.dimensions) {
     int64_t count = query_number<unsigned>(cl->clGetKernelInfo, instance_.get(), KERNEL_ARGUMENT_COUNT);
     if (count != static_cast<int64_t>(launch.args.size())) {
-      throw Failure("bad_argument", kernel_->entry + " takes " + std::to_string(count) + " arguments, but is given " + std::to_string(launch.args.size()));
+      throw Failure("bad_argument", kernel_->entry + " takes " + std::to_string(count) + " arguments, but is given " +
+                                        std::to_string(launch.args.size()));
     }
     for (unsigned i = 0; i < launch.args.size(); i++) set(i, launch.args[i]);
     for (int i = 0; i < 3; i++) {
@@ -77,7 +90,8 @@ class Step {
   }
 
   void issue(Handle queue, Handle* event) const {
-    int result = cl->clEnqueueNDRangeKernel(queue, instance_.get(), dimensions_, nullptr, global_, local_, 0, nullptr, event);
+    int result =
+        cl->clEnqueueNDRangeKernel(queue, instance_.get(), dimensions_, nullptr, global_, local_, 0, nullptr, event);
     if (result != 0) {
       cl->clFinish(queue);
       check(result, "launch " + kernel_->entry);
@@ -95,7 +109,8 @@ class Step {
     Handle buffer = static_cast<ClMemory&>(*argument.memory).buffer.get();
     if (argument.offset != 0) {
       size_t region[2] = {argument.offset, argument.bytes};
-      slices_.push_back(create(cl->clReleaseMemObject, action, "bad_argument", cl->clCreateSubBuffer, buffer, 0, BUFFER_REGION, region));
+      slices_.push_back(create(cl->clReleaseMemObject, action, "bad_argument", cl->clCreateSubBuffer, buffer, 0,
+                               BUFFER_REGION, region));
       buffer = slices_.back().get();
     }
     check(cl->clSetKernelArg(instance_.get(), index, sizeof buffer, &buffer), action, "bad_argument");
@@ -123,8 +138,10 @@ struct ClCycle final : Cycle {
     }
     on->finish(0, "run the kernels");
     uint64_t start_ns = 0, end_ns = 0;
-    check(cl->clGetEventProfilingInfo(events.front().get(), COMMAND_START, sizeof start_ns, &start_ns, nullptr), "read the timer");
-    check(cl->clGetEventProfilingInfo(events.back().get(), COMMAND_END, sizeof end_ns, &end_ns, nullptr), "read the timer");
+    check(cl->clGetEventProfilingInfo(events.front().get(), COMMAND_START, sizeof start_ns, &start_ns, nullptr),
+          "read the timer");
+    check(cl->clGetEventProfilingInfo(events.back().get(), COMMAND_END, sizeof end_ns, &end_ns, nullptr),
+          "read the timer");
     return (end_ns - start_ns) / 1e6;
   }
 
@@ -149,10 +166,13 @@ struct ClDevice final : Device {
     const char* data = binary.data();
     size_t size = binary.size();
     std::string action = "load the binary (is it for this device and driver?)";
-    kernel->program = create(cl->clReleaseProgram, action, "load_failed", cl->clCreateProgramWithBinary, on->context.get(), 1, &on->device, &size, &data, nullptr);
+    kernel->program = create(cl->clReleaseProgram, action, "load_failed", cl->clCreateProgramWithBinary,
+                             on->context.get(), 1, &on->device, &size, &data, nullptr);
     check(cl->clBuildProgram(kernel->program.get(), 1, &on->device, "", nullptr, nullptr), action, "load_failed");
     Owned instance = kernel->instance();
-    auto resource = [&](unsigned which) { return query_number<uint64_t>(cl->clGetKernelWorkGroupInfo, instance.get(), on->device, which); };
+    auto resource = [&](unsigned which) {
+      return query_number<uint64_t>(cl->clGetKernelWorkGroupInfo, instance.get(), on->device, which);
+    };
     kernel->shared_bytes = resource(KERNEL_LOCAL_BYTES);
     if (on->has("cl_intel_required_subgroup_size")) kernel->spill_bytes = resource(KERNEL_SPILL_BYTES_INTEL);
     return kernel;
@@ -179,7 +199,8 @@ DeviceInfo describe(Handle platform, Handle device) {
   info.memory_bytes = number(DEVICE_MEMORY_BYTES);
   if (number(DEVICE_CACHE_BYTES) > 0) info.cache_bytes = number(DEVICE_CACHE_BYTES);
   unsigned char uuid[16];
-  if (info.kind != "cpu" && cl->clGetDeviceInfo(device, DEVICE_UUID_KHR, sizeof uuid, uuid, nullptr) == 0) info.uuid = uuid_text(uuid);
+  if (info.kind != "cpu" && cl->clGetDeviceInfo(device, DEVICE_UUID_KHR, sizeof uuid, uuid, nullptr) == 0)
+    info.uuid = uuid_text(uuid);
   unsigned pci[4];
   if (info.kind != "cpu" && cl->clGetDeviceInfo(device, DEVICE_PCI_BUS_INFO_KHR, sizeof pci, pci, nullptr) == 0) {
     char address[48];
@@ -224,9 +245,11 @@ std::shared_ptr<Device> open(size_t index) { return std::make_shared<ClDevice>(i
 Compiled compile(size_t index, const std::string& text, const std::string& flags) {
   Context on(index);
   const char* source = text.c_str();
-  Owned program = create(cl->clReleaseProgram, "create a program", "device_fault", cl->clCreateProgramWithSource, on.context.get(), 1, &source, nullptr);
+  Owned program = create(cl->clReleaseProgram, "create a program", "device_fault", cl->clCreateProgramWithSource,
+                         on.context.get(), 1, &source, nullptr);
   int result = cl->clBuildProgram(program.get(), 1, &on.device, flags.c_str(), nullptr, nullptr);
-  Compiled compiled{result == 0, "", query_text(cl->clGetProgramBuildInfo, program.get(), on.device, PROGRAM_BUILD_LOG)};
+  Compiled compiled{result == 0, "",
+                    query_text(cl->clGetProgramBuildInfo, program.get(), on.device, PROGRAM_BUILD_LOG)};
   if (compiled.log.empty()) check(result, "build the program", "compile_failed");
   if (!compiled.ok) return compiled;
   size_t size = 0;

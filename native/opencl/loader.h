@@ -9,10 +9,11 @@ using Handle = void*;
 constexpr int DEVICE_NOT_FOUND = -1, ALLOCATION_FAILURE = -4, OUT_OF_HOST_MEMORY = -6, PLATFORM_NOT_FOUND = -1001;
 constexpr uint64_t TYPE_CPU = 2, TYPE_GPU = 4, TYPE_ALL = 0xFFFFFFFF, QUEUE_PROFILING = 2, MEMORY_READ_WRITE = 1;
 constexpr unsigned PLATFORM_NAME = 0x0902, DEVICE_TYPE = 0x1000, DEVICE_COMPUTE_UNITS = 0x1002,
-                   DEVICE_CACHE_BYTES = 0x101E, DEVICE_MEMORY_BYTES = 0x101F, DEVICE_NAME = 0x102B, DRIVER_VERSION = 0x102D,
-                   DEVICE_EXTENSIONS = 0x1030, DEVICE_UUID_KHR = 0x106A, DEVICE_PCI_BUS_INFO_KHR = 0x410F,
-                   PROGRAM_BINARY_SIZES = 0x1165, PROGRAM_BINARIES = 0x1166, PROGRAM_BUILD_LOG = 0x1183, KERNEL_ARGUMENT_COUNT = 0x1191,
-                   KERNEL_LOCAL_BYTES = 0x11B2, KERNEL_SPILL_BYTES_INTEL = 0x4109, BUFFER_REGION = 0x1220, COMMAND_START = 0x1282,
+                   DEVICE_CACHE_BYTES = 0x101E, DEVICE_MEMORY_BYTES = 0x101F, DEVICE_NAME = 0x102B,
+                   DRIVER_VERSION = 0x102D, DEVICE_EXTENSIONS = 0x1030, DEVICE_UUID_KHR = 0x106A,
+                   DEVICE_PCI_BUS_INFO_KHR = 0x410F, PROGRAM_BINARY_SIZES = 0x1165, PROGRAM_BINARIES = 0x1166,
+                   PROGRAM_BUILD_LOG = 0x1183, KERNEL_ARGUMENT_COUNT = 0x1191, KERNEL_LOCAL_BYTES = 0x11B2,
+                   KERNEL_SPILL_BYTES_INTEL = 0x4109, BUFFER_REGION = 0x1220, COMMAND_START = 0x1282,
                    COMMAND_END = 0x1283;
 
 inline void check(int result, const std::string& action, const char* code = "device_fault") {
@@ -20,12 +21,23 @@ inline void check(int result, const std::string& action, const char* code = "dev
   constexpr struct {
     int result;
     const char* name;
-  } NAMES[] = {{-4, "CL_MEM_OBJECT_ALLOCATION_FAILURE"}, {-5, "CL_OUT_OF_RESOURCES"},        {-6, "CL_OUT_OF_HOST_MEMORY"},
-               {-11, "CL_BUILD_PROGRAM_FAILURE"},        {-13, "CL_MISALIGNED_SUB_BUFFER_OFFSET"},
-               {-30, "CL_INVALID_VALUE"},                {-36, "CL_INVALID_COMMAND_QUEUE"},  {-38, "CL_INVALID_MEM_OBJECT"},
-               {-42, "CL_INVALID_BINARY"},               {-43, "CL_INVALID_BUILD_OPTIONS"},  {-46, "CL_INVALID_KERNEL_NAME"},
-               {-50, "CL_INVALID_ARG_VALUE"},            {-51, "CL_INVALID_ARG_SIZE"},       {-54, "CL_INVALID_WORK_GROUP_SIZE"},
-               {-55, "CL_INVALID_WORK_ITEM_SIZE"},       {-61, "CL_INVALID_BUFFER_SIZE"},    {-63, "CL_INVALID_GLOBAL_WORK_SIZE"}};
+  } NAMES[] = {{-4, "CL_MEM_OBJECT_ALLOCATION_FAILURE"},
+               {-5, "CL_OUT_OF_RESOURCES"},
+               {-6, "CL_OUT_OF_HOST_MEMORY"},
+               {-11, "CL_BUILD_PROGRAM_FAILURE"},
+               {-13, "CL_MISALIGNED_SUB_BUFFER_OFFSET"},
+               {-30, "CL_INVALID_VALUE"},
+               {-36, "CL_INVALID_COMMAND_QUEUE"},
+               {-38, "CL_INVALID_MEM_OBJECT"},
+               {-42, "CL_INVALID_BINARY"},
+               {-43, "CL_INVALID_BUILD_OPTIONS"},
+               {-46, "CL_INVALID_KERNEL_NAME"},
+               {-50, "CL_INVALID_ARG_VALUE"},
+               {-51, "CL_INVALID_ARG_SIZE"},
+               {-54, "CL_INVALID_WORK_GROUP_SIZE"},
+               {-55, "CL_INVALID_WORK_ITEM_SIZE"},
+               {-61, "CL_INVALID_BUFFER_SIZE"},
+               {-63, "CL_INVALID_GLOBAL_WORK_SIZE"}};
   std::string name = "error " + std::to_string(result);
   for (const auto& known : NAMES) {
     if (known.result == result) name = known.name;
@@ -47,7 +59,8 @@ struct Loader {
   CL_FUNCTION(Handle, clCreateBuffer, Handle, uint64_t, size_t, void*, int*);
   CL_FUNCTION(Handle, clCreateSubBuffer, Handle, uint64_t, unsigned, const void*, int*);
   CL_FUNCTION(Handle, clCreateProgramWithSource, Handle, unsigned, const char**, const size_t*, int*);
-  CL_FUNCTION(Handle, clCreateProgramWithBinary, Handle, unsigned, const Handle*, const size_t*, const char**, int*, int*);
+  CL_FUNCTION(Handle, clCreateProgramWithBinary, Handle, unsigned, const Handle*, const size_t*, const char**, int*,
+              int*);
   CL_FUNCTION(int, clBuildProgram, Handle, unsigned, const Handle*, const char*, void*, void*);
   CL_FUNCTION(int, clGetProgramInfo, Handle, unsigned, size_t, void*, size_t*);
   CL_FUNCTION(int, clGetProgramBuildInfo, Handle, Handle, unsigned, size_t, void*, size_t*);
@@ -55,10 +68,14 @@ struct Loader {
   CL_FUNCTION(int, clGetKernelInfo, Handle, unsigned, size_t, void*, size_t*);
   CL_FUNCTION(int, clGetKernelWorkGroupInfo, Handle, Handle, unsigned, size_t, void*, size_t*);
   CL_FUNCTION(int, clSetKernelArg, Handle, unsigned, size_t, const void*);
-  CL_FUNCTION(int, clEnqueueWriteBuffer, Handle, Handle, unsigned, size_t, size_t, const void*, unsigned, const Handle*, Handle*);
-  CL_FUNCTION(int, clEnqueueReadBuffer, Handle, Handle, unsigned, size_t, size_t, void*, unsigned, const Handle*, Handle*);
-  CL_FUNCTION(int, clEnqueueFillBuffer, Handle, Handle, const void*, size_t, size_t, size_t, unsigned, const Handle*, Handle*);
-  CL_FUNCTION(int, clEnqueueNDRangeKernel, Handle, Handle, unsigned, const size_t*, const size_t*, const size_t*, unsigned, const Handle*, Handle*);
+  CL_FUNCTION(int, clEnqueueWriteBuffer, Handle, Handle, unsigned, size_t, size_t, const void*, unsigned, const Handle*,
+              Handle*);
+  CL_FUNCTION(int, clEnqueueReadBuffer, Handle, Handle, unsigned, size_t, size_t, void*, unsigned, const Handle*,
+              Handle*);
+  CL_FUNCTION(int, clEnqueueFillBuffer, Handle, Handle, const void*, size_t, size_t, size_t, unsigned, const Handle*,
+              Handle*);
+  CL_FUNCTION(int, clEnqueueNDRangeKernel, Handle, Handle, unsigned, const size_t*, const size_t*, const size_t*,
+              unsigned, const Handle*, Handle*);
   CL_FUNCTION(int, clFinish, Handle);
   CL_FUNCTION(int, clGetEventProfilingInfo, Handle, unsigned, size_t, void*, size_t*);
   CL_FUNCTION(int, clReleaseContext, Handle);
@@ -77,7 +94,8 @@ using Owned = std::unique_ptr<void, int (*)(Handle)>;
 
 // Calls one of the functions that return an object, and put their result code in a last argument.
 template <class Create, class... Arguments>
-Owned create(int (*release)(Handle), const std::string& action, const char* code, Create function, Arguments... arguments) {
+Owned create(int (*release)(Handle), const std::string& action, const char* code, Create function,
+             Arguments... arguments) {
   int result = 0;
   Owned object(function(arguments..., &result), release);
   check(result, action, code);

@@ -30,19 +30,17 @@ const dir = mkdtempSync(join(tmpdir(), "lanegate-bench-"));
 try {
   progress("compiling the peers");
   await precompile(cases);
-  const results = { hardware: [await peers.versions()], cases: [] as CaseResult[] };
+  const results: CaseResult[] = [];
   for (const threads of new Set(cases.map((spec) => spec.threads))) {
     const device = threads === null ? openDevice("cuda") : openDevice("cpu", 0, { threads });
-    const { name, driverVersion, architecture } = device.info;
-    results.hardware = [...new Set([...results.hardware, `${name}, ${driverVersion ?? architecture}`])];
     for (const spec of cases.filter((each) => each.threads === threads)) {
       progress(spec.name);
-      results.cases.push(await measureCase(device, spec, peers, dir));
+      results.push(await measureCase(device, spec, peers, dir));
       if (values.out) writeFileSync(values.out, `${JSON.stringify(results)}\n`);
     }
     device.close();
   }
-  console.log(formatTables(results));
+  for (const [, text] of formatTables(results)) console.log(`${text}\n`);
 } finally {
   await peers.stop();
   rmSync(dir, { recursive: true });

@@ -16,7 +16,9 @@ struct Call {
   int64_t prefetch_bytes;
 
   template <class T>
-  T* pointer(int index) const { return reinterpret_cast<T*>(words[index]); }
+  T* pointer(int index) const {
+    return reinterpret_cast<T*>(words[index]);
+  }
 };
 
 using Groups = void (*)(const Call& call, int64_t first, int64_t end);
@@ -39,9 +41,15 @@ struct Gather {
   int64_t tokens, topk, hidden;
 
   explicit Gather(const Call& call)
-      : out(call.pointer<uint16_t>(0)), rows(call.pointer<uint16_t>(1)), weights(call.pointer<float>(2)),
-        route_map(call.pointer<int32_t>(3)), shared(FINALIZE ? call.pointer<uint16_t>(4) : nullptr), scale(call.floats[0]),
-        tokens(call.words[4 + FINALIZE]), topk(call.words[5 + FINALIZE]), hidden(call.words[6 + FINALIZE]) {}
+      : out(call.pointer<uint16_t>(0)),
+        rows(call.pointer<uint16_t>(1)),
+        weights(call.pointer<float>(2)),
+        route_map(call.pointer<int32_t>(3)),
+        shared(FINALIZE ? call.pointer<uint16_t>(4) : nullptr),
+        scale(call.floats[0]),
+        tokens(call.words[4 + FINALIZE]),
+        topk(call.words[5 + FINALIZE]),
+        hidden(call.words[6 + FINALIZE]) {}
 };
 
 }  // namespace lanegate::cpu

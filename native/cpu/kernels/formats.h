@@ -14,7 +14,9 @@ inline To bits_as(From from) {
   return to;
 }
 
-inline uint32_t choose(bool first, uint32_t a, uint32_t b) { return (a & -uint32_t(first)) | (b & (uint32_t(first) - 1)); }
+inline uint32_t choose(bool first, uint32_t a, uint32_t b) {
+  return (a & -uint32_t(first)) | (b & (uint32_t(first) - 1));
+}
 
 struct Bf16 {
   static constexpr uint32_t NAN_BITS = 0x7FC0;

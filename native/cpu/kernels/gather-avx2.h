@@ -13,7 +13,8 @@ struct Pair {
 };
 
 TARGET inline Pair widen(Fp16, Words words) {
-  return {_mm256_cvtph_ps(_mm256_castsi256_si128((__m256i)words)), _mm256_cvtph_ps(_mm256_extracti128_si256((__m256i)words, 1))};
+  return {_mm256_cvtph_ps(_mm256_castsi256_si128((__m256i)words)),
+          _mm256_cvtph_ps(_mm256_extracti128_si256((__m256i)words, 1))};
 }
 
 TARGET inline __m128i to_halves(Floats values) {
@@ -21,7 +22,9 @@ TARGET inline __m128i to_halves(Floats values) {
   return _mm256_cvtps_ph(one_nan, _MM_FROUND_TO_NEAREST_INT);
 }
 
-TARGET inline Words narrow(Fp16, Pair pair) { return (Words)_mm256_set_m128i(to_halves(pair.second), to_halves(pair.first)); }
+TARGET inline Words narrow(Fp16, Pair pair) {
+  return (Words)_mm256_set_m128i(to_halves(pair.second), to_halves(pair.first));
+}
 
 #include "gather-simd.inc"
 

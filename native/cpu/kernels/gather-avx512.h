@@ -13,12 +13,14 @@ struct Pair {
 };
 
 TARGET inline Pair widen(Fp16, Words words) {
-  return {_mm512_cvtph_ps(_mm512_castsi512_si256((__m512i)words)), _mm512_cvtph_ps(_mm512_extracti64x4_epi64((__m512i)words, 1))};
+  return {_mm512_cvtph_ps(_mm512_castsi512_si256((__m512i)words)),
+          _mm512_cvtph_ps(_mm512_extracti64x4_epi64((__m512i)words, 1))};
 }
 
 TARGET inline __m256i to_halves(Floats values) {
   __mmask16 is_nan = _mm512_cmp_ps_mask(values, values, _CMP_UNORD_Q);
-  return _mm512_cvtps_ph(_mm512_mask_mov_ps(values, is_nan, _mm512_set1_ps(__builtin_nanf(""))), _MM_FROUND_TO_NEAREST_INT);
+  return _mm512_cvtps_ph(_mm512_mask_mov_ps(values, is_nan, _mm512_set1_ps(__builtin_nanf(""))),
+                         _MM_FROUND_TO_NEAREST_INT);
 }
 
 TARGET inline Words narrow(Fp16, Pair pair) {

@@ -39,7 +39,8 @@ VectorKernels vector_kernels([[maybe_unused]] int bits) {
 }
 
 inline void copy_memory(const Call& call, int64_t first, int64_t end) {
-  memcpy(call.pointer<char>(0) + first * call.block, call.pointer<char>(1) + first * call.block, (end - first) * call.block);
+  memcpy(call.pointer<char>(0) + first * call.block, call.pointer<char>(1) + first * call.block,
+         (end - first) * call.block);
 }
 
 inline void multiply_add(const Call& call, int64_t, int64_t) {
@@ -68,7 +69,8 @@ inline Builtin find_builtin(const std::string& entry) {
   char name[32] = "", row_type[8] = "";
   int bits = 512, prefetch_bytes = 0;
   sscanf(entry.c_str(), "%31[^/]/%7[^/]/%d/%d", name, row_type, &bits, &prefetch_bytes);
-  return strcmp(row_type, "fp16") == 0 ? find_builtin<Fp16>(name, bits, prefetch_bytes) : find_builtin<Bf16>(name, bits, prefetch_bytes);
+  return strcmp(row_type, "fp16") == 0 ? find_builtin<Fp16>(name, bits, prefetch_bytes)
+                                       : find_builtin<Bf16>(name, bits, prefetch_bytes);
 }
 
 }  // namespace lanegate::cpu

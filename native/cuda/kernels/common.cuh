@@ -37,7 +37,9 @@ __device__ __forceinline__ unsigned narrow_pair(float low, float high) {
 #elif __CUDA_ARCH__ >= 800
   asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
 #elif FP16
-  asm("{.reg .f16 l, h; cvt.rn.f16.f32 l, %2; cvt.rn.f16.f32 h, %1; mov.b32 %0, {l, h};}" : "=r"(word) : "f"(high), "f"(low));
+  asm("{.reg .f16 l, h; cvt.rn.f16.f32 l, %2; cvt.rn.f16.f32 h, %1; mov.b32 %0, {l, h};}"
+      : "=r"(word)
+      : "f"(high), "f"(low));
 #else
   auto round = [](float value) {
     unsigned bits = __float_as_uint(value);
@@ -83,7 +85,8 @@ __device__ __forceinline__ Packed scale_add(Packed routed, Packed shared, float 
 
 // One slot after another.
 template <bool CANONICAL>
-__device__ __forceinline__ Packed gather_columns(const half_bits* rows, const float* weights, const int* route_map, int token, int column) {
+__device__ __forceinline__ Packed gather_columns(const half_bits* rows, const float* weights, const int* route_map,
+                                                 int token, int column) {
   Sums sums;
 #pragma unroll 16
   for (int i = 0; i < TOPK; i++) {
@@ -95,7 +98,8 @@ __device__ __forceinline__ Packed gather_columns(const half_bits* rows, const fl
 }
 
 // The 8 columns of one item: a single step, unless HIDDEN forces narrower ones.
-#define FOR_ITEM_COLUMNS(column, item) \
-  _Pragma("unroll") for (int step = 0, column = (item) * 8; step < 8 / COLUMNS; step++, column += COLUMNS) if (column < HIDDEN)
+#define FOR_ITEM_COLUMNS(column, item)                                          \
+  _Pragma("unroll") for (int step = 0, column = (item) * 8; step < 8 / COLUMNS; \
+                         step++, column += COLUMNS) if (column < HIDDEN)
 
 #define KERNEL extern "C" __global__ __launch_bounds__(THREADS) void

@@ -2,7 +2,9 @@
 
 extern "C" __global__ void probe_empty() {}
 
-extern "C" __global__ void probe_multiply_add(float* values) { values[0] = __fadd_rn(__fmul_rn(values[0], values[1]), values[2]); }
+extern "C" __global__ void probe_multiply_add(float* values) {
+  values[0] = __fadd_rn(__fmul_rn(values[0], values[1]), values[2]);
+}
 
 extern "C" __global__ void probe_copy(uint4* __restrict__ to, const uint4* __restrict__ from) {
   size_t at = size_t(blockIdx.x) * blockDim.x + threadIdx.x;

@@ -67,7 +67,8 @@ struct Batch {
   // Asks for the canonical map's rows without waiting for the map.
   __device__ __forceinline__ void fetch_guess(const half_bits* rows, int slot, int count) {
 #pragma unroll
-    for (int i = 0; i < BATCH; i++) values[i] = i < count ? load_in_order(rows + size_t(slot) * HIDDEN + size_t(i) * HIDDEN) : Packed{};
+    for (int i = 0; i < BATCH; i++)
+      values[i] = i < count ? load_in_order(rows + size_t(slot) * HIDDEN + size_t(i) * HIDDEN) : Packed{};
   }
 
   __device__ __forceinline__ bool is_canonical(int slot, int count) const {
@@ -94,8 +95,8 @@ __device__ __forceinline__ void let_next_kernel_start() {
 }
 
 template <bool FINALIZE>
-__device__ __forceinline__ void gather(half_bits* out, const half_bits* rows, const float* weights, const int* route_map,
-                                       const half_bits* shared, float scale) {
+__device__ __forceinline__ void gather(half_bits* out, const half_bits* rows, const float* weights,
+                                       const int* route_map, const half_bits* shared, float scale) {
   if (EARLY_START) let_next_kernel_start();
   unsigned token = blockIdx.x / SHARDS, column = (blockIdx.x % SHARDS * THREADS + threadIdx.x) * COLUMNS;
   if (HIDDEN % (THREADS * COLUMNS) != 0 && column >= HIDDEN) return;
@@ -140,7 +141,8 @@ __device__ __forceinline__ void gather(half_bits* out, const half_bits* rows, co
 // With room for one group asked of it, the compiler spends registers on loads in flight.
 #define TUNED_KERNEL extern "C" __global__ __launch_bounds__(THREADS, 1) void
 
-TUNED_KERNEL moe_gather(half_bits* out, const half_bits* rows, const float* weights, const int* route_map, int, int, int) {
+TUNED_KERNEL moe_gather(half_bits* out, const half_bits* rows, const float* weights, const int* route_map, int, int,
+                        int) {
   gather<false>(out, rows, weights, route_map, nullptr, 0);
 }
 

@@ -37,11 +37,13 @@ static inline Packed narrow(Floats values) {
 }
 #endif
 
-static inline Packed scale_add(Packed routed, Packed shared, float scale) { return narrow(widen(shared) + widen(narrow(widen(routed) * scale))); }
+static inline Packed scale_add(Packed routed, Packed shared, float scale) {
+  return narrow(widen(shared) + widen(narrow(widen(routed) * scale)));
+}
 
 // One slot after another.
-static inline Packed gather_columns(global const ushort* rows, global const float* weights, global const int* route_map, bool canonical, int token,
-                             int column) {
+static inline Packed gather_columns(global const ushort* rows, global const float* weights, global const int* route_map,
+                                    bool canonical, int token, int column) {
   Floats sums = 0.0f;
   for (int i = 0; i < TOPK; i++) {
     int slot = token * TOPK + i, row = canonical ? slot : route_map[slot];
@@ -52,7 +54,9 @@ static inline Packed gather_columns(global const ushort* rows, global const floa
 }
 
 // The 8 columns of one item: a single step, unless HIDDEN forces narrower ones.
-#define FOR_ITEM_COLUMNS(column, item) for (int step = 0, column = (item) * 8; step < 8 / COLUMNS; step++, column += COLUMNS) if (column < HIDDEN)
+#define FOR_ITEM_COLUMNS(column, item)                                                   \
+  for (int step = 0, column = (item) * 8; step < 8 / COLUMNS; step++, column += COLUMNS) \
+    if (column < HIDDEN)
 
 // The incumbent runs in sub-groups of 32 on Arc.
 #if defined(cl_intel_required_subgroup_size)
@@ -63,6 +67,7 @@ static inline Packed gather_columns(global const ushort* rows, global const floa
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) SUB_GROUPS void
 
-#define GATHER_PARAMETERS \
-  global ushort* restrict out, global const ushort* restrict rows, global const float* restrict weights, global const int* restrict route_map
+#define GATHER_PARAMETERS                                                                                \
+  global ushort* restrict out, global const ushort* restrict rows, global const float* restrict weights, \
+      global const int* restrict route_map
 #define SHAPE_PARAMETERS int tokens, int topk, int hidden

@@ -3,9 +3,12 @@
 #define SHARDS ((HIDDEN + THREADS * COLUMNS - 1) / (THREADS * COLUMNS))
 
 static inline uint token_of_item(void) { return (uint)get_group_id(0) / SHARDS; }
-static inline uint column_of_item(void) { return ((uint)get_group_id(0) % SHARDS * THREADS + (uint)get_local_id(0)) * COLUMNS; }
+static inline uint column_of_item(void) {
+  return ((uint)get_group_id(0) % SHARDS * THREADS + (uint)get_local_id(0)) * COLUMNS;
+}
 
-static inline Packed gather_unbranched(global const ushort* rows, global const float* weights, global const int* route_map) {
+static inline Packed gather_unbranched(global const ushort* rows, global const float* weights,
+                                       global const int* route_map) {
   Floats sums = 0.0f;
 #pragma unroll 16
   for (int i = 0; i < TOPK; i++) {

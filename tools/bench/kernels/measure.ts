@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Cycle, type Device, loadBuiltin, planBuiltin } from "@lanegate/native";
+import { type Cycle, compileKernel, type Device, type Launch, loadBuiltin, planBuiltin } from "@lanegate/native";
 import type { Case } from "./cases.js";
 import type { Peers } from "./peer-process.js";
 import { createWorkload, type Workload } from "./workload.js";
@@ -18,6 +18,7 @@ export interface ArmResult {
 
 export interface CaseResult {
   readonly case: Case;
+  readonly hardware: string;
   readonly arms: readonly ArmResult[];
   readonly bandwidth: ReturnType<Device["measureBandwidth"]>;
 }
@@ -27,6 +28,7 @@ interface Arm extends ArmResult {
 }
 
 const ROUNDS = { cuda: 21, cpu: 7 };
+const GRAPHS = 3;
 const MOST_CYCLES = 64;
 const BLOCK_MS = { cuda: 4, cpu: 20 };
 /** OpenMP's threads spin for a while after their work. */
@@ -62,12 +64,25 @@ export async function measureCase(device: Device, spec: Case, peers: Peers, dir:
   const bandwidth = device.measureBandwidth();
   for (const { cycle } of ours) cycle.release();
   workload.release();
-  return { case: spec, bandwidth, arms: arms.map(({ time: _, ...result }) => result) };
+  const { name, driverVersion, architecture } = device.info;
+  const hardware = `${name}, ${driverVersion ?? architecture}, ${await peers.versions()}`;
+  return { case: spec, hardware, bandwidth, arms: arms.map(({ time: _, ...result }) => result) };
 }
 
 function warmThenTime(cycle: Cycle, cycles: number): number {
   cycle.time(cycles);
   return cycle.time(cycles);
+}
+
+/** No arm is judged by one unlucky graph; timing.py does the same for the peers. */
+function fastestCycle(device: Device, launches: readonly Launch[]): Cycle {
+  if (device.info.backend === "cpu") return device.record(launches);
+  const graphs = Array.from({ length: GRAPHS }, () => {
+    const cycle = device.record(launches);
+    const cycles = Math.min(32, Math.ceil(1 / cycle.time(1)));
+    return { cycle, costMs: Math.min(cycle.time(cycles), cycle.time(cycles), cycle.time(cycles)) / cycles };
+  });
+  return graphs.reduce((best, graph) => (graph.costMs < best.costMs ? graph : best)).cycle;
 }
 
 type OurCycle = Omit<ArmResult, "cycleUs"> & { readonly cycle: Cycle };
@@ -76,7 +91,10 @@ function ourCycles(device: Device, spec: Case, workload: Workload): OurCycle[] {
   function build(name: string, kernelName: string, parameters?: Record<string, number>): OurCycle {
     const plan = planBuiltin(kernelName, { device: device.info, shape: spec, parameters });
     const kernel = loadBuiltin(device, plan);
-    const cycle = device.record(workload.calls.map((args) => ({ kernel, args, ...plan.geometry })));
+    const cycle = fastestCycle(
+      device,
+      workload.calls.map((args) => ({ kernel, args, ...plan.geometry })),
+    );
     const detail = Object.entries(plan.parameters).map(([key, value]) => `${key}=${value}`);
     return { name, dependent: plan.geometry.dependent ?? false, detail: detail.join(" "), cycle };
   }
@@ -89,8 +107,27 @@ function ourCycles(device: Device, spec: Case, workload: Workload): OurCycle[] {
   const others = !isGather ? ["finalize"] : spec.group === "shapes" ? ["control"] : ["control", "sharded"];
   cycles.push(...others.map((name) => build(name, name)));
   if (spec.group !== "laguna") return cycles;
-  const floor = device.record(workload.calls.map(() => device.emptyLaunch()));
-  return [...cycles, { name: "floor", dependent: false, detail: "", cycle: floor }];
+  const floor = fastestCycle(
+    device,
+    workload.calls.map(() => device.emptyLaunch()),
+  );
+  cycles.push({ name: "floor", dependent: false, detail: "", cycle: floor });
+  return chosen.dependent ? [...cycles, dependentFloor(device, spec)] : cycles;
+}
+
+/** The least that a call with `tuned`'s geometry can do: wait, load one word, store it. */
+function dependentFloor(device: Device, spec: Case): OurCycle {
+  const text = `__global__ void touch(int* words) {
+    asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+    words[blockIdx.x * blockDim.x + threadIdx.x] += 1;
+  }`;
+  const kernel = device.load(
+    compileKernel({ backend: "cuda", path: "touch.cu", entry: "touch", text }).binary,
+    "touch",
+  );
+  const { geometry } = planBuiltin("tuned", { device: device.info, shape: spec });
+  const launch = { kernel, args: [device.allocate(4 * spec.tokens * spec.hidden)], ...geometry };
+  return { name: "floor", dependent: true, detail: "", cycle: fastestCycle(device, Array(spec.calls).fill(launch)) };
 }
 
 function checkAgreement(ours: readonly OurCycle[], workload: Workload): void {

@@ -7,7 +7,7 @@ from importlib import metadata, util
 from pathlib import Path
 
 import torch
-from timing import Arm, Timer
+from timing import Arm, Timer, fastest_timer
 from torch_arms import torch_arms
 from workload import Call, Case, load_calls, placeholder_calls, read
 
@@ -39,7 +39,7 @@ def prepare(case: Case, folder: Path, timers: dict[str, Timer]) -> list[dict[str
     arms = arms_of(case, load_calls(case, folder))
     expected = read(folder / "expected", torch.bfloat16).to(case.device)
     for arm in arms:
-        timer = timers[arm.name + ("+dependent" if arm.dependent else "")] = Timer(arm)
+        timer = timers[arm.name + ("+dependent" if arm.dependent else "")] = fastest_timer(arm)
         torch.testing.assert_close(timer.outputs[-1].flatten(), expected, rtol=0.02, atol=0.04)
     return [{"name": arm.name, "dependent": arm.dependent, "detail": arm.detail} for arm in arms]
 

@@ -2,11 +2,6 @@ import { median } from "@lanegate/schema/stats";
 import { bytesMoved } from "./cases.js";
 import type { ArmResult, CaseResult } from "./measure.js";
 
-export interface Results {
-  readonly hardware: readonly string[];
-  readonly cases: readonly CaseResult[];
-}
-
 type Cell = string | number;
 
 export const isTuned = ({ name }: ArmResult): boolean => name === "tuned";
@@ -22,7 +17,7 @@ export function bestUs({ arms }: CaseResult, matches: (arm: ArmResult) => boolea
 }
 
 /** How many times as fast as the best peer, with dependent launch for all arms or for none. */
-export function leadOverPeers(result: CaseResult, dependent: boolean): number {
+function leadOverPeers(result: CaseResult, dependent: boolean): number {
   return bestUs(result, isPeer, dependent) / bestUs(result, isTuned, dependent);
 }
 
@@ -34,7 +29,7 @@ function table(head: readonly string[], rows: readonly (readonly Cell[])[]): str
   const text = (cell: Cell): string =>
     typeof cell === "string" ? cell : Number.isFinite(cell) ? cell.toFixed(cell < 10 ? 2 : 1) : "";
   const lines = [head, head.map(() => "---"), ...rows].map((row) => `| ${row.map(text).join(" | ")} |`);
-  return rows.length > 0 ? lines.join("\n") : "";
+  return lines.join("\n");
 }
 
 function lagunaTable(results: readonly CaseResult[]): string {
@@ -50,6 +45,7 @@ function lagunaTable(results: readonly CaseResult[]): string {
   const [tuned, plain, floor] = [us(isTuned, true), us(isTuned), us(named("floor"))];
   const rows: Record<string, (result: CaseResult) => Cell> = {
     "Empty kernel (the launch floor)": floor,
+    "A kernel that only waits, loads a word and stores it": us((arm) => arm.name === "floor" && arm.dependent, true),
     "`control`, `finalize`": us((arm) => arm.name === "control" || arm.name === "finalize"),
     "`sharded`": us(named("sharded")),
     "`torch.compile`, multiply and sum": us(bySum),
@@ -64,8 +60,10 @@ function lagunaTable(results: readonly CaseResult[]): string {
     "`tuned` against any peer, dependent launch allowed alike": both(us(isPeer, true), tuned, us(isPeer), plain),
     "`tuned` over the floor": both(tuned, floor, plain, floor),
   };
-  const body = Object.entries(rows).map(([name, cell]) => [name, ...results.map(cell)]);
-  return table(["Microseconds per cycle", ...results.map((result) => result.case.name)], results.length ? body : []);
+  const body = Object.entries(rows)
+    .map(([name, cell]) => [name, ...results.map(cell)])
+    .filter(([, first]) => first !== Number.POSITIVE_INFINITY);
+  return table(["Microseconds per cycle", ...results.map((result) => result.case.name)], body);
 }
 
 function shapesTable(results: readonly CaseResult[]): string {
@@ -88,7 +86,7 @@ function shapesTable(results: readonly CaseResult[]): string {
       perCall(isTorch, false),
       ...mode(false),
       ...mode(true),
-      tokens >= 1024 ? percent(share) : "",
+      tokens >= 1024 ? `${percent(share)} of ${gigabytes(result.bandwidth.copyBytesPerSecond)} GB/s` : "",
     ];
   });
   return table([...head, "Triton, dependent", "`tuned`, dependent", "Lead", "Of copy bandwidth"], rows);
@@ -117,18 +115,11 @@ function cpuTable(results: readonly CaseResult[]): string {
   );
 }
 
-/** The tables of docs/kernels.md. */
-export function formatTables({ hardware, cases }: Results): string {
-  const inGroup = (group: string): CaseResult[] => cases.filter((result) => result.case.group === group);
-  const copy = inGroup("shapes")
-    .slice(0, 1)
-    .map(({ bandwidth }) => `Copy bandwidth: ${gigabytes(bandwidth.copyBytesPerSecond)} GB/s`);
-  const parts = [
-    hardware.join("; "),
-    lagunaTable(inGroup("laguna")),
-    shapesTable(inGroup("shapes")),
-    ...copy,
-    cpuTable(inGroup("cpu")),
-  ];
-  return parts.filter(Boolean).join("\n\n");
+/** One Markdown table for each group that was measured, with its hardware. */
+export function formatTables(results: readonly CaseResult[]): [group: string, text: string][] {
+  return Object.entries({ laguna: lagunaTable, shapes: shapesTable, cpu: cpuTable }).flatMap(([group, format]) => {
+    const own = results.filter((result) => result.case.group === group);
+    const hardware = [...new Set(own.map((result) => result.hardware))].join("; ");
+    return own.length > 0 ? [[group, `${hardware}:\n\n${format(own)}`]] : [];
+  });
 }

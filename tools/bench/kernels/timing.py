@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+GRAPHS = 3
+
 
 @dataclass
 class Arm:
@@ -32,6 +34,11 @@ class Timer:
             self.outputs[-1].fill_(torch.nan)
             self.graph.replay()
 
+    def cost_ms(self) -> float:
+        """A quick estimate of one cycle."""
+        cycles = min(32, int(1 / self._time_ms(1)) + 1)
+        return min(self._time_ms(cycles) for _ in range(3)) / cycles
+
     def warm_then_time_ms(self, cycles: int) -> float:
         self._time_ms(cycles)
         return self._time_ms(cycles)
@@ -49,3 +56,9 @@ class Timer:
         stop.record()
         stop.synchronize()
         return float(start.elapsed_time(stop))
+
+
+def fastest_timer(arm: Arm) -> Timer:
+    """No arm is judged by one unlucky graph; measure.ts does the same for ours."""
+    first = Timer(arm)
+    return first if first.graph is None else min([first, *(Timer(arm) for _ in range(GRAPHS - 1))], key=Timer.cost_ms)

@@ -12,7 +12,6 @@ Gather = Callable[[Tensor, Tensor, Tensor | None, Tensor | None], Tensor]
 Options = dict[str, str | int | bool]
 
 CALLS_PER_CPU_GRAPH = 12
-AUTOTUNE: Options = {"max_autotune": True, "coordinate_descent_tuning": True}
 
 
 def finish(sums: Tensor, shared: Tensor | None) -> Tensor:
@@ -37,7 +36,7 @@ def unrolled(rows: Tensor, weights: Tensor, routes: Tensor | None, shared: Tenso
 
 
 def each_call(gather: Gather, calls: list[Call], options: Options) -> Callable[[], list[Tensor]]:
-    compiled = torch.compile(gather, dynamic=False, fullgraph=True, options=options)
+    compiled = torch.compile(gather, dynamic=False, fullgraph=True, options={**options})
 
     def reusing_memory() -> list[Tensor]:
         for call in calls[:-1]:
@@ -67,5 +66,4 @@ def torch_arms(case: Case, calls: list[Call]) -> Iterator[Arm]:
             yield Arm(f"{name} dozens", False, "", by_the_dozen(gather, calls))
         yield Arm(name, False, "", each_call(gather, calls, fresh))
         if case.group == "laguna":
-            yield Arm(f"{name} max-autotune", False, "", each_call(gather, calls, fresh | AUTOTUNE))
             yield Arm(name, True, "", each_call(gather, calls, fresh | {"triton.enable_pdl": True}))

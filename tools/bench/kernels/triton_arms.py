@@ -2,11 +2,12 @@
 torch.compile peers it may fuse, need not skip a route of -1, and reads no route map where it is canonical."""
 
 from collections.abc import Iterator
+from statistics import median
 
 import torch
 import triton
 import triton.language as tl
-from timing import Arm, Timer
+from timing import Arm, fastest_timer
 from torch import Tensor
 from triton.language.extra.cuda import gdc_launch_dependents, gdc_wait
 from workload import SCALE, Call, Case
@@ -32,8 +33,8 @@ def gather(
     if dependent:
         gdc_launch_dependents()
     # As in our kernel, the map and weights are read before the wait.
-    picked = ()
-    factors = ()
+    picked = ()  # type: tuple[tl.tensor, ...]
+    factors = ()  # type: tuple[tl.tensor, ...]
     for slot in tl.static_range(topk):
         row = token * topk + slot
         factors += (tl.load(weights + row),)
@@ -61,7 +62,9 @@ def candidates(case: Case, calls: list[Call], dependent: bool) -> Iterator[Arm]:
 
         def cycle() -> list[Tensor]:
             for out, call in zip(outs, calls, strict=True):
-                kernel(out, *call, SCALE, case.topk, case.hidden, block, dependent, num_warps=warps, launch_pdl=dependent)
+                kernel(
+                    out, *call, SCALE, case.topk, case.hidden, block, dependent, num_warps=warps, launch_pdl=dependent
+                )
             return outs
 
         return Arm("triton", dependent, f"block={block} warps={warps}", cycle)
@@ -75,8 +78,10 @@ def launch_modes() -> tuple[bool, ...]:
 
 
 def triton_arms(case: Case, calls: list[Call]) -> Iterator[Arm]:
-    def cost(arm: Arm) -> float:
-        timer = Timer(arm)
-        return min(timer.warm_then_time_ms(16 if case.tokens <= 64 else 2) for _ in range(3))
-
-    return (min(candidates(case, calls, dependent), key=cost) for dependent in launch_modes())
+    """The three best of a first pass meet again in turn, since single timings are some percent apart."""
+    for dependent in launch_modes():
+        timers = [(arm, fastest_timer(arm)) for arm in candidates(case, calls, dependent)]
+        finalists = sorted(timers, key=lambda pair: pair[1].cost_ms())[:3]
+        rounds = [[timer.cost_ms() for _, timer in finalists] for _ in range(5)]
+        costs = [median(column) for column in zip(*rounds, strict=True)]
+        yield finalists[costs.index(min(costs))][0]
