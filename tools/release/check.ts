@@ -85,8 +85,8 @@ const STEPS: Record<string, () => void> = {
       ["init", "--template", "kv"],
       ["validate", "campaign.yaml"],
       ["fixtures", "generate", "--recipe", "hardened", "--hidden", "128", "--out", "corpus"],
-      ["verify", join(ROOT, "fixtures/work-dirs/v1")],
-      ["report", join(ROOT, "fixtures/work-dirs/v1"), "--out", "."],
+      ["verify", join(ROOT, "fixtures/work-directories/0.1.0")],
+      ["report", join(ROOT, "fixtures/work-directories/0.1.0"), "--out", "."],
     ];
     for (const args of commands) lanegate(dir, args, env);
   },

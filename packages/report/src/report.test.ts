@@ -10,7 +10,7 @@ import { describeNeeding, describeWithShared, REPO_ROOT, sharedPath } from "#tes
 import { scratchDir } from "#testing/scratch";
 import { reportCampaign, reportFile } from "./index.js";
 
-const WORK_DIR = join(REPO_ROOT, "fixtures/work-dirs/v1");
+const WORK_DIR = join(REPO_ROOT, "fixtures/work-directories/0.1.0");
 const HOSTILE = '</title><script>document.body.textContent = ""</script><img src="x"> "&amp;';
 
 function recordFile(changes) {
