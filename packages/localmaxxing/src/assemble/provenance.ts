@@ -6,7 +6,7 @@ export interface Provenance {
   readonly source: "campaign" | "bench";
   readonly formula: RateFormula;
   readonly evidenceSha256: string;
-  /** The record that a campaign set out to beat. */
+  /** The record that a campaign set out to beat. Where the campaign gave no id, its listed rate stands for one. */
   readonly baseline?: { readonly id: string; readonly formula: RateFormula } | undefined;
   readonly randomWeights?: boolean;
 }

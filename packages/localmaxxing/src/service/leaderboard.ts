@@ -62,6 +62,16 @@ export async function readStanding(
   category: Category,
   options: ServiceOptions = {},
 ): Promise<Standing> {
+  const { rivals, ...rest } = await readRivals(apiUrl, category, options);
+  return { record: rivals[0] ?? null, ...rest };
+}
+
+export interface Rivals extends Omit<Standing, "record"> {
+  /** Every run of the category, fastest first as listed. */
+  readonly rivals: StandingRecord[];
+}
+
+export async function readRivals(apiUrl: string, category: Category, options: ServiceOptions): Promise<Rivals> {
   const { signal, onProgress, timeoutMs } = options;
   // The service's filters match substrings and know no card count, so everything is checked again here.
   const { runs, complete } = await listRuns(
@@ -69,7 +79,7 @@ export async function readStanding(
     "/api/leaderboard",
     { hfId: category.hfId },
   );
-  const rivals = runs.filter(
+  const alike = runs.filter(
     (run) =>
       run.model?.hfId?.toLowerCase() === category.hfId.toLowerCase() &&
       hardwareKey(run.hardware, run.hardware?.gpuSlots ?? []) ===
@@ -77,12 +87,16 @@ export async function readStanding(
       concurrencyOf(run) === concurrencyOf(category),
   );
   const isSame = (run: StoredRun): boolean => folded(run.engine?.quantization) === folded(category.quantization);
-  const [best] = rivals.filter(isSame).sort((a, b) => (b.tokSOut ?? 0) - (a.tokSOut ?? 0));
   return {
-    record: best
-      ? { id: best.id, tokensPerSecond: best.tokSOut ?? 0, formula: provenanceIn(best.notes)?.formula ?? null }
-      : null,
-    otherQuantizations: [...new Set(rivals.flatMap((run) => (isSame(run) ? [] : (run.engine?.quantization ?? []))))],
+    rivals: alike
+      .filter(isSame)
+      .map(({ id, tokSOut, notes }) => ({
+        id,
+        tokensPerSecond: tokSOut ?? 0,
+        formula: provenanceIn(notes)?.formula ?? null,
+      }))
+      .sort((a, b) => b.tokensPerSecond - a.tokensPerSecond),
+    otherQuantizations: [...new Set(alike.flatMap((run) => (isSame(run) ? [] : (run.engine?.quantization ?? []))))],
     complete,
   };
 }

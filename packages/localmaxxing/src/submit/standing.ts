@@ -1,33 +1,35 @@
 import { convertRate, type Gate, verdictOf } from "@lanegate/schema";
-import { provenanceIn } from "../assemble/provenance.js";
+import { isRandomWeightRun, type Provenance, provenanceIn } from "../assemble/provenance.js";
 import { LocalMaxxingError } from "../errors.js";
 import type { Payload } from "../payload/schema.js";
 import type { Service } from "../service/http.js";
-import { readStanding, type Standing } from "../service/leaderboard.js";
+import { type Rivals, readRivals, type StandingRecord } from "../service/leaderboard.js";
 
 /** Reads the leaderboard now. Only a campaign claims a record, so only its run must beat what stands there. */
 export async function standingGate(service: Service, payload: Payload, allowLower: boolean): Promise<Gate> {
   service.onProgress?.({ task: "Reading the leaderboard" });
   const mandatory = !allowLower && provenanceIn(payload.notes)?.source === "campaign";
-  const gate = { id: "standing_record", mandatory, observed: payload.tokSOut };
-  try {
-    return { ...gate, ...judgeStanding(payload, await readStanding(service.url, payload, service)) };
-  } catch (error) {
-    if (!(error instanceof LocalMaxxingError) || error.code === "rate_limited") throw error;
-    return {
-      ...gate,
-      verdict: "unknown",
-      threshold: null,
-      reason: `the leaderboard could not be read: ${error.message}`,
-    };
-  }
+  const finding = await readRivals(service.url, payload, service).then(
+    (rivals) => judgeStanding(payload, rivals),
+    unread,
+  );
+  // A demo goes only to this machine, where a service that keeps no leaderboard is no reason to stop.
+  const isHarmless = finding.verdict === "unknown" && isRandomWeightRun(payload);
+  return { id: "standing_record", mandatory: mandatory && !isHarmless, observed: payload.tokSOut, ...finding };
 }
 
-function judgeStanding(
-  payload: Payload,
-  { record, complete, otherQuantizations }: Standing,
-): Pick<Gate, "verdict" | "threshold" | "reason"> {
-  if (record === null) {
+type Finding = Pick<Gate, "verdict" | "threshold" | "reason">;
+
+function unread(error: unknown): Finding {
+  if (!(error instanceof LocalMaxxingError) || error.code === "rate_limited") throw error;
+  return { verdict: "unknown", threshold: null, reason: `the leaderboard could not be read: ${error.message}` };
+}
+
+function judgeStanding(payload: Payload, { rivals, complete, otherQuantizations }: Rivals): Finding {
+  const ours = provenanceIn(payload.notes);
+  // Converting can change the order: the run that beat a `100-events` record may be listed below it.
+  const [record] = rivals.map((rival) => comparable(rival, ours)).sort((a, b) => b.rate - a.rate);
+  if (record === undefined) {
     if (!complete) return { verdict: "unknown", threshold: null, reason: "the leaderboard could be read only in part" };
     const others =
       otherQuantizations.length > 0 ? `; on these cards the model is listed as ${otherQuantizations.join(", ")}` : "";
@@ -37,12 +39,22 @@ function judgeStanding(
       reason: `no run stands for this model, quantization, card count and concurrency${others}`,
     };
   }
-  const ours = provenanceIn(payload.notes);
-  const formula = record.formula ?? (ours?.baseline?.id === record.id ? ours.baseline.formula : null);
-  const converted = formula && ours && convertRate(record.tokensPerSecond, formula, ours.formula);
-  const threshold = converted ?? record.tokensPerSecond;
-  const how = converted === null ? "as listed, by a formula that may differ" : `as ${ours?.formula}`;
-  const beats = payload.tokSOut > threshold;
-  const reason = `${payload.tokSOut.toFixed(3)} tok/s ${beats ? "beats" : "does not beat"} run ${record.id}, ${threshold.toFixed(3)} tok/s ${how}`;
-  return { verdict: verdictOf(beats), threshold, reason };
+  const beats = payload.tokSOut > record.rate;
+  const reason = `${payload.tokSOut.toFixed(3)} tok/s ${beats ? "beats" : "does not beat"} run ${record.id}, ${record.rate.toFixed(3)} tok/s ${record.how}`;
+  return { verdict: verdictOf(beats), threshold: record.rate, reason };
+}
+
+// A baseline's rate may have been copied from the site, which rounds it.
+const ROUNDING = 0.005;
+
+/** A rival's rate under our formula, if its own is known from its notes or from the campaign's baseline. */
+function comparable(rival: StandingRecord, ours: Provenance | null): { id: string; rate: number; how: string } {
+  const { id, tokensPerSecond: listed } = rival;
+  const baseline = ours?.baseline;
+  const isBaseline = baseline?.id === id || Math.abs(Number(baseline?.id) - listed) <= ROUNDING;
+  const formula = rival.formula ?? (isBaseline ? baseline?.formula : null);
+  const converted = formula && ours ? convertRate(listed, formula, ours.formula) : null;
+  return converted === null
+    ? { id, rate: listed, how: "as listed, by a formula that may differ" }
+    : { id, rate: converted, how: `as ${ours?.formula}` };
 }

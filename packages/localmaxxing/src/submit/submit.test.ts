@@ -140,6 +140,29 @@ describe("the standing record", () => {
     expect((await submit({}, sample({ provenance }))).state).toBe("submitted");
   });
 
+  it("is converted if the baseline gave only its rate", async () => {
+    const { submit } = await setUp({ leaderboard: [rival("old", 197.1234)] });
+    const against = (id: string) =>
+      sample({ provenance: { ...RUN.provenance, baseline: { id, formula: "100-events" } } });
+    expect((await submit({}, against("190"))).state).toBe("not_submitted");
+    expect((await submit({}, against("197.12"))).state).toBe("submitted");
+  });
+
+  it("is the fastest run after conversion, though it is listed second", async () => {
+    const { notes } = sample({ provenance: { ...RUN.provenance, evidenceSha256: "f".repeat(64) } });
+    const { submit } = await setUp({ leaderboard: [rival("old", 197), rival("new", 196.5, { notes })] });
+    const provenance = { ...RUN.provenance, baseline: { id: "old", formula: "100-events" } } as const;
+    expect((await submit({}, sample({ provenance }))).headline).toContain("does not beat run new, 196.500");
+  });
+
+  it("stops a demo only if it is read and higher", async () => {
+    const { service, submit } = await setUp({ leaderboard: [rival("old", 200)] });
+    const demo = sample({ provenance: { ...RUN.provenance, randomWeights: true } });
+    expect((await submit({}, demo)).state).toBe("not_submitted");
+    service.missingRoutes.push("/api/leaderboard", "/api/runs");
+    expect(await submit({}, demo)).toMatchObject({ verdict: "pass", state: "submitted" });
+  });
+
   it("stops a campaign's result if it cannot be read, but not a bench result", async () => {
     const { submit } = await setUp({ missingRoutes: ["/api/leaderboard"] });
     expect(await submit()).toMatchObject({ verdict: "unknown", state: "not_submitted" });

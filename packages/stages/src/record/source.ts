@@ -89,7 +89,9 @@ async function campaignSource(path: string, options: WorkOptions): Promise<Sourc
       source: "campaign",
       formula,
       evidenceSha256: journalSha256,
-      baseline: baseline?.record_id ? { id: baseline.record_id, formula: baseline.formula } : undefined,
+      baseline: baseline
+        ? { id: baseline.record_id ?? `${baseline.tokens_per_second}`, formula: baseline.formula }
+        : undefined,
       randomWeights: pass.server.random_weights || showsRandomWeights(command.join(" ")),
     },
     tokensPerSecond: result.tok_s,
