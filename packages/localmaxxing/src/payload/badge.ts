@@ -37,8 +37,14 @@ export function badgeLacks(payload: Payload): string[] {
   return [...needs.flatMap(([holds, what]) => (holds ? [] : what)), ...draftLacks(payload)];
 }
 
+/** A run that names a draft model or method speculates, unless it says that it does not. */
+function speculates(flags: NonNullable<Payload["engineFlags"]>): boolean {
+  const namesDraft = Boolean(flags.specNumTokens || flags.specModel || flags.specDraftModel || flags.specMethod);
+  return Boolean(flags.mtpEnabled) || (flags.specDecoding ?? namesDraft);
+}
+
 function draftLacks({ engineFlags: flags, outputTokens = 0 }: Payload): string[] {
-  if (!flags?.specDecoding && !flags?.mtpEnabled) return [];
+  if (flags === undefined || !speculates(flags)) return [];
   const { specDraftTokens: drafted, specAcceptedTokens: accepted, specNumTokens: perCycle } = flags;
   if (drafted === undefined || accepted === undefined)
     return ["engineFlags.specDraftTokens and specAcceptedTokens of one request"];

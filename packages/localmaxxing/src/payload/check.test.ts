@@ -85,3 +85,10 @@ describeWithShared("real payloads", () => {
     }
   });
 });
+
+it("a run that names a draft model needs draft counters for the badge, unless it says that it does not speculate", () => {
+  const lacks = (flags: object) =>
+    checkPayload({ ...sample(), engineFlags: { commandSnippet: "s", ...flags } }).badgeLacks?.join();
+  expect(lacks({ specModel: "org/draft" })).toContain("specDraftTokens");
+  expect(lacks({ specModel: "org/draft", specDecoding: false })).not.toContain("specDraftTokens");
+});

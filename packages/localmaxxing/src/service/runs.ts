@@ -17,6 +17,7 @@ export const storedRunSchema = z.object({
   ttftMs: number,
   tokSPrefill: number,
   tokSTotal: number,
+  peakVramGb: number,
   batchSize: number,
   notes: text,
   hfId: text,

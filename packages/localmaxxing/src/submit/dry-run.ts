@@ -10,6 +10,8 @@ export interface DryRun {
   /** The paths of what the service would not keep, and of what it would keep with another value. */
   readonly dropped: string[];
   readonly changed: string[];
+  /** False if the service did not send back what it parsed, so that the two lists say nothing. */
+  readonly compared: boolean;
   /** `null` if the service does not say. */
   readonly verified: boolean | null;
   readonly verificationIssues: string[];
@@ -17,7 +19,7 @@ export interface DryRun {
 
 const replySchema = z.object({
   valid: z.literal(true),
-  parsed: z.record(z.string(), z.unknown()),
+  parsed: z.record(z.string(), z.unknown()).nullish().catch(null),
   verification: z
     .object({ verified: z.boolean(), issues: z.array(z.string()).catch([]) })
     .nullish()
@@ -40,12 +42,13 @@ export async function dryRun(service: Service, payload: Payload): Promise<DryRun
     const why = reply.modelFile.reason ?? "the model file in the command is not in that repository";
     throw new LocalMaxxingError("rejected", `the service would hide this run as suspicious: ${why}`);
   }
-  const differences = compare(payload, reply.parsed, []);
+  const differences = reply.parsed ? compare(payload, reply.parsed, []) : [];
   const pathsOf = (kind: string): string[] =>
     differences.filter((found) => found.kind === kind).map(({ path }) => formatPath(path));
   return {
     dropped: pathsOf("dropped"),
     changed: pathsOf("changed"),
+    compared: Boolean(reply.parsed),
     verified: reply.verification?.verified ?? null,
     verificationIssues: reply.verification?.issues ?? [],
   };

@@ -14,6 +14,7 @@ import {
 import { errorCodeOf, readDocument, sha256, syncDirectory, userDir, writeFileDurably } from "@lanegate/schema/host";
 import type { Payload } from "../payload/schema.js";
 import { folded } from "../service/leaderboard.js";
+import { telltaleMetrics } from "./own-runs.js";
 
 export interface Attempt {
   /** From 1. */
@@ -69,10 +70,10 @@ export function openJournal(url: string, payload: Payload, stateDir: string = us
 }
 
 /** Named after the measurement, not the file, so that a copy or an edit of the notes is still the same submission. */
-function journalName(url: string, { hfId, quantization, tokSOut, ttftMs, tokSPrefill, tokSTotal }: Payload): string {
+function journalName(url: string, payload: Payload): string {
   const { hostname, port } = new URL(url);
   const service = `${isLoopbackUrl(url) ? "loopback" : hostname.replace(/^www\./, "")}:${port}`;
-  const metrics = [tokSOut, ttftMs, tokSPrefill, tokSTotal].map((value) => value?.toPrecision(12) ?? null);
-  const measurement = [hfId.toLowerCase(), folded(quantization), metrics];
+  const metrics = telltaleMetrics(payload).map((name) => payload[name]?.toPrecision(12) ?? null);
+  const measurement = [payload.hfId.toLowerCase(), folded(payload.quantization), metrics];
   return sha256(canonicalJson([service, measurement])).slice(0, 32);
 }

@@ -5,9 +5,17 @@ import type { Service } from "../service/http.js";
 import { folded } from "../service/leaderboard.js";
 import { listRuns, type StoredRun } from "../service/runs.js";
 
+const SECOND_SPEEDS = ["ttftMs", "tokSPrefill", "tokSTotal"] as const;
+
 /** The service keeps 16 digits of a float. */
 export function isClose(a: number, b: number): boolean {
   return Math.abs(a - b) <= Math.abs(a) * 1e-12;
+}
+
+/** The figures that tell one measurement from another. Memory counts only where no second speed was measured. */
+export function telltaleMetrics(payload: Payload): ("tokSOut" | (typeof SECOND_SPEEDS)[number] | "peakVramGb")[] {
+  const hasSecondSpeed = SECOND_SPEEDS.some((name) => payload[name] !== undefined);
+  return ["tokSOut", ...SECOND_SPEEDS, ...(hasSecondSpeed ? [] : (["peakVramGb"] as const))];
 }
 
 /** Host fields are never compared, since the service swaps in a hardware profile that it already has. */
@@ -19,7 +27,7 @@ export function isSameRun(payload: Payload, run: StoredRun): boolean {
   return (
     agrees(payload.hfId, run.model?.hfId ?? run.hfId) &&
     agrees(payload.quantization, run.engine?.quantization) &&
-    (["tokSOut", "ttftMs", "tokSPrefill", "tokSTotal"] as const).every((name) => {
+    telltaleMetrics(payload).every((name) => {
       const [ours, theirs] = [payload[name], run[name]];
       return ours === undefined || theirs == null || isClose(ours, theirs);
     })

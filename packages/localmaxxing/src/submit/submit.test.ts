@@ -1,10 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { STAND_IN_KEY, standIn } from "#testing/localmaxxing";
 import { REPO_ROOT } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
 import { RUN, rival, sample } from "../testing/sample.js";
+import { dryRun } from "./dry-run.js";
 import { admit } from "./guard.js";
 import { openJournal } from "./journal.js";
 import { type Preview, type SubmitOptions, submitRecord } from "./submit.js";
@@ -37,6 +38,25 @@ describe("submitRecord", () => {
     const result = await submit({ confirm: (preview) => previews.push(preview) < 0 }, payload);
     expect(previews[0]?.dryRun.dropped.sort()).toEqual(["engineFlags.graphMode", "evidenceUrl"]);
     expect([result.verdict, result.state, posts().length]).toEqual(["fail", "not_submitted", 0]);
+  });
+
+  it("tells apart two runs with one rate whose only other metric is memory", async () => {
+    const { service, submit } = await setUp();
+    const run = (peakVramGb: number) => ({
+      ...sample(),
+      ttftMs: undefined,
+      tokSTotal: undefined,
+      notes: "",
+      peakVramGb,
+    });
+    for (const peak of [20, 60, 20]) await submit({}, run(peak));
+    expect(service.runs).toHaveLength(2);
+  });
+
+  it("takes a valid dry run that does not say what it kept", async () => {
+    const fetched = vi.spyOn(globalThis, "fetch").mockResolvedValue(Response.json({ valid: true }));
+    onTestFinished(() => fetched.mockRestore());
+    expect(await dryRun({ url: "http://127.0.0.1:1" }, sample())).toMatchObject({ compared: false, dropped: [] });
   });
 
   it("makes one record of twenty simultaneous submits", async () => {

@@ -37,6 +37,7 @@ export const submit: Action<Options> = async ({ args: [file = ""], options, sign
   const dry_run = dryRun && {
     dropped: dryRun.dropped,
     changed: dryRun.changed,
+    compared: dryRun.compared,
     verified: dryRun.verified,
     verification_issues: dryRun.verificationIssues,
   };
@@ -55,7 +56,7 @@ function describePreview({ apiUrl, payload, dryRun, standing, warnings }: Previe
   return [
     `This will be public at ${apiUrl}, and may be impossible to delete:`,
     plain(JSON.stringify(payload, null, 2), { keepLines: true }),
-    plain(`Dropped by the service: ${dryRun.dropped.join(", ") || "nothing"}`),
+    plain(`Dropped by the service: ${dryRun.dropped.join(", ") || (dryRun.compared ? "nothing" : "it does not say")}`),
     ...(dryRun.changed.length > 0 ? [plain(`Changed by the service: ${dryRun.changed.join(", ")}`)] : []),
     plain(`Verified badge: ${badge}`),
     plain(`Standing record: ${standing.reason}`),
