@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { checkPayload } from "../payload/check.js";
 import { RUN, sample } from "../testing/sample.js";
 import { describeHardware } from "./hardware.js";
@@ -30,10 +30,39 @@ describe("publicCommand", () => {
     ['s --config \'{"api_key": "hunter2"}\'', 's --config \'{"api_key": "REDACTED"}\''],
     ["sh -c 'exec s --api-key hunter2'", "sh -c 'exec s --api-key REDACTED'"],
     ["s \\\n  -mu https://ann:hunter2@host/m", "s -mu https://REDACTED@host/m"],
+    ["export HF_TOKEN=hunter2;cd x&&MY_KEY=hunter2 s", "export HF_TOKEN=REDACTED;cd x&&MY_KEY=REDACTED s"],
+    [
+      "docker run -eHF_TOKEN=hunter2 img '--api-key' 'hunter2'",
+      "docker run -eHF_TOKEN=REDACTED img '--api-key' REDACTED",
+    ],
+    ["s --api-key hunter.2 hunter+3 -t 1", "s --api-key REDACTED REDACTED -t 1"],
+    [
+      "s -H 'x-api-key: hunter2' -H 'Authorization: Basic hunter2'",
+      "s -H 'x-api-key: REDACTED' -H 'Authorization: Basic REDACTED'",
+    ],
+    [
+      "s -mu 'https://hunter2@host/m?a=1&access_token=hunter2'",
+      "s -mu 'https://REDACTED@host/m?a=1&access_token=REDACTED'",
+    ],
+    ["s /mnt/c/Users/ann/a /data/home/ann/b C:/Users/ann/c ~ann/d -I/home/ann/e", "s ~/a ~/b ~/c ~/d -I~/e"],
+    ["s https://host/home/page /mnt/root/m models/home/m", "s https://host/home/page /mnt/root/m models/home/m"],
+    ["A=/home/ann/a:/home/ann/b s --api-key hunter2 && python3 t.py", "A=~/a:~/b s --api-key REDACTED && python3 t.py"],
     ["s --bos-token 1 --max-tokens 5 --chat '{\"a\": 1}'", "s --bos-token 1 --max-tokens 5 --chat '{\"a\": 1}'"],
   ])("cleans %s", (command, expected) => {
     expect(publicCommand(command)).toBe(expected);
     expect(checkPayload(sample({ command }))).toMatchObject({ faults: [], warnings: [] });
+  });
+
+  it("cleans the words inside a script and inside a variable", () => {
+    expect(publicCommand(["sh", "-c", "s --api-key 'hunter 2' -m /home/ann/m"], { ARGS: "--api-key hunter2" })).toBe(
+      "ARGS='--api-key REDACTED' sh -c 's --api-key REDACTED -m ~/m'",
+    );
+  });
+
+  it("knows this user's home wherever it lies", () => {
+    vi.stubEnv("HOME", "/srv/ann (lab)");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect(publicCommand(["s", "-v", "/srv/ann (lab):/m", "/srv/ann (lab)/m"])).toBe("s -v ~:/m ~/m");
   });
 
   it("quotes words, and puts the environment first", () => {

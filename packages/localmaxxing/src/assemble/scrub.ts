@@ -6,46 +6,79 @@ const REDACTED = "REDACTED";
 /** Keys that can be known by their shape, and passwords in URLs. */
 export const SECRET_TEXT =
   /\bbhk_[0-9a-f]{40}|\bhf_[A-Za-z0-9]{30,}|\bgh[pousr]_\w{30,}|(?<![\w-])sk-[\w-]{20,}|(?<=:\/\/)[^\s/:@]+:[^\s/@]+(?=@)/g;
-export const HOME_PATH =
-  /(?<![\w.~-])(?:(?:\/var|\/usr)?\/home\/[^\s/'":]+|\/Users\/[^\s/'":]+|\/root(?![\w.-]))|[A-Za-z]:\\Users\\[^\s\\'"]+/g;
+// A path starts a word or follows a one-letter flag, and is not part of a web address.
+const PATH_START = String.raw`(?:(?<![\w.~-])|(?<=(?:^|\s)-[A-Za-z]))(?<!https?:(?:/[^\s'"]*)?)`;
+const HOMES = [
+  String.raw`(?:(?<!/)[A-Za-z]:|(?:/[\w.-]+)*?)/(?:home|Users)/[^\s/'":]+`,
+  String.raw`[A-Za-z]:\\Users\\[^\s\\'"]+`,
+  String.raw`/root(?![\w.-])`,
+  String.raw`~[A-Za-z_][\w.-]*(?=/)`,
+];
+export const HOME_PATH = new RegExp(`${PATH_START}(?:${HOMES.join("|")})`, "g");
 
-/** Text with no recognisable key, and with `~` for any home folder. */
-function scrubText(text: string): string {
-  const home = homedir().replace(/\/$/, "");
-  return (home === "" ? text : text.replaceAll(`${home}/`, "~/"))
+/** `~` for any home folder, this user's included, wherever that lies. */
+function withoutHomes(text: string): string {
+  const home = homedir()
+    .replace(/\/$/, "")
+    .replace(/[^\w/]/g, (mark) => `\\${mark}`);
+  const own = new RegExp(String.raw`${PATH_START}${home}(?![\w.-])`, "g");
+  return (home === "" ? text : text.replace(own, "~"))
     .replace(HOME_PATH, "~")
-    .replace(/(?<=(?<![\w.~-])(?:\/run)?\/media\/)[^\s/]+(?=\/)/g, "user")
-    .replace(/(?<=\bBearer |[?&](?:token|key|api_key)=)[^\s&'"]+/gi, REDACTED)
-    .replace(/("([\w-]+)"\s*:\s*")[^"]*/g, (all, start, name) => (isSecretName(name) ? start + REDACTED : all))
+    .replace(/(?<=(?<![\w.~-])(?:\/run)?\/media\/)[^\s/]+(?=\/)/g, "user");
+}
+
+// Named values inside a word: in JSON, in a header, in a query, and after Docker's `-e`.
+const NAMED_VALUES = [
+  /("([\w-]+)"\s*:\s*")[^"]*/g,
+  /((?<=^|['"])([\w-]+): *(?:(?:Basic|Bearer|Token) )?)[^\s'"]+/gi,
+  /((?:[?&]|(?<![\w-])-e)(\w+)=)[^\s&;'"]+/g,
+];
+
+/** Text with no recognisable key, and no home folder. */
+function scrubText(text: string): string {
+  const hide = (all: string, start: string, name: string): string => (isSecretName(name) ? start + REDACTED : all);
+  return NAMED_VALUES.reduce((left, pattern) => left.replace(pattern, hide), withoutHomes(text))
+    .replace(/(?<=\bBearer |[?&]key=)[^\s&'"]+|(?<=https?:\/\/)[^\s/@'"]+(?=@)/gi, REDACTED)
     .replace(SECRET_TEXT, REDACTED);
 }
 
 // A word as a shell sees it, quotes included.
-const SHELL_WORD = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|\S)+/gs;
+const SHELL_WORD = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|])+|[;&|]+/gs;
 
 /** The same, and with no value of a secret flag or variable. The rest stays as it was written. */
 export function publicText(text: string): string {
   const words = text.match(SHELL_WORD) ?? [];
-  let at = 0;
-  return scrubText(text.replace(SHELL_WORD, () => scrubWord(words, at++)));
+  const scrubbed = words.map((word, at) => {
+    // The script of `sh -c` is a command too.
+    const [, mark, inner] = /^(['"])(.+)\1$/s.exec(word) ?? [];
+    return withoutSecret(words, at) ?? (inner === undefined ? word : `${mark}${publicText(inner)}${mark}`);
+  });
+  return scrubText(text.replace(SHELL_WORD, () => scrubbed.shift() ?? ""));
 }
 
-function scrubWord(words: readonly string[], at: number): string {
+const KEY_LIKE = /^\w[\w.+/=-]{5,}$/;
+
+/** Word `at` with its secret hidden, or `null` if it is not the value of a secret flag or variable. */
+function withoutSecret(written: readonly string[], at: number): string | null {
+  const words = written.map((each) => each.replace(/^(['"])(-[\w-]+)\1$/, "$2"));
   const word = words[at] ?? "";
   // vLLM takes several keys after the one flag.
-  const flag = words.slice(0, at).findLast((earlier) => !/^\w[\w-]{5,}$/.test(earlier));
-  const secret = secretInCommand(words, at) ?? (flag === "--api-key" && /^\w[\w-]{5,}$/.test(word) ? word : null);
-  if (secret !== null) return word.slice(0, -secret.length) + REDACTED;
-  // The script of `sh -c` is a command too.
-  const [, mark, inner] = /^(['"])(.+)\1$/s.exec(word) ?? [];
-  return inner === undefined ? word : `${mark}${publicText(inner)}${mark}`;
+  const flag = words.slice(0, at).findLast((earlier) => !KEY_LIKE.test(earlier));
+  const secret = secretInCommand(words, at) ?? (flag === "--api-key" && KEY_LIKE.test(word) ? word : null);
+  return secret === null ? null : word.slice(0, -secret.length) + REDACTED;
 }
 
 /** A launch command that is fit to publish. */
 export function publicCommand(command: string | readonly string[], env: Readonly<Record<string, string>> = {}): string {
-  const assignments = Object.entries(env).map(([name, value]) => `${name}=${quote(value)}`);
-  const words = typeof command === "string" ? [command.replace(/\s*\\\r?\n\s*/g, " ")] : command.map(quote);
-  return publicText([...assignments, ...words].join(" "));
+  // Words are cleaned before they are quoted, since quoting hides the words of a script.
+  const assignments = Object.entries(env).map(
+    ([name, value]) => `${name}=${quote(isSecretName(name) ? REDACTED : publicText(value))}`,
+  );
+  const words =
+    typeof command === "string"
+      ? [publicText(command.replace(/\s*\\\r?\n\s*/g, " "))]
+      : command.map((word, at) => quote(withoutSecret(command, at) ?? publicText(word)));
+  return [...assignments, ...words].join(" ");
 }
 
 function quote(word: string): string {
