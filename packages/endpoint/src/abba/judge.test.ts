@@ -117,6 +117,13 @@ describe("a rehearsal", () => {
     expect(judged.warnings).toEqual([expect.stringContaining("cannot be told from noise")]);
   });
 
+  it("warns of an arm whose model is not hashed", () => {
+    const wrapped = { ...plan(), candidate: { ...plan().candidate, files: { "serve.sh": "" } } };
+    expect(judge([leg("A1", 100)], wrapped, "rehearsal").warnings).toEqual([
+      expect.stringContaining("no model file of the candidate"),
+    ]);
+  });
+
   it("finds a baseline that the run could never be compared with", () => {
     const baseline = { record_id: null, tokens_per_second: 1, formula: "100-events" } as const;
     expect(judge([leg("A1", 100, { token_ids: null })], plan({ baseline }), "rehearsal").verdict).toBe("unknown");

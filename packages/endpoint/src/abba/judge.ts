@@ -14,7 +14,7 @@ import { exactnessGate } from "./exactness.js";
 import { changePct, speedsOf, summariesOf } from "./figures.js";
 import { judgeRehearsal } from "./rehearsal.js";
 import { judgeLegSummaries } from "./speed.js";
-import { passesOf, startGates, validityGates } from "./validity.js";
+import { passesOf, startGates, unhashedWarnings, validityGates } from "./validity.js";
 
 /** Turns a plan and its legs into gates. It reads no clock, file or socket. */
 export function judgeAbba(plan: EndpointPlan, { legs }: EndpointObservations, mode: StageMode = "run"): Judgement {
@@ -35,6 +35,7 @@ function judgeRun(plan: EndpointPlan, legs: readonly Leg[]): Judgement {
   const { gates: speed, ...outcome } = judgeLegSummaries(summariesOf(speeds), plan.rules);
   const figures: EndpointFigures = { ...speeds, ...outcome };
   const warnings = [
+    ...unhashedWarnings(plan),
     ...suiteWarnings(plan.workload.prompts),
     ...timingWarnings(passes, speeds.formula),
     ...driftWarnings(figures),

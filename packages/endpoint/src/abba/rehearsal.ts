@@ -8,7 +8,7 @@ import { suiteWarnings } from "../suite/load.js";
 import { exactnessGate } from "./exactness.js";
 import { changePct, type Speeds, speedsOf } from "./figures.js";
 import { incomparable } from "./speed.js";
-import { passesOf, validityGates } from "./validity.js";
+import { passesOf, unhashedWarnings, validityGates } from "./validity.js";
 
 /** Just past the window, so that a rehearsal finds every answer that would be too short. */
 export const REHEARSAL_TOKENS = 104;
@@ -41,6 +41,7 @@ export function judgeRehearsal(plan: EndpointPlan, legs: readonly Leg[]): Judgem
     gates,
     headline: fault?.reason ?? `the control decodes at ${tokS(rate ?? 0)}${floor}`,
     warnings: [
+      ...unhashedWarnings(plan),
       ...suiteWarnings(plan.workload.prompts),
       ...timingWarnings(passesOf(legs), speeds.formula),
       ...noiseWarnings(plan, speeds, noisePct),

@@ -1,12 +1,14 @@
 import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { commandWords } from "@lanegate/schema";
 import { findProgram, resolveUserPath } from "@lanegate/schema/host";
+import type { Launch } from "./launch.js";
 
-const WEIGHTS = /\.(?:gguf|safetensors|ninfer|onnx|pth?|bin)$/i;
+export const WEIGHTS = /\.(?:gguf|safetensors|ninfer|onnx|pth?|bin)$/i;
 const CODE_OR_SETTINGS = /\.(?:so(?:\.\d+)*|py|sh|[cm]?[jt]s|json|ya?ml|toml|jinja2?|gbnf)$/i;
-const MODEL_FLAG = /^(?:-m|-md|--model|--model-path|--model-draft|serve)$/;
+const MODEL_FLAG = /^(?:-m|-md|serve|--(?:[\w-]+-)?model(?:-path|-draft)?)$/;
 // A file that the server writes would differ after every run.
-const OUTPUT_FLAG = /^-.*\b(?:log|logs|out|output|save|trace|dump|pid|cache)\b/;
+const OUTPUT_FLAG = />$|^-.*\b(?:log|logs|out|output|save|trace|dump|pid|cache)\b/;
 
 function statOf(path: string): Stats | undefined {
   try {
@@ -16,13 +18,25 @@ function statOf(path: string): Stats | undefined {
   }
 }
 
-/** The files that a command's words name and that a server reads: models, scripts, programs and settings. */
-export function filesNamedBy(command: readonly string[], cwd: string, env: NodeJS.ProcessEnv): string[] {
-  const words = command.flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? [word]);
+/** Each setting as a flag and a value, whether it is written `--model=M`, `LLAMA_ARG_MODEL=M` or `{"model": "M"}`. */
+function asFlags(word: string): string[] {
+  const [, flag, value] = /^(--[\w-]+)=(.*)$/s.exec(word) ?? [];
+  if (flag !== undefined && value !== undefined) return [flag, ...asFlags(value)];
+  const [, variable, list] = /^([A-Za-z_]\w*)=(.*)$/s.exec(word) ?? [];
+  if (variable !== undefined && list !== undefined) {
+    return list.split(":").flatMap((item) => [`--${variable.toLowerCase().replaceAll("_", "-")}`, item]);
+  }
+  const model = /^\s*\{.*"model"\s*:\s*"([^"]+)"/s.exec(word)?.[1];
+  return model === undefined ? [word] : ["--model", model];
+}
+
+/** The files that a command and its declared variables name, and that a server reads: models, programs and settings. */
+export function filesNamedBy({ command, env }: Launch, declared: readonly string[], cwd: string): string[] {
+  const words = [...commandWords(command), ...declared.map((name) => `${name}=${env[name]}`)].flatMap(asFlags);
   return words.flatMap((word, at) => {
     const flag = words[at - 1] ?? "";
     if (at === 0 || word === "" || word.startsWith("-") || OUTPUT_FLAG.test(flag)) return [];
-    const path = resolve(cwd, word);
+    const path = word.startsWith("~/") ? resolveUserPath(word) : resolve(cwd, word);
     const stats = statOf(path);
     if (stats === undefined)
       return MODEL_FLAG.test(flag) ? hubSnapshot(word, words, env) : launchedProgram(word, flag, env);

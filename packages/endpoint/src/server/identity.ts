@@ -24,7 +24,7 @@ export async function identifyServer(spec: ServerSpec, options: IdentifyOptions 
   const launch = resolveLaunch(spec, 0, env);
   const paths = new Set([
     ...launch.command.slice(0, 1).map((name) => programPath(name, cwd, launch.env)),
-    ...filesNamedBy(launch.command, cwd, launch.env),
+    ...filesNamedBy(launch, Object.keys(spec.env ?? {}), cwd),
     ...(spec.files ?? []).flatMap((path) => filesUnder(resolveUserPath(path, cwd))),
   ]);
   const files: Record<string, string> = {};

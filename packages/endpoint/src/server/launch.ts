@@ -1,4 +1,4 @@
-import { isSecretName, type ServerSpec, secretInCommand } from "@lanegate/schema";
+import { commandWords, isSecretName, type ServerSpec, secretInCommand } from "@lanegate/schema";
 import { resolveUserPath } from "@lanegate/schema/host";
 import { EndpointError } from "../errors.js";
 
@@ -30,7 +30,7 @@ export function resolveLaunch(spec: ServerSpec, port: number, baseEnv: NodeJS.Pr
   const added = Object.entries(spec.env ?? {}).map(([name, value]) => [name, fill(value)] as const);
   const env = { ...baseEnv, ...Object.fromEntries(added) };
   const secrets = [
-    ...command.map((_word, at) => secretInCommand(command, at)),
+    ...commandWords(command).map((_word, at, words) => secretInCommand(words, at)),
     ...Object.entries(env).map(([name, value]) => (isSecretName(name) || name === spec.api_key_env ? value : null)),
   ];
   return {

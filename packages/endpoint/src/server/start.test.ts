@@ -77,6 +77,22 @@ describe("identifyServer", () => {
       variables: { SIZE: "4096" },
     });
   });
+
+  it("finds models and keys in a script, in a variable and in a JSON setting", async () => {
+    const cwd = scratchDir();
+    const read = ["my model.gguf", "env.gguf", "a.so", "b.so", "draft/w.safetensors"];
+    mkdirSync(join(cwd, "draft"));
+    for (const name of [...read, "out.json", "trace.json"]) writeFileSync(join(cwd, name), "abc");
+    const script = `exec s -m "my model.gguf" --spec '{"model": "draft"}' --api-key {env:K} >out.json`;
+    const env = { LLAMA_ARG_MODEL: "env.gguf", LD_PRELOAD: "./a.so:./b.so", TRACE_FILE: "trace.json" };
+    const found = await identifyServer({ command: ["/bin/sh", "-ec", script], env }, { cwd, env: { K: "hunter2" } });
+    expect(
+      Object.keys(found.files)
+        .filter((name) => !name.startsWith("/"))
+        .sort(),
+    ).toEqual(read.sort());
+    expect(found.variables).toEqual({});
+  });
 });
 
 describe("a server's declaration", () => {
@@ -90,6 +106,7 @@ describe("a server's declaration", () => {
     [{ command: "s --port {port}" }, "list of words"],
     [{ url: "localhost:1", stop: ["x"] }, "needs `command`"],
     [{ command: ["s", "{port}", "--api-key", "abc"] }, "{env:NAME}"],
+    [{ command: ["sh", "-c", "s {port} --api-key abc"] }, "{env:NAME}"],
     [{ command: ["s", "{port}"], env: { HF_TOKEN: "abc" } }, "{env:NAME}"],
   ])("refuses %j", (server, message) => {
     expect(checkValue(serverSchema, server).faults?.[0]?.message).toContain(message);

@@ -29,7 +29,7 @@ export function leg(
 }
 
 export function plan(rules: Partial<EndpointPlan["rules"]> = {}): EndpointPlan {
-  const arm = { server: {}, files: {}, libraries: {}, variables: {} };
+  const arm = { server: {}, files: { "model.gguf": "0".repeat(64) }, libraries: {}, variables: {} };
   return {
     ...{ model: null, quantization: null, host: { cpu: "", memory_bytes: 1, os: "" }, control: arm, candidate: arm },
     ...{ workload: { prompts: [...STANDARD_SUITE], max_tokens: 120, request: {} }, teacher: null },

@@ -19,3 +19,4 @@ export * from "./section.js";
 export { type ServerSpec, serverSchema, storedServerSchema } from "./server.js";
 export * from "./submission.js";
 export { type SuitePrompt, suiteFileSchema } from "./suite.js";
+export { commandWords } from "./words.js";

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { durationMsSchema, environmentSchema } from "../primitives.js";
 import { isSecretName, secretInCommand } from "./secrets.js";
+import { commandWords } from "./words.js";
 
 // YAML reads an unquoted `{port}` as a mapping with one empty key.
 const unquotedPlaceholder = z
@@ -55,7 +56,10 @@ function checkServer(server: ServerSpec, context: z.RefinementCtx): void {
   }
   if (url !== undefined && /^(?:\w+:\/\/)?[^/]*@/.test(url)) fault("must not hold a key; use `api_key_env`", "url");
   for (const at of command?.keys() ?? []) {
-    if (isLiteral(secretInCommand(command ?? [], at))) fault(KEEP_OUT, "command", at);
+    // With the word before it, which says whether this one is a key, or a script that may hold one.
+    const words = commandWords([command?.[at - 1] ?? "", command?.[at] ?? ""]);
+    if (words.some((_word, inner) => inner > 0 && isLiteral(secretInCommand(words, inner))))
+      fault(KEEP_OUT, "command", at);
   }
   for (const [name, value] of Object.entries(env)) {
     if (isSecretName(name) && isLiteral(value)) fault(KEEP_OUT, "env", name);

@@ -1,0 +1,10 @@
+const SCRIPT_WORD = /(?:'[^']*'|"[^"]*"|[^\s;&|<>])+|[;&|<>]+/g;
+
+/** A command's words, with the script of `sh -c` split into its own. Nothing is expanded. */
+export function commandWords(command: readonly string[]): string[] {
+  return command.flatMap((word, at) => {
+    if (!/^-[eilux]*c$/.test(command[at - 1] ?? "")) return [word];
+    const inner = word.match(SCRIPT_WORD) ?? [];
+    return commandWords(inner.map((each) => each.replace(/'([^']*)'|"([^"]*)"/g, "$1$2")));
+  });
+}
