@@ -26,7 +26,7 @@ describeWithLlama("a real llama-server", () => {
     });
   }
 
-  it.each(["--metrics", "--parallel 1", "--metrics --parallel 2"])(
+  it.each(["--metrics", "--parallel 1 --log-colors on", "--metrics --parallel 2"])(
     "restores from its host cache with %s",
     async (flags) => {
       const found = await experiment(`--cache-ram 64 ${flags}`);

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { aroundLast } from "../telemetry/log-file.js";
 
 const MIB = 2 ** 20;
@@ -35,7 +36,7 @@ interface Totals {
 
 // Each pattern includes the logging function's prefix, so that a prompt in a verbose log cannot pass for a record.
 const RECORD =
-  /\b(?:srv|slot)\s+\S+: +(?:- |id +\d+ \| task \d+ \| )?(processing task|looking for better prompt|found better prompt|failed to restore state|saving prompt with length|cache (?:size|token) limit|(?:server is )?listening on)/;
+  /\b(?:srv|slot)\s+\S+: +(?:- |id +\d+ \| task \S+ \| )?(processing task|looking for better prompt|found better prompt|failed to restore state|saving prompt with length|cache (?:size|token) limit|(?:server is )?listening on)/;
 
 export function llamaLogTally(): { readonly totals: Totals; add(line: string): string | null } {
   const totals: Totals = {
@@ -49,7 +50,9 @@ export function llamaLogTally(): { readonly totals: Totals; add(line: string): s
   };
   let restoring = false;
 
-  const add = (line: string): string | null => {
+  const add = (written: string): string | null => {
+    // A server started from a terminal colours its --log-file too.
+    const line = stripVTControlCharacters(written);
     const record = RECORD.exec(line.slice(0, 160))?.[1];
     if (record === undefined) return null;
     if (record === "processing task") {
