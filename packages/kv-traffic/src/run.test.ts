@@ -142,6 +142,7 @@ describe("the traffic", () => {
     await expect(runKv(standIn.url, { max_requests: 9 })).rejects.toThrow(/10 requests.*--max-requests 9/);
     await expect(runKv(standIn.url, { max_total_tokens: 9000 })).rejects.toMatchObject({ code: "over_budget" });
     await expect(runKv(standIn.url, { warm_tokens: 3900 })).rejects.toThrow(/exceed the context of 4,000/);
+    await expect(runKv(standIn.url, { min_cached_tokens: 50_000 })).rejects.toThrow(/cannot be met/);
     await expect(runKv(standIn.url, { extra_body: { n: 8 } })).rejects.toThrow(/^extra_body: must leave/);
     expect(standIn.requests).toEqual([]);
   });
@@ -275,6 +276,15 @@ describe("the evidence", () => {
     await expect(runKv(standIn.url, {}, { outDir })).rejects.toMatchObject({ code: "out_dir_used" });
     appendFileSync(join(outDir, "changed-metrics-1.prom"), "\n");
     await expect(readKvEvidence(outDir)).rejects.toThrow(/changed-metrics-1.prom/);
+  });
+
+  it("does not replace a file of the user's that has a stage's name", async () => {
+    const standIn = await startStandIn({ dialect: "vllm" });
+    const own = join(scratchDir(), "warm.json");
+    writeFileSync(own, "mine");
+    await expect(runKv(standIn.url, {}, { outDir: join(own, "..") })).rejects.toThrow(/already holds warm\.json/);
+    await expect(runKv(standIn.url, {}, { outDir: own })).rejects.toThrow(/is not a folder/);
+    expect([readFileSync(own, "utf8"), standIn.requests]).toEqual(["mine", []]);
   });
 
   it("is written for an interrupted run", async () => {

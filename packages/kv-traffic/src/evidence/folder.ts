@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { KvRun } from "@lanegate/schema";
-import { sha256, writeFileDurably } from "@lanegate/schema/host";
+import { errorCodeOf, sha256, unreadableFile, writeFileDurably } from "@lanegate/schema/host";
 import { KvError } from "../errors.js";
 import type { Scrape } from "../telemetry/metrics.js";
 import type { WatchedStage } from "../telemetry/watch.js";
@@ -9,6 +9,8 @@ import type { Exchange } from "../traffic/sender.js";
 
 export const ANALYSIS_FILE = "analysis.json";
 const PLAN_FILE = "plan.json";
+const WRITTEN =
+  /^(?:analysis|plan|before|warm|control|pressure|changed)(?:\.json|-log\.txt|-text\.json|-metrics-\d+\.prom)$/;
 
 export interface EvidenceFolder {
   readonly files: KvRun["files"];
@@ -22,11 +24,20 @@ function prettyJson(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }
 
+async function requireUnused(dir: string): Promise<void> {
+  const names = await readdir(dir).catch((cause) => {
+    if (errorCodeOf(cause) === "ENOENT") return [];
+    if (errorCodeOf(cause) === "ENOTDIR") throw new KvError("out_dir_used", `${dir} is not a folder`);
+    throw unreadableFile(dir, cause);
+  });
+  const taken = names.find((name) => WRITTEN.test(name));
+  if (taken === undefined) return;
+  throw new KvError("out_dir_used", `${dir} already holds ${taken}, which is never overwritten; give another folder`);
+}
+
 /** With no folder, nothing is written and no file is listed. */
 export async function openEvidenceFolder(dir: string | undefined): Promise<EvidenceFolder> {
-  if (dir !== undefined && [ANALYSIS_FILE, PLAN_FILE].some((name) => existsSync(join(dir, name)))) {
-    throw new KvError("out_dir_used", `${dir} already holds a KV run, which is never overwritten; give another folder`);
-  }
+  if (dir !== undefined) await requireUnused(dir);
   const files: KvRun["files"] = [];
   const save = async (path: string, text: string): Promise<void> => {
     if (dir === undefined) return;

@@ -35,6 +35,10 @@ export function shapeTraffic({ engine, server }: Target, settings: KvSettings, b
   const pressureRequests = settings.pressure_requests ?? Math.ceil(total / Math.max(1, each));
   requireFit("warm", warm, reserved.warm, settings.warm_tokens ? server.context_tokens : room);
   requireFit("pressure", each, reserved.pressure, settings.pressure_tokens ? server.context_tokens : room);
+  if ((settings.min_cached_tokens ?? 0) > warm + reserved.warm) {
+    const most = `a branch has at most ${grouped(warm + reserved.warm)} tokens`;
+    throw new KvError("bad_settings", `--min-cached-tokens cannot be met: ${most}; lower it, or raise --warm-tokens`);
+  }
 
   // Batching changes rounding, so answers can be compared with a control only when both are sent alone.
   const suitsTogether = engine.sharesPrefix && answers === "nonce" && (server.slots ?? branches) >= branches;
