@@ -68,7 +68,7 @@ describe("a stream", () => {
 
   it("times reasoning apart from visible text", () => {
     const reader = completionReader("u", String);
-    const events = [delta({ role: "assistant" }), delta({ reasoning: "a" }), delta({ content: "b" }), FINISH];
+    const events = [delta({ role: "assistant" }), delta({ reasoning: "a" }), delta({ content: "b" }), FINISH + DONE];
     for (const [at, text] of events.entries()) reader.read(text, at * 10);
     expect(reader.end(35)).toMatchObject({ ttftMs: 10, firstTextMs: 20, totalMs: 35, reasoningField: "reasoning" });
   });
@@ -76,7 +76,7 @@ describe("a stream", () => {
   it("sizes chunks by running totals, but not by one final total", async () => {
     const counted = (total?: number) => event({ choices: [{ text: "x" }], usage: { completion_tokens: total } });
     const sizes = async (...totals: (number | undefined)[]) =>
-      (await chatWith(totals.map(counted).join("") + FINISH)).chunks.map(({ tokens }) => tokens);
+      (await chatWith(totals.map(counted).join("") + FINISH + DONE)).chunks.map(({ tokens }) => tokens);
     expect(await sizes(2, 5)).toEqual([2, 3]);
     expect(await sizes(undefined, 5)).toEqual([null, null]);
   });
@@ -92,6 +92,7 @@ describe("a stream", () => {
     ["an error document", '{"object":"error","message":"out of memory"}', "stream_error"],
     ["an aborted request", delta({ content: "a" }, { finish_reason: "abort" }) + DONE, "stream_error"],
     ["no ending", delta({ content: "a" }), "stream_cut_short"],
+    ["neither usage nor [DONE] after its finish", FINISH, "stream_cut_short"],
     ["half an event", `${FINISH}data: {"usage":{"prom`, "stream_cut_short"],
     ["nothing", "", "stream_cut_short"],
     ["a web page", "<html>hello</html>", "bad_reply"],
@@ -108,6 +109,14 @@ describe("a stream", () => {
   it("ends at [DONE] though the connection stays open", async () => {
     const { url } = await loopback((response) => response.write(STREAM));
     expect(await createClient(url).chat({})).toMatchObject(ANSWER);
+  });
+
+  it("loses nothing to a byte order mark", async () => {
+    expect((await chatWith(`\uFEFF${delta({ content: "a" })}${FINISH}${DONE}`)).text).toBe("a");
+  });
+
+  it("needs no [DONE] once its usage has come", async () => {
+    expect((await chatWith(FINISH + event({ choices: [], usage: { prompt_tokens: 3 } }))).promptTokens).toBe(3);
   });
 
   it("may be one JSON document", async () => {
@@ -142,6 +151,20 @@ describe("a key", () => {
       path: "/v1/chat/completions",
       headers: { authorization: "Bearer sk-very-secret" },
       body: { seed: 1, stream: true, stream_options: { include_usage: true } },
+    });
+  });
+
+  it.each(["llama", "token", "1234"])("such as %s leaves the data in a reply whole", async (key) => {
+    const data = { owned_by: "llamacpp", id: "llama-3", tokens: [1234, 51234] };
+    const { url } = await loopback((response, { headers }) =>
+      response.end(JSON.stringify({ ...data, api_key: key, argv: ["--api-key", key], sent: headers.authorization })),
+    );
+    const { json } = await createClient(url, { env: { LANEGATE_API_KEY: key } }).get("/server_info");
+    expect(json).toEqual({
+      ...data,
+      api_key: "[redacted]",
+      argv: ["--api-key", "[redacted]"],
+      sent: "Bearer [redacted]",
     });
   });
 

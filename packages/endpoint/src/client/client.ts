@@ -2,7 +2,7 @@ import type { JsonValue } from "@lanegate/schema";
 import { EndpointError } from "../errors.js";
 import type { Completion } from "./completion.js";
 import { exchange, wholeBody } from "./http.js";
-import { findKey, redactor } from "./key.js";
+import { dataRedactor, findKey, redactor } from "./key.js";
 import { completionReader, describeBody, parseJsonOrUndefined } from "./stream.js";
 import { serverRoot } from "./url.js";
 
@@ -49,7 +49,7 @@ const REPLY_TIMEOUT_MS = 60_000;
 export function createClient(address: string, { apiKeyEnv, env = process.env }: ClientOptions = {}): EndpointClient {
   const root = serverRoot(address);
   const key = findKey(root, apiKeyEnv, env);
-  const redact = redactor([key]);
+  const [redact, redactData] = [redactor([key]), dataRedactor(key)];
 
   const stream: EndpointClient["stream"] = async (path, body, { signal, timeoutMs = COMPLETION_TIMEOUT_MS } = {}) => {
     const url = root + path;
@@ -67,8 +67,9 @@ export function createClient(address: string, { apiKeyEnv, env = process.env }: 
     const { signal, timeoutMs = REPLY_TIMEOUT_MS } = options;
     return exchange({ url, key: isOwn ? key : null, body, timeoutMs, signal }, ({ statusCode: status = 0 }) =>
       wholeBody(url, (raw) => {
-        const text = redact(raw);
-        return { status, ok: status >= 200 && status < 300, text, json: parseJsonOrUndefined(text) };
+        const ok = status >= 200 && status < 300;
+        const text = ok ? redactData(raw) : redact(raw);
+        return { status, ok, text, json: parseJsonOrUndefined(text) };
       }),
     );
   };

@@ -24,3 +24,15 @@ export function redactor(secrets: readonly (string | null | undefined)[]): (text
   known.sort((a, b) => b.length - a.length);
   return (text) => known.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
 }
+
+const ORDINARY = /^(?:[a-z]{4,11}|\d{4,11})$/i;
+
+/**
+ * For a reply that is read as data. A key such as `llama`, `token` or `1234` also occurs by chance, in model names,
+ * metrics and token ids, so it is removed only where it is introduced as a key.
+ */
+export function dataRedactor(key: string | null): (text: string) => string {
+  if (key === null || !ORDINARY.test(key)) return redactor([key]);
+  const introduced = new RegExp(`((?:keys?|bearer|authorization|password|secret)\\W{1,8})${key}\\b`, "gi");
+  return (text) => text.replace(introduced, "$1[redacted]");
+}

@@ -41,8 +41,10 @@ export function completionReader(url: string, redact: Redact): BodyReader<Comple
   });
 
   return {
-    read(text, atMs) {
+    read(received, atMs) {
       nowMs = atMs;
+      // The parser would take a byte order mark for part of a field's name, and drop the first event.
+      const text = preamble === "" ? received.replace(/^\uFEFF/, "") : received;
       if (!sawEvent) preamble += text;
       pendingCharacters += text.length;
       if (pendingCharacters > MAX_REPLY_CHARACTERS)
@@ -69,6 +71,9 @@ export function completionReader(url: string, redact: Redact): BodyReader<Comple
         );
       }
       if (!builder.isFinished() && !(done && completion.chunks.length > 0)) throw cutShort();
+      // Usage comes after the finish reason. Some servers send no [DONE], but with neither the end is missing.
+      const hasEnding = done || isDocument || completion.promptTokens !== null || completion.fields.stop === true;
+      if (!hasEnding) throw cutShort();
       return completion;
     },
   };
