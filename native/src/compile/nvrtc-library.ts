@@ -6,7 +6,7 @@ import { findProgram } from "@lanegate/schema/host";
 import { addon } from "../addon/load.js";
 import { NativeError } from "../errors.js";
 
-export interface Nvrtc {
+interface Nvrtc {
   readonly version: string;
   /** Where `cuda_bf16.h` and its like were found. */
   readonly includeDirs: readonly string[];

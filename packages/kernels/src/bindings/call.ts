@@ -19,7 +19,7 @@ import type { BindingOptions } from "./types.js";
 const DEFAULT_KERNELS = { gather: "tuned", "gather-finalize": "tuned-finalize", "scale-add": "scale-add" } as const;
 const MAX_REMEMBERED_CALLS = 1024;
 
-export interface Call {
+interface Call {
   readonly builtin: BuiltinKernel;
   /** Runs the kernel with `out` as its first argument. */
   run(out: Uint16Array, inputs: readonly KernelArgument[]): void;

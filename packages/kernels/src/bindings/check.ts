@@ -7,7 +7,7 @@ const IS_TYPE = {
   Int32Array: types.isInt32Array,
 };
 
-export function refuse(message: string): never {
+function refuse(message: string): never {
   throw new NativeError("bad_argument", message);
 }
 

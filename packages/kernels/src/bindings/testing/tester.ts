@@ -3,7 +3,7 @@ import * as host from "@lanegate/fixtures";
 import { BUILTIN_KERNELS, type BuiltinOp, type GatherShape, type NativeBackend, type RowType } from "@lanegate/native";
 import { type BindingOptions, gather, gatherFinalize, scaleAdd } from "../index.js";
 
-export type Variant = Pick<BindingOptions, "kernel" | "parameters" | "threads">;
+type Variant = Pick<BindingOptions, "kernel" | "parameters" | "threads">;
 
 /** Widths that fit every vector, some, and none; more slots than a kernel takes at once; the smallest shape. */
 export const AWKWARD_SHAPES: readonly GatherShape[] = [
