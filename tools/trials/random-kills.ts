@@ -35,14 +35,22 @@ function reset(): void {
   cpSync(frozen, dir, { recursive: true });
 }
 
-/** How long the run took, if it ended before the kill. */
-async function runUntil(killAtMs: number): Promise<number | undefined> {
-  const startedMs = performance.now();
+/** Counted from a run's start, or from the moment that it spends the packet. */
+type Times = Record<"start" | "consumption", number>;
+
+/** Kills a run `afterMs` after `origin`. If it ends before that, this gives how long it took. */
+async function runUntil(origin: keyof Times, afterMs: number): Promise<Times | undefined> {
   const child = spawn(process.execPath, argvOf("run", dir), { env, stdio: "ignore" });
-  const timer = setTimeout(() => child.kill("SIGKILL"), killAtMs);
+  const at: Times = { start: performance.now(), consumption: Number.POSITIVE_INFINITY };
+  const watch = setInterval(() => {
+    const now = performance.now();
+    if (at.consumption > now && wholeLines().includes('"event":"consumed"')) at.consumption = now;
+    if (now >= at[origin] + afterMs) child.kill("SIGKILL");
+  }, 5);
   const [, signal] = await once(child, "exit");
-  clearTimeout(timer);
-  return signal === null ? performance.now() - startedMs : undefined;
+  clearInterval(watch);
+  const endMs = performance.now();
+  return signal === null ? { start: endMs - at.start, consumption: Math.max(0, endMs - at.consumption) } : undefined;
 }
 
 /** Every descendant of a coordinator inherits this trial's state directory. */
@@ -95,15 +103,16 @@ try {
   }
   reset();
   const tally = new Map<string, number>();
-  let runMs = 600_000;
+  let lengthsMs: Times = { start: 600_000, consumption: 600_000 };
   // A packet that a kill left unspent is run again, until it is spent. The first run only shows how long one takes.
   for (let kills = 0, draw = 0; kills < Number(flags.kills); draw++) {
     const share = draw === 0 ? 1 : Number.parseInt(sha256(`${flags.seed} ${draw}`).slice(0, 8), 16) / 2 ** 32;
     const before = wholeLines();
-    // A little past the end, so that the last moments are hit however the machine's load moves.
-    const endedMs = await runUntil(share * runMs * 1.1);
-    runMs = endedMs ?? runMs * 1.01;
-    if (endedMs !== undefined) {
+    // Every other kill falls after consumption. A little past the end, the last moments are hit whatever the load.
+    const origin = kills % 2 === 0 ? "start" : "consumption";
+    const ended = await runUntil(origin, share * lengthsMs[origin] * 1.1);
+    if (ended !== undefined) {
+      lengthsMs = ended;
       const { record } = await campaignStatus(dir);
       insist(record.candidate.measured, `a run that was not killed did not measure: ${record.headline}`);
       reset();
