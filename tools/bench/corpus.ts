@@ -8,7 +8,7 @@ import type { generateCorpus } from "@lanegate/fixtures";
 
 const CLI = fileURLToPath(new URL("../../apps/runner/dist/cli.js", import.meta.url));
 const LIBRARY = new URL("../../packages/fixtures/dist/index.js", import.meta.url).href;
-const REPORT_PEAK = `data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))`;
+const REPORT_USAGE = `data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))`;
 const ROUNDS = 3;
 
 const scratch = mkdtempSync(join(tmpdir(), "lanegate-bench-"));
@@ -48,26 +48,23 @@ async function speed(): Promise<void> {
   }
 }
 
-async function measure(label: string, args: string[]): Promise<void> {
-  let peakKib = Number.NaN;
-  const seconds = await secondsOf(() => {
-    peakKib = Number(
-      /peak (\d+)/.exec(run(process.execPath, ["--import", REPORT_PEAK, CLI, "fixtures", ...args]))?.[1],
-    );
-  });
-  console.log(`  ${label}: ${seconds.toFixed(1)} s, peak ${Math.round((peakKib * 1024) / 1e6)} MB`);
+function measure(label: string, args: string[]): void {
+  const stderr = run(process.execPath, ["--import", REPORT_USAGE, CLI, "fixtures", ...args]);
+  const usage: NodeJS.ResourceUsage = JSON.parse(stderr.slice(stderr.lastIndexOf("{")));
+  const cpuSeconds = (usage.userCPUTime + usage.systemCPUTime) / 1e6;
+  console.log(`  ${label}: ${cpuSeconds.toFixed(2)} s, peak ${Math.round((usage.maxRSS * 1024) / 1e6)} MB`);
 }
 
-async function memory(): Promise<void> {
-  console.log("Time and peak resident memory of one run");
+function memory(): void {
+  console.log("CPU time and peak resident memory of one run");
   for (const flags of [
     ["--recipe", "laguna-m8-v1"],
     ["--recipe", "hardened"],
     ["--epochs", "2880"],
   ]) {
     clear();
-    await measure(`generate ${flags.join(" ")}`, ["generate", ...flags, "--out", dir]);
-    await measure("  audit of it", ["audit", dir]);
+    measure(`generate ${flags.join(" ")}`, ["generate", ...flags, "--out", dir]);
+    measure("  audit of it", ["audit", dir]);
   }
 }
 
