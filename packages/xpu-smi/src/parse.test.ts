@@ -150,6 +150,9 @@ describe("units, options and leftovers", () => {
   it("reads CSV as a spreadsheet saves it", () => {
     const dump = "DEVICEID\tTIMESTAMP\tGPU POWER (W)\tGPU FREQUENCY (MHZ)\n0\t10:00:00.000\t43.7\t\n";
     expect(parse(dump).rows).toMatchObject([{ deviceId: 0, powerWatts: 43.7, frequencyMHz: null }]);
+    expect(parse("INDEX,POWER.DRAW (W),Run name,\n0,43.7,warm,\n").rows).toMatchObject([
+      { deviceId: 0, powerWatts: 43.7, extra: { "Run name": "warm" } },
+    ]);
     expect(parse("device id;device name;\n0;A310;\n;;\n").devices).toMatchObject([{ deviceId: 0, name: "A310" }]);
   });
 
@@ -157,6 +160,61 @@ describe("units, options and leftovers", () => {
     const paste = `$ xpu-smi -v\nCLI:\n    Version: 1.3.1.20250101\n$ xpu-smi ps -j\n${ps}`;
     expect(parsePs(paste)).toMatchObject({ processes: [{ pid: 8 }], warnings: [{ code: "further_output", line: 2 }] });
     expect(parseVersion(paste).version).toBe("1.3.1");
+  });
+
+  it("parts any two answers that follow each other with no prompt", () => {
+    const tables = SAMPLES.filter(({ text }) => !/^[{[]/.test(text));
+    const withTitles = new Map(tables.toReversed().map((sample) => [sample.facts.kind, sample]));
+    for (const first of SAMPLES) {
+      for (const second of [...withTitles.values()].filter(({ facts }) => facts.kind !== first.facts.kind)) {
+        const [both, name] = [`${first.text}\n${second.text}`, `${first.name}, then ${second.name}`];
+        const warnings = [expect.objectContaining({ code: "further_output" })];
+        expect(parse(both), name).toEqual({ ...parse(first.text), warnings });
+        expect(typedParserOf(second.facts.kind)(both), name).toEqual({ ...parse(second.text), warnings });
+      }
+    }
+    expect(parsePs(json({ device_id: 0, device_level: [] }) + ps).processes).toMatchObject([{ pid: 8 }]);
+  });
+
+  it("keeps unknown keys beside a list", () => {
+    expect(parse(json({ device_util_by_proc_list: [], partial: true })).extra).toEqual({ partial: true });
+    expect(parse(json({ count: 1, device_list: [{ device_name: "B70" }] })).extra).toEqual({ count: 1 });
+  });
+
+  it("does not take a command for discovery because it names its device", () => {
+    expect(parse(json({ device_id: 0, device_name: "B70", tile_config_data: [] })).kind).toBe("config");
+  });
+
+  it("reads JSON with a library's words inside it, or a prompt right behind it", () => {
+    const mixed = ps.replace('"mem_size": 3,', '"mem_size": 3,\nlibva info: VA-API version 1.22');
+    expect(parse(mixed)).toEqual({ ...parse(ps), warnings: [expect.objectContaining({ code: "ignored_line" })] });
+    for (const tail of ["me@box:~$ ", "me@box:~$ xpu-smi ps"]) expect(parse(ps.trimEnd() + tail)).toEqual(parse(ps));
+  });
+
+  it("gives no figure from a row that was cut short", () => {
+    expect(parse("| Device ID | 0 |\n| GPU Power (W) | 15 |\n| GPU Memory Used (MiB) | 26")).toMatchObject({
+      devices: [{ powerWatts: 15, memoryUsedBytes: null }],
+      warnings: [{ code: "ragged_row", line: 3 }],
+    });
+  });
+
+  it("tells a torn row of ps from the words after the table", () => {
+    const header = "PID  Command  DeviceID  SHR  MEM\n";
+    expect(parse(`${header}exit=0\n`)).toMatchObject({ processes: [], warnings: [{ code: "ignored_line" }] });
+    expect(parse(`${header}7  a  0  0  1\n12  python  0`).warnings).toMatchObject([{ code: "ragged_row" }]);
+  });
+
+  it("reads a list that wraps without its comma, and a unit after two spaces", () => {
+    const config = [
+      "| Device Type | Device ID/Tile ID | Configuration |",
+      "| GPU | 0/0 | GPU Max Frequency(MHz): 900.0 |",
+      "| | | Valid Options: 600,700 |",
+      "| | | 800, |",
+      "| | | 900 |",
+    ];
+    expect(parse(config.join("\n")).devices[0].tiles[0].frequencyOptionsMHz).toEqual([600, 700, 800, 900]);
+    const health = "| 3. GPU Power | Status: Ok |\n| | Throttle Threshold: 75  watts |";
+    expect(parse(health).devices[0].power.throttleThreshold).toBe(75);
   });
 
   it("joins the documents of a loop over devices", () => {

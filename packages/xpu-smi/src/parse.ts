@@ -11,7 +11,7 @@ import { type Topology, topologyReader } from "./commands/topology.js";
 import { type TopologyMatrix, topologyMatrixReader } from "./commands/topology-matrix.js";
 import { type Version, versionReader } from "./commands/version.js";
 import type { Input } from "./input/decode.js";
-import type { Parsed, ParseOptions, Reader } from "./reader.js";
+import type { AnyReader, Parsed, ParseOptions } from "./reader.js";
 import { readFirstAnswer } from "./recognise.js";
 
 /** Any command's result. `kind` tells which. */
@@ -33,16 +33,11 @@ export type Output =
 /** Throws an `XpuSmiError` for anything but an answer. */
 export type Parser<Result> = (input: Input, options?: ParseOptions) => Result;
 
-function parserOf<Result extends Parsed<string>>(...readers: Reader<Parsed<string>>[]): Parser<Result> {
-  return (input, options = {}) => readFirstAnswer(input, readers, options) as Result;
-}
-
-/** Recognises the command, the version and the format by itself. */
-export const parse = parserOf<Output>(
+// `discovery` is known by keys such as a device's name, which any command's JSON may gain, so it is asked last.
+const READERS: AnyReader[] = [
   psReader,
   dumpReader,
   queryGpuReader,
-  discoveryReader,
   healthReader,
   statsReader,
   topologyReader,
@@ -52,7 +47,15 @@ export const parse = parserOf<Output>(
   versionReader,
   summaryReader,
   listGpusReader,
-);
+  discoveryReader,
+];
+
+function parserOf<Result extends Parsed<string>>(...wanted: AnyReader[]): Parser<Result> {
+  return (input, options = {}) => readFirstAnswer(input, { wanted, all: READERS }, options) as Result;
+}
+
+/** Recognises the command, the version and the format by itself. */
+export const parse = parserOf<Output>(...READERS);
 
 export const parseConfig = parserOf<Config>(configReader);
 export const parseDiag = parserOf<Diag>(diagReader);

@@ -21,6 +21,8 @@ export interface Parsed<Kind extends string> {
   readonly format: "json" | "text";
   readonly warnings: Warning[];
   readonly assumptions: Assumption[];
+  /** Unknown keys that belong to no one device or row. */
+  readonly extra: JsonObject;
 }
 
 export interface Context {
@@ -46,7 +48,9 @@ export interface Reader<Result extends Parsed<string>> {
   };
 }
 
-export type Body<Result> = Omit<Result, keyof Parsed<string>>;
+export type AnyReader = Reader<Parsed<string>>;
+
+export type Body<Result> = Omit<Result, keyof Parsed<string>> & { readonly extra?: JsonObject };
 
 export function ignoreLine(line: Line, context: Context): void {
   context.warn({ code: "ignored_line", message: excerpt(line.text), line: line.number });

@@ -1,29 +1,36 @@
+import { splitAnswers } from "./answers.js";
 import { excerpt, unrecognisedShape, type Warning, XpuSmiError } from "./errors.js";
 import { decode, type Input } from "./input/decode.js";
 import { isObject, type Json, type JsonObject, objectList, readDocuments, startsJson } from "./input/json.js";
 import { type Line, splitPaste } from "./input/lines.js";
-import type { Assumption, Context, Parsed, ParseOptions, Reader } from "./reader.js";
+import type { AnyReader, Assumption, Context, Parsed, ParseOptions } from "./reader.js";
 import { kindOfColumns } from "./samples/rows.js";
 import { count } from "./values/values.js";
 
 /** Longer output can only be a `dump`, which streams. */
 export const MAX_INPUT_LENGTH = 32 * 1024 * 1024;
 
-type AnyReader = Reader<Parsed<string>>;
+/** The keys under which a document lists its devices, rows or links. */
+const LIST_KEYS = ["device_list", "device_util_by_proc_list", "topo_list", "headers", "matrix"];
 
-/** The first answer in a paste that one of `readers` understands. If there is none, the most telling error. */
-export function readFirstAnswer(input: Input, readers: readonly AnyReader[], options: ParseOptions): Parsed<string> {
+/** The first answer in a paste that one of the `wanted` readers understands. If there is none, the most telling error. */
+export function readFirstAnswer(
+  input: Input,
+  readers: Record<"wanted" | "all", readonly AnyReader[]>,
+  options: ParseOptions,
+): Parsed<string> {
   if (input.length > MAX_INPUT_LENGTH) {
     throw new XpuSmiError("too_large", "the input is larger than 32 MiB; read a long dump as a stream");
   }
-  const { sections, remarks } = splitPaste(decode(input));
+  const { sections: prompted, remarks } = splitPaste(decode(input));
+  const sections = prompted.flatMap((lines) => splitAnswers(lines, readers.all));
   let failure: XpuSmiError | undefined;
   for (const lines of sections) {
     const warnings: Warning[] = [];
     const assumptions: Assumption[] = [];
     const context: Context = { options, warn: (it) => warnings.push(it), assume: (it) => assumptions.push(it) };
     try {
-      const answer = readSection(lines, readers, context);
+      const answer = readSection(lines, readers.wanted, context);
       const others = sections.filter((other) => other !== lines).map(furtherOutput);
       const all = [...remarks, ...warnings, ...others].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
       return { ...answer, warnings: all, assumptions };
@@ -51,10 +58,15 @@ function withRemarks(failure: XpuSmiError, remarks: Warning[]): XpuSmiError {
   return new XpuSmiError("tool_error", message, { cause: failure, expectedKeys, seenKeys });
 }
 
-type Answer = Pick<Parsed<string>, "kind" | "format">;
+type Answer = Pick<Parsed<string>, "kind" | "format" | "extra">;
 
 function readSection(lines: Line[], readers: readonly AnyReader[], context: Context): Answer {
-  const readText = ({ kind, text }: AnyReader): Answer => ({ kind, format: "text", ...text.read(lines, context) });
+  const readText = ({ kind, text }: AnyReader): Answer => ({
+    kind,
+    format: "text",
+    extra: {},
+    ...text.read(lines, context),
+  });
   const headerless = context.options.columns && (kindOfColumns(context.options.columns) ?? "query-gpu");
   for (const line of lines) {
     if (/^Usage:/.test(line.flat)) throw new XpuSmiError("usage", `xpu-smi printed its help: ${excerpt(line.flat)}`);
@@ -71,7 +83,9 @@ function readJson(documents: Json[], readers: readonly AnyReader[], context: Con
   const [document] = documents;
   if (document === null) throw new XpuSmiError("no_devices", "xpu-smi printed a bare null: it found no devices");
   const entries = documents.flatMap(entriesOf);
-  const [first = {}] = entries;
+  const isTelling = (entry: JsonObject): boolean =>
+    typeof entry.error === "string" || readers.some(({ json }) => json?.matches(entry));
+  const first = entries.find(isTelling) ?? entries[0] ?? {};
   if (typeof first.error === "string") {
     const errno = typeof first.errno === "number" ? first.errno : count(first.errno);
     const suffix = errno === null ? "" : ` (errno ${errno})`;
@@ -89,7 +103,14 @@ function readJson(documents: Json[], readers: readonly AnyReader[], context: Con
     context.warn({ code, message: excerpt(JSON.stringify(entry)), line: null });
     return false;
   });
-  return { kind, format: "json", ...json.read(ours, context) };
+  return { kind, format: "json", extra: keysBesideList(document), ...json.read(ours, context) };
+}
+
+function keysBesideList(document: Json | undefined): JsonObject {
+  if (!isObject(document)) return {};
+  if (isObject(document.payload)) return keysBesideList(document.payload);
+  if (!LIST_KEYS.some((key) => key in document)) return {};
+  return Object.fromEntries(Object.entries(document).filter(([key]) => !LIST_KEYS.includes(key)));
 }
 
 /** The objects in a document: several devices come in a list, and a saved capture may sit in a `payload`. */

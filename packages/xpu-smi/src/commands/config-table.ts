@@ -69,7 +69,7 @@ function readBlocks(lines: Line[], context: Context): Block[] {
     const [rows, row] = [blocks.at(-1)?.rows, labelled(cell)];
     const last = rows?.at(-1);
     if (rows && row) rows.push(row);
-    else if (last && /^[\d, ]+$/.test(cell)) last[1] += ` ${cell}`;
+    else if (last && /^[\d, ]+$/.test(cell)) last[1] += `, ${cell}`;
     else ignoreLine(line, context);
   }
   return blocks;

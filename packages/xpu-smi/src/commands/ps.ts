@@ -27,6 +27,8 @@ export interface Ps extends Parsed<"ps"> {
 
 const LIST_KEY = "device_util_by_proc_list";
 const HEADER = /^PID\s+Command\s+Device ?ID\s+SHR\s+MEM$/;
+// A row that was cut, or whose name holds a line break. Anything else is a prompt or a script's own words.
+const PART_OF_ROW = /^\d|\d\s+\d+$/;
 const ENGINE_BITS = ["other", "compute", "3d", "media", "copy", "render"];
 
 export const psReader: Reader<Ps> = {
@@ -106,8 +108,10 @@ function readTable(lines: Line[], idWidth: number, context: Context): JsonObject
     if (HEADER.test(line.flat)) continue;
     const row = at > start ? readLine(line, idWidth) : null;
     if (row) rows.push(row);
-    else ignoreLine(line, context);
-    if (!row && at > start) unread ??= line;
+    else if (at > start && PART_OF_ROW.test(line.flat)) {
+      context.warn({ code: "ragged_row", message: `not a whole row: ${excerpt(line.flat)}`, line: line.number });
+      unread ??= line;
+    } else ignoreLine(line, context);
   }
   if (rows.length > 0 || unread === undefined) return rows;
   throw new XpuSmiError("malformed", `line ${unread.number} is no row of ps: ${excerpt(unread.text)}`);

@@ -8,7 +8,7 @@ export interface Stats extends Parsed<"stats"> {
   readonly devices: DeviceStats[];
 }
 
-const MARKS = ["device_level", "tile_level", "device_index"];
+const MARKS = ["device_level", "tile_level", "engine_util", "device_index"];
 
 export const statsReader: Reader<Stats> = {
   kind: "stats",

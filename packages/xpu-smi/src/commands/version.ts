@@ -1,6 +1,5 @@
 import { unrecognisedShape } from "../errors.js";
 import { labelled } from "../input/cells.js";
-import type { JsonObject } from "../input/json.js";
 import { ignoreLine, type Parsed, type Reader } from "../reader.js";
 import { type Entry, Fields } from "../values/fields.js";
 import { text } from "../values/values.js";
@@ -16,7 +15,6 @@ export interface Version extends Parsed<"version"> {
   readonly serviceVersion: string | null;
   readonly serviceBuildId: string | null;
   readonly levelZeroVersion: string | null;
-  readonly extra: JsonObject;
 }
 
 export const versionReader: Reader<Version> = {

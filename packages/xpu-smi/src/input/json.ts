@@ -32,26 +32,36 @@ export function readDocuments(lines: readonly Line[], context: Context): Json[] 
       at += 1;
       continue;
     }
-    const { text, next } = balancedText(lines, at);
+    const { text, next } = balancedText(lines, at, context);
     at = next;
     try {
       documents.push(JSON.parse(text) as Json);
     } catch (cause) {
       const message = `the JSON that starts on line ${line.number} is broken or cut short`;
       if (documents.length === 0)
-        throw new XpuSmiError("malformed", `${message}: ${(cause as Error).message}`, { cause });
+        throw new XpuSmiError("malformed", `${message}: ${(cause as Error).message.replace(/\s+/g, " ")}`, { cause });
       context.warn({ code: "ragged_row", message, line: line.number });
     }
   }
   return documents;
 }
 
+/** A line that a driver or a library wrote to stderr while the document was being printed. */
+function isProse(flat: string): boolean {
+  return /^\[?(?!(?:true|false|null)\b)[A-Za-z/(*]/.test(flat) && !/":|[,{[]$/.test(flat);
+}
+
 /** Text up to the bracket that closes the document, without what follows on that line: a prompt, at times. */
-function balancedText(lines: readonly Line[], first: number): { text: string; next: number } {
+function balancedText(lines: readonly Line[], first: number, context: Context): { text: string; next: number } {
   const parts: string[] = [];
   let depth = 0;
   for (let at = first; at < lines.length; at += 1) {
-    const { flat } = lines[at] as Line;
+    const line = lines[at] as Line;
+    const { flat } = line;
+    if (at > first && isProse(flat)) {
+      ignoreLine(line, context);
+      continue;
+    }
     let quoted = false;
     for (let index = 0; index < flat.length; index += 1) {
       const character = flat[index];
@@ -62,7 +72,7 @@ function balancedText(lines: readonly Line[], first: number): { text: string; ne
       else if (character === "}" || character === "]") depth -= 1;
       if (depth > MAX_DEPTH) throw new XpuSmiError("too_large", `the JSON nests deeper than ${MAX_DEPTH} levels`);
       if (depth > 0) continue;
-      return { text: [...parts, index === 0 ? flat : flat.slice(0, index + 1)].join("\n"), next: at + 1 };
+      return { text: [...parts, flat === "null" ? flat : flat.slice(0, index + 1)].join("\n"), next: at + 1 };
     }
     parts.push(flat);
   }

@@ -27,7 +27,7 @@ const COMMAND =
   /^(?:[^$#%>❯➜"|]*[$#%>❯➜][^"|]*?\s?|\+ |sudo |[\w~./-]*\/)?\b(?:xpu-smi|xpumcli)(?:\.exe)?(?: [-a-z]|$)/;
 const COMMENT = /^(?:[$#❯➜](?: |$)|\[sudo\] )/;
 const TOOL_ERROR =
-  /^\[(?:error|critical|fatal)\]|^error:|^\[\d{4}-[^\]]*\] \[(?:error|critical)\]|^Sysman driver init|^Not supported|^Run with --help|^Segmentation fault|^Aborted|: (?:error while loading shared|symbol lookup error|command not found|not yet implemented)/i;
+  /^\[(?:error|critical|fatal)\]|^error:|^\[\d{4}-[^\]]*\] \[(?:error|critical)\]|^Sysman driver init|^Not supported|^The following arguments? w|^Run with --help|^Segmentation fault|^Aborted|: (?:error while loading shared|symbol lookup error|command not found|not yet implemented)/i;
 const TOOL_MESSAGE = /^\[(?:info|warn|warning|debug|trace|\d{4}-[^\]]*)\]|^(?:MESA: )?warning:/i;
 
 export function sortLine(raw: string, number: number): Sorted {
@@ -35,7 +35,7 @@ export function sortLine(raw: string, number: number): Sorted {
   const trimmed = text.trimStart();
   // The marks of these lines stand at their start; looking no further keeps the time linear.
   const head = trimmed.slice(0, 240);
-  const isRow = /^(?:\d+[ ,:]|["|{])/.test(head);
+  const isRow = /^(?:\d+[ ,:]|["|{}\]])/.test(head);
   if (!isRow) {
     if (TOOL_ERROR.test(head)) return remark("tool_error", trimmed, number);
     if (TOOL_MESSAGE.test(head)) return remark("tool_message", trimmed, number);
@@ -54,11 +54,23 @@ function remark(code: Warning["code"], text: string, line: number): Sorted {
 export function splitPaste(text: string): { sections: Line[][]; remarks: Warning[] } {
   const sections: Line[][] = [[]];
   const remarks: Warning[] = [];
-  for (const [at, raw] of text.split(LINE_END).entries()) {
+  const raws = text.split(LINE_END);
+  for (const [at, raw] of raws.entries()) {
     const sorted = sortLine(raw, at + 1);
     if (sorted.type === "content") sections.at(-1)?.push(sorted.line);
     else if (sorted.type === "remark") remarks.push(sorted.warning);
     else if (sorted.type === "prompt") sections.push([]);
   }
+  for (const lines of sections) {
+    const torn = endsTorn(lines, raws) && lines.pop();
+    if (torn) remarks.push({ code: "ragged_row", message: `cut short: ${excerpt(torn.flat)}`, line: torn.number });
+  }
   return { sections: sections.filter((lines) => lines.length > 0), remarks };
+}
+
+/** A last row that lacks the closing border of the one above, and any rule below, may have lost digits too. */
+function endsTorn(lines: Line[], raws: string[]): boolean {
+  if (raws[lines.at(-1)?.number ?? 0]?.includes("---")) return false;
+  const [above, last] = lines.slice(-2).map(({ text }) => text.trimStart());
+  return above?.endsWith("|") === true && last?.startsWith("|") === true && !last.endsWith("|");
 }

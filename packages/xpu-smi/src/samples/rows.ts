@@ -9,6 +9,7 @@ import { isKnownColumn, isThrottleColumn, type Sample, sampleMaker } from "./col
 export type SampleKind = "dump" | "query-gpu";
 
 const FIELD = /^[a-z][a-z0-9_.]*(?: \([^()]*\))?$/;
+const LABEL = /^[a-z][\w .-]*(?:\([^()]*\))?$/i;
 // Fields of --query-gpu that we keep as printed, and that still show whose header this is.
 const OTHER_FIELD = /^(?:vbios_version$|(?:pci|pcie|clocks|power|ecc)\.)/;
 const TIME = /^"?(?:[\d/-]{10}[T ])?\d\d?:\d\d:\d\d/;
@@ -21,10 +22,14 @@ function headerCells(flat: string): string[] {
 
 export function kindOfColumns(cells: readonly string[]): SampleKind | null {
   if (["timestamp", "deviceid"].every((key) => cells.some((cell) => keyOf(cell) === key))) return "dump";
-  const isQuery = cells.every((cell) => FIELD.test(cell));
-  const isTelling = (cell: string): boolean =>
-    OTHER_FIELD.test(cell) || (isKnownColumn(cell) && /[._]|^index$/.test(cell));
-  return isQuery && cells.length > 0 && (cells.some(isTelling) || cells.every(isKnownColumn)) ? "query-gpu" : null;
+  const labels = cells.filter((cell) => cell !== "");
+  const telling = labels.filter(
+    (cell) => OTHER_FIELD.test(cell) || (isKnownColumn(cell) && /[._]|^index$/i.test(cell)),
+  );
+  const isAsPrinted = labels.every((cell) => FIELD.test(cell)) && (telling.length > 0 || labels.every(isKnownColumn));
+  // A logger or a spreadsheet may have added a column, or changed the case of letters.
+  const isEdited = labels.every((cell) => LABEL.test(cell)) && 2 * telling.length > labels.length;
+  return labels.length > 0 && (isAsPrinted || isEdited) ? "query-gpu" : null;
 }
 
 export function kindOfHeader({ flat }: Line): SampleKind | null {

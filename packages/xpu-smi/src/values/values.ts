@@ -7,7 +7,7 @@ export const KIB = 1024;
 export const MIB = 1024 * KIB;
 
 const MISSING = /^(?:|n\/a|unknown|none|not detected|not supported|-1|-?nan)$/i;
-const NUMBER = /^(-?\d{1,20}(?:\.\d{0,30})?(?:e[-+]?\d{1,2})?) ?([a-z%°][a-z/ ]{0,20})?$/i;
+const NUMBER = /^(-?\d{1,20}(?:\.\d{0,30})?(?:e[-+]?\d{1,2})?) {0,9}([a-z%°][a-z/ ]{0,20})?$/i;
 // Nearly every cell of a long dump is one of these.
 const PLAIN_NUMBER = /^\d{1,20}(?:\.\d+)?$/;
 const BYTES_PER_UNIT = new Map([
