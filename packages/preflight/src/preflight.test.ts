@@ -114,6 +114,12 @@ describe("xpu-smi", () => {
     ["an unknown shape", "unknown_shape", (it) => it.prints("ps", { process_list: [] })],
     ["rows without a pid", "unknown_shape", (it) => it.prints("ps", { device_util_by_proc_list: [{ pid: 1 }] })],
     ["a row of an unlisted card", "unknown_shape", (it) => it.prints("ps", psWithSelf(psRow(7, 9, "x", 1)))],
+    [
+      "a table with a row that is not understood",
+      "unknown_shape",
+      (it) =>
+        it.prints("ps", 'PID  Command  DeviceID  SHR  MEM\n"SELF"  xpu-smi  0  0  2780\n?  python  0  N/A  N/A\n'),
+    ],
     ["no output", "unknown_shape", (it) => it.prints("ps", "")],
     ["output cut short", "unknown_shape", (it) => it.prints("ps", JSON.stringify(psWithSelf()).slice(0, 200))],
     ["endless output", "unknown_shape", (it) => it.does("ps", "head -c 5000000 /dev/zero")],

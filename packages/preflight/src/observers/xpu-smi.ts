@@ -56,8 +56,10 @@ export const xpuSmi: Observer = {
 function read<Result extends Output>(answer: Answer, parser: Parser<Result>, version?: string | null): Result {
   try {
     const result = parser(answer.stdout, { version: version ?? undefined });
-    const unread = result.warnings.find(({ code }) => code === "ragged_row" || code === "further_output");
-    if (unread) throw answer.fault("unknown_shape", `printed more than one answer: ${unread.message}`);
+    // Among the lines of a table, one that was passed over could be a process.
+    const losses = ["ragged_row", "further_output", result.kind === "ps" && result.format === "text" && "ignored_line"];
+    const unread = result.warnings.find(({ code }) => losses.includes(code));
+    if (unread) throw answer.fault("unknown_shape", `printed something that was not read: ${unread.message}`);
     return result;
   } catch (error) {
     if (!(error instanceof XpuSmiError)) throw error;
