@@ -17,3 +17,9 @@ export const kernelDeviceSchema = z.object({
   graphs: z.boolean(),
 });
 export type KernelDevice = z.infer<typeof kernelDeviceSchema>;
+
+/** The UUID as the vendor's tools write it. */
+export function vendorUuid({ uuid, vendor }: KernelDevice): string | null {
+  const dashed = uuid?.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-") ?? null;
+  return dashed !== null && vendor === "nvidia" ? `GPU-${dashed}` : dashed;
+}

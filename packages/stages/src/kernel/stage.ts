@@ -20,6 +20,7 @@ import {
   kernelObservationsSchema,
   kernelPlanSchema,
   LanegateError,
+  vendorUuid,
 } from "@lanegate/schema";
 
 /** Stage 0 and Phase A: is the candidate kernel exact, and is it faster? */
@@ -66,12 +67,11 @@ export function laneOptionsOf(context: StageContext): LaneOptions & { readonly b
 }
 
 function campaignCardOf({ id, candidate: { device } }: KernelPlan["cards"][number]): CampaignCard {
-  const { name, pci, uuid } = device;
+  const { name, pci } = device;
   if (device.kind === "cpu")
     return { id: id === "0" ? "cpu" : `cpu:${id}`, kind: "cpu", name, pci_address: null, uuid: null };
-  const dashed = uuid?.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-") ?? null;
-  const written = dashed !== null && device.vendor === "nvidia" ? `GPU-${dashed}` : dashed;
-  return { id: pci ?? written ?? id, kind: device.vendor, name, pci_address: pci, uuid: written };
+  const uuid = vendorUuid(device);
+  return { id: pci ?? uuid ?? id, kind: device.vendor, name, pci_address: pci, uuid };
 }
 
 async function keepOutput(card: CardObservation, evidenceDir: string): Promise<void> {

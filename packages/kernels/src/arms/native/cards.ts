@@ -1,9 +1,9 @@
 import type { NativeBackend } from "@lanegate/native";
-import { type KernelDevice, kernelDeviceSchema } from "@lanegate/schema";
+import { kernelDeviceSchema, vendorUuid } from "@lanegate/schema";
 import { z } from "zod";
 import type { Card, LaneContext } from "../backend.js";
 import { numberingEnv, pickCards } from "../pick.js";
-import { type NativeCard, nativeCardSchema } from "./messages.js";
+import { nativeCardSchema } from "./messages.js";
 import { nodeWorkerArgv, query } from "./query.js";
 
 const listedSchema = z.array(z.object({ card: nativeCardSchema, device: kernelDeviceSchema }));
@@ -27,14 +27,10 @@ export async function nativeCards(
 
 function hideOthers({ card, device }: Listed, listed: readonly Listed[]): Record<string, string> {
   if (device.kind !== "gpu") return {};
-  if (device.vendor === "nvidia" && card.uuid !== null) return { CUDA_VISIBLE_DEVICES: nvidiaName(card, device) };
+  const uuid = card.backend === "cuda" ? card.uuid : vendorUuid(device);
+  if (device.vendor === "nvidia" && uuid !== null) return { CUDA_VISIBLE_DEVICES: uuid };
   if (device.vendor !== "intel" || (card.uuid ?? card.pci) === null) return {};
   const intel = listed.filter((each) => each.device.vendor === "intel" && each.device.kind === "gpu");
   const place = intel.findIndex((each) => each.card.index === card.index);
   return { ZE_AFFINITY_MASK: process.env.ZE_AFFINITY_MASK?.split(",")[place] || String(place) };
-}
-
-function nvidiaName(card: NativeCard, { uuid }: KernelDevice): string {
-  if (card.backend === "cuda") return String(card.uuid);
-  return `GPU-${String(uuid).replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-")}`;
 }
