@@ -7,6 +7,7 @@ from importlib import metadata, util
 from pathlib import Path
 
 import torch
+import torch._inductor.config
 from timing import Arm, Timer, fastest_timer
 from torch_arms import torch_arms
 from workload import Call, Case, load_calls, placeholder_calls, read
@@ -15,6 +16,8 @@ from workload import Call, Case, load_calls, placeholder_calls, read
 def arms_of(case: Case, calls: list[Call]) -> list[Arm]:
     if case.threads is not None:
         torch.set_num_threads(case.threads)
+        # Only as a setting is the count part of the key of the compiler's cache, whose code has it built in.
+        torch._inductor.config.cpp.threads = case.threads
         return list(torch_arms(case, calls))
     from triton_arms import triton_arms
 
