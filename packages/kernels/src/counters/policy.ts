@@ -25,7 +25,7 @@ export const POLICIES: Record<CardFamily, Policy> = {
   },
   nvidia: {
     profiler: "ncu",
-    // It replays each launch several times, and its byte counts barely vary.
+    // It replays each launch several times, and a PyTorch arm may make dozens in a call.
     calls: 4,
     mandatory: ["calls", "launches", "geometry", "spills", "valid_samples", "memory_bytes", "cache_bytes"],
     reported: ["registers", ...SHARES],
