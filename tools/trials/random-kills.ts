@@ -1,6 +1,6 @@
 // Kills `lanegate run` with SIGKILL at random moments of a real kernel campaign, and checks what each kill leaves.
 // It needs Linux, a C compiler and a build.
-//   npx tsx tools/trials/random-kills.ts [--kills 200] [--seed 1]
+//   npx tsx tools/trials/random-kills.ts [--kills 200] [--seed 1] [--after-consumption]
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
@@ -16,7 +16,11 @@ import { writeMarkedLane } from "./marked-lane.js";
 
 const CLI = join(ROOT, "apps/runner/dist/cli.js");
 const { values: flags } = parseArgs({
-  options: { kills: { type: "string", default: "200" }, seed: { type: "string", default: "1" } },
+  options: {
+    kills: { type: "string", default: "200" },
+    seed: { type: "string", default: "1" },
+    "after-consumption": { type: "boolean" },
+  },
 });
 
 const home = mkdtempSync(join(tmpdir(), "lanegate-kills-"));
@@ -65,7 +69,10 @@ function survivors(): string[] {
   return readdirSync("/proc").filter((name) => /^\d+$/.test(name) && isOurs(name));
 }
 
-const wholeLines = (): string => readFileSync(join(dir, "journal.jsonl"), "utf8").replace(/[^\n]*$/, "");
+function wholeLines(): string {
+  const text = readFileSync(join(dir, "journal.jsonl"), "utf8");
+  return text.slice(0, text.lastIndexOf("\n") + 1);
+}
 
 function insist(holds: boolean, fault: string): void {
   if (!holds) throw new Error(fault);
@@ -103,13 +110,14 @@ try {
   }
   reset();
   const tally = new Map<string, number>();
+  const origin = flags["after-consumption"] ? "consumption" : "start";
   let lengthsMs: Times = { start: 600_000, consumption: 600_000 };
   // A packet that a kill left unspent is run again, until it is spent. The first run only shows how long one takes.
   for (let kills = 0, draw = 0; kills < Number(flags.kills); draw++) {
     const share = draw === 0 ? 1 : Number.parseInt(sha256(`${flags.seed} ${draw}`).slice(0, 8), 16) / 2 ** 32;
     const before = wholeLines();
-    // Every other kill falls after consumption. A little past the end, the last moments are hit whatever the load.
-    const origin = kills % 2 === 0 ? "start" : "consumption";
+    // A little past the end, so that the last moments are hit however the machine's load moves.
+    lengthsMs[origin] *= 1.01;
     const ended = await runUntil(origin, share * lengthsMs[origin] * 1.1);
     if (ended !== undefined) {
       lengthsMs = ended;

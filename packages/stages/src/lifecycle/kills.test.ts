@@ -12,7 +12,8 @@ const TIME_LIMIT_MS = 900_000;
 
 function wholeLines(lane: FakeLane): string {
   const path = join(lane.dir, "journal.jsonl");
-  return existsSync(path) ? readFileSync(path, "utf8").replace(/[^\n]*$/, "") : "";
+  const text = existsSync(path) ? readFileSync(path, "utf8") : "";
+  return text.slice(0, text.lastIndexOf("\n") + 1);
 }
 
 /** Whatever happened, `status` must classify it, and the campaign must go on to exactly one load, or have spent it. */
