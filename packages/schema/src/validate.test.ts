@@ -54,6 +54,15 @@ describeWithShared("the labs' records", () => {
   ])("in %s, %s = %j is a fault at %s", (name, path, value, faultPath) => {
     expect(faultPaths(changed(name, path, value))).toContain(faultPath);
   });
+
+  it.each([
+    ["2026-07-24 05:04:30.123456-04:00", []],
+    ["2026-07-24T05:04:30-0400", []],
+    ["2026-07-24T05:04:30", ["execution.observed_local"]],
+    ["2026-02-30T05:04:30-04:00", ["execution.observed_local"]],
+  ])("the time %s has the faults %j", (time, faults) => {
+    expect(faultPaths(changed("lost", "execution.observed_local", time))).toEqual(faults);
+  });
 });
 
 it.each([null, [], "text", { other: 1 }])("says what it expected of %j", (value) => {

@@ -32,8 +32,17 @@ const authorizationSchema = z.looseObject({
   retry_authorized: z.boolean(),
 });
 
+const isoTimeSchema = z.iso.datetime({ offset: true });
+// Python's `str` puts a space for the T, and `%z` leaves the colon out of the offset.
+const localTimeSchema = z
+  .string()
+  .refine(
+    (time) => isoTimeSchema.safeParse(time.replace(" ", "T").replace(/([+-]\d\d)(\d\d)$/, "$1:$2")).success,
+    "expected a time with its offset, such as 2026-07-24T05:04:30-04:00",
+  );
+
 const executionSchema = z.looseObject({
-  observed_local: z.iso.datetime({ offset: true }),
+  observed_local: localTimeSchema,
   discovery_probes_completed: countSchema.optional(),
   strict_idle_samples_completed: countSchema.optional(),
   campaign_root_created: z.boolean(),
