@@ -34,6 +34,7 @@ export type Checked<T> = { readonly value: T; readonly faults?: undefined } | { 
 /** Parses `value`, or lists its faults in a user's words. */
 export function checkValue<Schema extends z.ZodType>(schema: Schema, value: unknown): Checked<z.output<Schema>> {
   const result = schema.safeParse(value, {
+    reportInput: true,
     error: (issue) => {
       if (issue.input === undefined) return "is missing";
       if (issue.code !== "unrecognized_keys") return undefined;
@@ -62,7 +63,20 @@ function faultsOf(issue: z.core.$ZodIssue, base: Path): Fault[] {
     const [best] = meant.sort((a, b) => a.length - b.length);
     if (best !== undefined) return best.flatMap((inner) => faultsOf(inner, path));
   }
-  return [{ path, message: issue.message.replace(/^Invalid (input|option): /, "") }];
+  return [{ path, message: issue.message.replace(/^Invalid (input|option): /, "") + remedyOf(issue) }];
+}
+
+/** For the slips that look right on the screen. The value is never quoted, since it may be a key. */
+function remedyOf(issue: z.core.$ZodIssue): string {
+  const { input } = issue;
+  if (issue.code === "invalid_value" && typeof input === "string") {
+    const words = issue.values.filter((value) => typeof value === "string");
+    return didYouMean(input.normalize("NFKC").trim(), words);
+  }
+  if (issue.code !== "invalid_type") return "";
+  if (issue.expected === "string" && typeof input === "number") return "; put it in quotes";
+  const isQuotedNumber = typeof input === "string" && /^-?\d+(\.\d+)?$/.test(input);
+  return issue.expected === "number" && isQuotedNumber ? "; leave out the quotes" : "";
 }
 
 function isWrongKind(issue: z.core.$ZodIssue): boolean {

@@ -17,6 +17,13 @@ export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split(/\r\n|\r|\n/).length;
 }
 
+/** What a copy from a web page or a chat leaves on `line`, which a parser's own message does not name. */
+export function pastedCause(text: string, line: number): string | undefined {
+  const found = text.split(/\r\n|\r|\n/)[line - 1] ?? "";
+  if (found.startsWith("```")) return "this is a Markdown fence; remove the lines that start with ```";
+  return /^\s*[\w"-]+:\u00a0|^ *\u00a0/.test(found) ? "a no-break space stands where a plain one must" : undefined;
+}
+
 export function syntaxError(name: string, line: number, cause: string): LanegateError<"syntax"> {
   return new LanegateError("input", "syntax", `${name}:${line}: ${cause}`);
 }

@@ -1,13 +1,16 @@
 import { isMap, isNode, isScalar, isSeq, Lexer, Parser, parseDocument } from "yaml";
 import { messageOf } from "../errors.js";
-import { lineAt, MAX_NESTING, type Path, type SourceDocument, syntaxError } from "./source.js";
+import { lineAt, MAX_NESTING, type Path, pastedCause, type SourceDocument, syntaxError } from "./source.js";
 
 export function parseYamlDocument(source: string, name: string): SourceDocument {
   const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   refuseDeepNesting(text, name);
   const document = parseDocument(text, { merge: true, prettyErrors: false });
   const [error] = document.errors;
-  if (error !== undefined) throw syntaxError(name, lineAt(text, error.pos[0]), `invalid YAML: ${error.message}`);
+  if (error !== undefined) {
+    const line = lineAt(text, error.pos[0]);
+    throw syntaxError(name, line, `invalid YAML: ${pastedCause(text, line) ?? error.message}`);
+  }
   if (document.contents === null) throw syntaxError(name, 1, "the file is empty");
   try {
     return { name, value: document.toJS(), lineOf: (path) => lineAt(text, offsetOf(document.contents, path)) };

@@ -1,5 +1,5 @@
 import { findNodeAtLocation, type ParseErrorCode, parseTree, printParseErrorCode, visit } from "jsonc-parser";
-import { lineAt, MAX_NESTING, type Path, type SourceDocument, syntaxError } from "../document/source.js";
+import { lineAt, MAX_NESTING, type Path, pastedCause, type SourceDocument, syntaxError } from "../document/source.js";
 
 export interface JsonOptions {
   /** Names the text in errors: usually its file. */
@@ -62,6 +62,8 @@ export function parseJsonDocument(
 function describe(code: ParseErrorCode, text: string, offset: number, length: number): string {
   if (text.trim() === "") return "the file is empty";
   if (offset >= text.length) return "the JSON ends early; was the file cut short?";
+  const pasted = pastedCause(text, lineAt(text, offset));
+  if (pasted !== undefined) return `invalid JSON: ${pasted}`;
   const cause = printParseErrorCode(code).replace(/(?<=[a-z])(?=[A-Z])/g, " ");
   return `invalid JSON: ${cause.toLowerCase()} at \`${text.slice(offset, offset + Math.min(length, 30))}\``;
 }
