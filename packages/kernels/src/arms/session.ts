@@ -46,12 +46,13 @@ const PATIENCE = 5;
 export class ArmSession {
   device: KernelDevice | null = null;
   loadingBegun = false;
+  /** In its latest turn. */
+  msPerCall = 0;
   loaded: Record<string, string> | null = null;
   #buffers = new Buffers([], 0);
   #idleBytes = 0;
   #allowanceBytes: number | undefined;
   #stdoutBytesAtLoad = 0;
-  #msPerCall = 0;
 
   private constructor(
     readonly worker: WorkerProcess,
@@ -131,9 +132,9 @@ export class ArmSession {
     ];
     const steps: Step[] = [...preparation, { do: "run", calls: [...calls], cycles, mode }, ...this.#buffers.reading()];
     const callCount = sum(steps.map((step) => (step.do === "run" ? step.calls.length * step.cycles : 0)));
-    const reply = await this.worker.ask(steps, [], this.timeoutMs + PATIENCE * callCount * this.#msPerCall);
+    const reply = await this.worker.ask(steps, [], this.timeoutMs + PATIENCE * callCount * this.msPerCall);
     const elapsedMs = (reply.results[preparation.length] as ResultOf<"run">).elapsed_ms;
-    this.#msPerCall = elapsedMs / (calls.length * cycles);
+    this.msPerCall = elapsedMs / (calls.length * cycles);
     return { elapsedMs, outputs: this.#buffers.outputsIn(reply.payload) };
   }
 

@@ -1,8 +1,6 @@
 import type { KernelPlan, KernelTrial } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import { POISON_BYTES } from "../arms/buffers.js";
 import type { Step } from "../protocol/messages.js";
-import { bytesOf } from "../workload/tensors.js";
 import { blockCases, type Case } from "./cases.js";
 import type { Pair } from "./pair.js";
 
@@ -12,8 +10,10 @@ import type { Pair } from "./pair.js";
  */
 const MOVE: Step = { do: "move", cpu: 1 };
 
-const RENEWED_BYTES_A_BLOCK = 4 * 1024 * 1024;
-const LONGEST_STAY_BLOCKS = 8;
+/** On an H200 one placement of the buffers can be 5% faster than another. Luck must not last for many blocks. */
+const STAY_BLOCKS = 2;
+/** Caches and predictors take about this long to settle after the other arm, or the harness, has used them. */
+const SETTLING_MS = 2;
 const REWRITTEN_SHARE = 1 / 16;
 
 export interface BlockOptions extends Partial<Pick<KernelPlan["timing"], "blocks" | "cycles">> {
@@ -31,9 +31,8 @@ export interface BlockOptions extends Partial<Pick<KernelPlan["timing"], "blocks
  */
 export async function timeBlocks(pair: Pair, options: BlockOptions = {}): Promise<KernelTrial[]> {
   const { blocks, cycles, warmup_cycles, mode, cold, input_sets: sets } = { ...pair.lane.plan.timing, ...options };
-  const stay = stayOf(pair);
   const replacedAt = (block: number): number[] => {
-    const count = block % stay === 0 || block === blocks ? sets : Math.ceil(sets * REWRITTEN_SHARE);
+    const count = block % STAY_BLOCKS === 0 || block === blocks ? sets : Math.ceil(sets * REWRITTEN_SHARE);
     return Array.from({ length: count }, (_, at) => (block * count + at) % sets).sort((a, b) => a - b);
   };
   const held: Case[] = [];
@@ -45,27 +44,24 @@ export async function timeBlocks(pair: Pair, options: BlockOptions = {}): Promis
     for (const set of replaced) held[set] = fresh[set] as Case;
     const inputs = held.map((each) => each.inputs);
     // Neither arm is always the first to ask for memory.
-    const sessions = Math.floor(block / stay) % 2 === 0 ? pair.sessions : pair.sessions.toReversed();
+    const sessions = Math.floor(block / STAY_BLOCKS) % 2 === 0 ? pair.sessions : pair.sessions.toReversed();
     for (const session of sessions)
-      await (block % stay === 0 ? session.stage(inputs, [MOVE]) : session.write(inputs, replaced));
+      await (block % STAY_BLOCKS === 0 ? session.stage(inputs, [MOVE]) : session.write(inputs, replaced));
 
     const calls = sessions[0]?.cycle.map((set) => (set + block) % sets) ?? [];
     for (const session of block === 0 && warmup_cycles > 0 ? sessions : []) {
       await session.take({ calls, cycles: warmup_cycles, mode, poison: POISON_BYTES[0] });
     }
-    // An untimed cycle builds the graph, and lets each arm find its own inputs in the cache.
-    const before: Step[] = [MOVE, { do: "run", calls, cycles: 1, mode }];
-    trials.push(await pair.timeBlock(block, held, { before, calls, cycles, mode, cold }, replacedAt(block + 1)));
+    const cycleMs = calls.length * Math.max(...sessions.map((session) => session.msPerCall));
+    const settling = { calls, cycles: Math.min(cycles, Math.ceil(SETTLING_MS / cycleMs)), mode };
+    // This also builds the graph.
+    const before: Step[] = [MOVE, { do: "run", ...settling }];
+    const isBrief = cycleMs < SETTLING_MS;
+    const turns = {
+      timed: { before, calls, cycles, mode, cold },
+      untimed: { before: isBrief ? before : [], ...settling, cycles: isBrief ? cycles : 1 },
+    };
+    trials.push(await pair.timeBlock(block, held, turns, replacedAt(block + 1)));
   }
   return trials;
-}
-
-/**
- * How many blocks the buffers stay where they are. Luck with pages matters most for a small working set on a CPU,
- * which is cheap to move; over thousands of pages it evens out.
- */
-function stayOf({ lane: { plan }, card }: Pair): number {
-  if (card.control.card.device.kind === "gpu") return LONGEST_STAY_BLOCKS;
-  const bytes = plan.timing.input_sets * sum(plan.workload.tensors.map(bytesOf));
-  return Math.min(LONGEST_STAY_BLOCKS, Math.ceil(bytes / RENEWED_BYTES_A_BLOCK));
 }

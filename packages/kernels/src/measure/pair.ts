@@ -18,6 +18,20 @@ import { type Sightings, trialOf } from "./trial.js";
 
 const ABBA = ["control", "candidate", "candidate", "control"] as const;
 
+/**
+ * A-B-B-A with untimed turns around it, so that the arms strictly alternate and every timed turn has the same history.
+ * Otherwise the first A alone follows the harness's own work, the second B alone follows itself, and B gains by both.
+ */
+const BLOCK = [
+  ["control", "untimed"],
+  ["candidate", "untimed"],
+  ["control", "timed"],
+  ["candidate", "timed"],
+  ["control", "untimed"],
+  ["candidate", "timed"],
+  ["control", "timed"],
+] as const;
+
 export interface PairOptions {
   /** Without it the candidate is held against the oracle alone. */
   readonly withControl: boolean;
@@ -85,24 +99,18 @@ export class Pair {
     return this.#record(phase, epoch, [sample], seen, [0]);
   }
 
-  /** Times the arms A-B-B-A on inputs that are in place, with nothing between, and then inspects the given sets. */
+  /** Times the arms A-B-B-A on inputs that are in place, and then inspects the given sets. */
   async timeBlock(
     block: number,
     cases: readonly Case[],
-    turn: Omit<Turn, "poison">,
+    turns: Record<"timed" | "untimed", Omit<Turn, "poison">>,
     inspected: readonly number[],
   ): Promise<KernelTrial> {
     const seen: Record<ArmRole, Sighting[]> = { control: [], candidate: [] };
-    for (const role of ABBA) {
-      const otherRole = role === "control" ? "candidate" : "control";
-      const [session, other] = [this.#sessions.get(role), this.#sessions.get(otherRole)] as [ArmSession, ArmSession];
-      // Every timed arm takes over from the other one. Else the second B alone would follow itself, and gain by it.
-      if (seen[role].length === seen[otherRole].length) {
-        session.worker.pause();
-        await other.take({ calls: turn.calls, cycles: 1, mode: turn.mode, poison: POISON_BYTES[0] });
-      }
-      other.worker.pause();
-      seen[role].push(await session.take({ ...turn, poison: poisonAfter(seen[role]) }));
+    for (const [role, kind] of BLOCK) {
+      for (const [other, session] of this.#sessions) if (other !== role) session.worker.pause();
+      const sighting = await this.#sessions.get(role)?.take({ ...turns[kind], poison: poisonAfter(seen[role]) });
+      if (sighting !== undefined && kind === "timed") seen[role].push(sighting);
     }
     for (const [role, session] of this.#sessions)
       (seen[role][1] as Sighting).inspection = await session.inspect(inspected);

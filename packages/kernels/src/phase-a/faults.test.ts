@@ -51,22 +51,18 @@ describe("the harness catches what data cannot", () => {
     expect(result.conclusion).toBe("inexact");
   });
 
-  it("finds damage to any set of buffers, though a large block inspects only some", async () => {
+  it("finds damage to any set of buffers, though a block inspects only some", async () => {
     const sizes = {
       corpus: { tokens: 8, topk: 10, hidden: 3072, epochs: 2 },
       timing: { blocks: 4, calls: 17, cycles: 1, warmup_cycles: 0 },
     };
     const result = await run({ WRITE_AT: -1, ONLY_IN_CALL: 2 + 10 }, sizes);
     expect(idsOf(result, "fail")).toEqual(["guard_bands"]);
-    expect(reasonOf(result, "guard_bands")).toContain("timed block 2");
+    expect(reasonOf(result, "guard_bands")).toContain("timed block 1");
   });
 
   it("checks again after timing", async () => {
-    const { plan } = await run({});
-    const { blocks, calls, cycles, warmup_cycles } = plan.timing;
-    const earlierCalls =
-      2 * plan.workload.pre_timing_epochs + calls * (warmup_cycles + blocks * (2 * (1 + cycles) + 1));
-    expect(idsOf(await run({ WRONG_AFTER: earlierCalls }), "fail")).toEqual(["exact_after_timing"]);
+    expect(idsOf(await run({ WRONG_AFTER_TIMING: 1 }), "fail")).toEqual(["exact_after_timing"]);
   });
 });
 

@@ -92,6 +92,13 @@ void moe_gather(uint16_t *out, const uint16_t *rows, const float *weights, const
 #ifdef WRONG_AFTER
   if (calls > WRONG_AFTER) out[0] ^= 0x4000;
 #endif
+#ifdef WRONG_AFTER_TIMING
+  // Only epochs use one set of buffers many times in a row.
+  static const uint16_t *previous;
+  static int streak, changes;
+  if (rows != previous) previous = rows, streak = 0, changes++;
+  if (++streak > 4 && changes > 1) out[0] ^= 0x4000;
+#endif
 #ifdef WRITE_AT
   if (calls == ONLY_IN_CALL) out[WRITE_AT] = 0;
 #endif
