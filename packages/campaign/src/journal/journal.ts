@@ -1,11 +1,10 @@
 import fs from "node:fs";
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { CAMPAIGN_FORMAT_VERSION, canonicalJson, type JournalEntry, journalEntrySchema } from "@lanegate/schema";
 import { sha256 } from "@lanegate/schema/host";
 import { CampaignError } from "../errors.js";
-import { unlessAbsent } from "../store/absent.js";
 import { JOURNAL } from "../store/layout.js";
+import { readStored } from "../store/sealed-files.js";
 import { parseStored } from "../store/stored-json.js";
 
 type Unlinked<Entry> = Entry extends unknown
@@ -26,7 +25,7 @@ const NEWLINE = 0x0a;
 
 /** Reads a work directory's journal and checks its chain. No journal reads as an empty one. */
 export async function readJournal(dir: string): Promise<JournalFile> {
-  const bytes = (await unlessAbsent(readFile(join(dir, JOURNAL)))) ?? Buffer.alloc(0);
+  const bytes = (await readStored(dir, JOURNAL)) ?? Buffer.alloc(0);
   const entries: JournalEntry[] = [];
   let start = 0;
   for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, start)) {
@@ -43,7 +42,8 @@ function parseLine(line: Buffer, earlier: readonly JournalEntry[]): JournalEntry
   const name = `${JOURNAL} line ${earlier.length + 1}`;
   const entry = parseStored(journalEntrySchema, line.toString(), name);
   if (entry.sha256 !== digestOf(entry) || !line.equals(Buffer.from(canonicalJson(entry)))) {
-    throw new CampaignError("damaged_evidence", `${name} was changed`);
+    const how = line.toString().endsWith("\r") ? ": it ends in CRLF, as after a checkout that converts text" : "";
+    throw new CampaignError("damaged_evidence", `${name} was changed${how}`);
   }
   if (entry.seq !== earlier.length || entry.previous_sha256 !== (earlier.at(-1)?.sha256 ?? null)) {
     throw new CampaignError("damaged_evidence", `${name} does not follow the line before it`);

@@ -1,4 +1,4 @@
-import { lstat, open, readdir, readFile, readlink } from "node:fs/promises";
+import { lstat, open, readdir, readFile, readlink, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { SealedFile } from "@lanegate/schema";
 import { sha256, sha256File, syncDirectory, writeFileDurably } from "@lanegate/schema/host";
@@ -63,9 +63,16 @@ export async function writeSealed(dir: string, path: string, text: string): Prom
   return { path, sha256: sha256(text) };
 }
 
+/** `undefined` if nothing is there. A pipe in the file's place is never opened, since that would wait for ever. */
+export async function readStored(dir: string, path: string): Promise<Buffer | undefined> {
+  const stats = await unlessAbsent(stat(join(dir, path)));
+  if (stats?.isFile() === false) throw new CampaignError("damaged_evidence", `${path} is not a file`);
+  return unlessAbsent(readFile(join(dir, path)));
+}
+
 /** Parses the very bytes that it checked. */
 export async function readSealed<Value>(dir: string, file: SealedFile, schema: ZodType<Value>): Promise<Value> {
-  const bytes = await unlessAbsent(readFile(join(dir, file.path)));
+  const bytes = await readStored(dir, file.path);
   if (bytes === undefined) throw new CampaignError("damaged_evidence", `${file.path} is missing`);
   const value = parseStored(schema, bytes.toString(), file.path);
   if (sha256(bytes) !== file.sha256) throw new CampaignError("damaged_evidence", `${file.path} was changed`);

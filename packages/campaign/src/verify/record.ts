@@ -1,11 +1,10 @@
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type CampaignRecord, campaignRecordSchema, type JournalEntry } from "@lanegate/schema";
 import { sha256 } from "@lanegate/schema/host";
 import { entriesOf } from "../journal/history.js";
 import { recordOf } from "../record/record.js";
-import { unlessAbsent } from "../store/absent.js";
 import { NEXT_RECORD, RECORD } from "../store/layout.js";
+import { digestOf, readStored } from "../store/sealed-files.js";
 import { parseStored } from "../store/stored-json.js";
 import { isRecordWaiting } from "../work-dir/recover.js";
 import { differingGates, faultsOrDamage, isSame } from "./findings.js";
@@ -13,9 +12,10 @@ import { differingGates, faultsOrDamage, isSame } from "./findings.js";
 /** The sealed record must be unchanged, and make the claims that the journal supports. */
 export function recordFaults(dir: string, entries: readonly JournalEntry[]): Promise<string[]> {
   return faultsOrDamage(async () => {
-    const recorded = entriesOf(entries, "recorded").at(-1);
+    const records = entriesOf(entries, "recorded");
+    const recorded = records.at(-1);
     const path = (await isRecordWaiting(dir, entries)) ? NEXT_RECORD : RECORD;
-    const bytes = await unlessAbsent(readFile(join(dir, path)));
+    const bytes = await readStored(dir, path);
     if (recorded === undefined) return bytes === undefined ? [] : [`${RECORD} was added`];
     if (bytes === undefined) return [`${RECORD} is missing`];
 
@@ -24,8 +24,11 @@ export function recordFaults(dir: string, entries: readonly JournalEntry[]): Pro
       return [`${RECORD} was derived from lines that journal.jsonl does not have`];
     }
     const wrong = unfoundedClaims(stored, recordOf(entries.slice(0, recorded.seq)));
+    // While the new record waits, the one in its place is that of an earlier step, if there is any.
+    const shown = await digestOf(join(dir, RECORD));
+    const wasSealed = shown === undefined || records.some(({ record_sha256 }) => record_sha256 === shown);
     return [
-      ...(sha256(bytes) === recorded.record_sha256 ? [] : [`${RECORD} was changed`]),
+      ...(wasSealed && sha256(bytes) === recorded.record_sha256 ? [] : [`${RECORD} was changed`]),
       ...wrong.map((claim) => `the ${claim} in ${RECORD} is not what the journal shows`),
     ];
   });

@@ -1,13 +1,11 @@
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type AbortCause, campaignRecordSchema, type JournalEntry } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { entriesOf, historyOf, type StepLog } from "../journal/history.js";
 import { type Journal, type JournalFile, journalWriter } from "../journal/journal.js";
 import { bootId } from "../locks/owner.js";
-import { unlessAbsent } from "../store/absent.js";
 import { JOURNAL, NEXT_RECORD, RECORD, stepFolder } from "../store/layout.js";
-import { digestOf } from "../store/sealed-files.js";
+import { digestOf, readStored } from "../store/sealed-files.js";
 import { parseStored } from "../store/stored-json.js";
 import { diskIsOrWasFull, releaseSpace } from "./disk-space.js";
 import { publishRecord, sealFolder, writeRecord } from "./ending.js";
@@ -55,7 +53,7 @@ export async function causeOfDeath(dir: string, { start, entries }: StepLog): Pr
 
 /** No crash removes whole lines. Without this check, cutting a loss off the journal would pass for a kill. */
 async function refuseShortenedJournal(dir: string, entries: readonly JournalEntry[]): Promise<void> {
-  const text = await unlessAbsent(readFile(join(dir, RECORD), "utf8"));
+  const text = (await readStored(dir, RECORD))?.toString();
   if (text === undefined) return;
   const head = parseStored(campaignRecordSchema, text, RECORD).journal_sha256;
   if (entries.some(({ sha256 }) => sha256 === head)) return;

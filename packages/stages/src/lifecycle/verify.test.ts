@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import {
   appendFileSync,
   cpSync,
@@ -90,6 +91,30 @@ describe("verify", () => {
       warnings: [expect.stringMatching(/was changed/)],
     });
     expect(await failures(lane)).toMatch(/record.json was changed; the verdict in record.json is not what/);
+  });
+
+  it("names an edited record also while the sealed one waits beside it", async () => {
+    const lane = await lostLane();
+    cpSync(join(lane.dir, "record.json"), join(lane.dir, ".record.next"));
+    lane.edit("record.json", (text) => text.replace('"verdict": "fail"', '"verdict": "pass"'));
+    expect(await failures(lane)).toBe("record.json was changed");
+  });
+
+  it.each([
+    ["mkdir", "journal.jsonl"],
+    ["mkdir", "record.json"],
+    ["mkfifo", "packets/1/kernel.json"],
+  ])("names what %s left in place of %s", async (program, path) => {
+    const lane = await lostLane();
+    rmSync(join(lane.dir, path));
+    execFileSync(program, [join(lane.dir, path)]);
+    expect(await failures(lane)).toContain(`${path} is not a file`);
+  });
+
+  it("says when a checkout has changed the line endings", async () => {
+    const lane = await lostLane();
+    lane.edit("journal.jsonl", (text) => text.replaceAll("\n", "\r\n"));
+    expect(await failures(lane)).toContain("line 1 was changed: it ends in CRLF");
   });
 
   it("sees through a mended chain: to a verdict, a gate and a sample", async () => {
