@@ -25,6 +25,14 @@ export function refuseReplacement({ campaign }: Setting, attempts: readonly Ledg
   throw new CampaignError("replacement_forbidden", message);
 }
 
+/** The journal of a copy or a backup does not show that the packet has run since. The ledger does. */
+export function refuseSpentCopy(packetSha256: string, attempts: readonly LedgerAttempt[]): void {
+  const twin = attempts.find(({ packet_sha256 }) => packet_sha256 === packetSha256);
+  if (twin === undefined) return;
+  const message = `this packet had its one run at ${twin.at}, from another copy of the work directory`;
+  throw new CampaignError("packet_spent", message);
+}
+
 /** Journals the attempts, unless this step has already disclosed the same. */
 export function disclose(journal: Journal, attempts: LedgerAttempt[]): void {
   const known = entriesOf(historyOf(journal.entries).latest?.entries, "disclosed").at(-1)?.attempts ?? [];

@@ -4,8 +4,10 @@ import { isIdleCheck, type Outcome } from "./outcome.js";
 /** What words an outcome gets depends on these. */
 export interface Circumstances {
   readonly step: CampaignRecord["step"];
+  /** Here, or in another copy of the work directory. */
   readonly spent: boolean;
   readonly imported: boolean;
+  readonly mayRun: boolean;
   readonly mayReplace: boolean;
 }
 
@@ -14,6 +16,7 @@ export function statusOf(
   { step, spent, imported }: Circumstances,
 ): string {
   if (abort?.classification === "in_progress") return `${step}_in_progress`;
+  if (abort?.classification === "packet_spent") return "spent_in_another_copy_no_retry";
   const ending = abort !== undefined ? "aborted" : verdict === "fail" ? "failed" : "undecided";
   if (step === "freeze") return verdict === "pass" ? "frozen_awaiting_run" : `freeze_${ending}`;
   if (step === "prepare") {
@@ -45,7 +48,7 @@ export function rootCauseOf({ verdict, abort, stopper, gates }: Outcome): Campai
 
 const REMEDIES: Record<string, string> = {
   drift: "undo the change, or `prepare` and `freeze` again",
-  damaged_evidence: "restore the file, or `prepare` and `freeze` again",
+  damaged_evidence: "restore the file, or begin again in a new work directory",
   disk_full: "free some space",
   card_in_use: "wait for the other campaign",
   coordinator_killed: "find what ends the process (a wrapper's time limit, the out-of-memory killer)",
@@ -63,7 +66,6 @@ export function nextActionOf(outcome: Outcome, { step, spent, mayReplace }: Circ
     return judged.at(-1)?.judgement.next_action ?? "`verify` the work directory, and share its `report`";
   }
   if (abort?.classification === "replacement_forbidden") return NEW_LANE;
-  if (abort?.classification === "packet_spent") return NEW_PACKET;
   const remedy = stopper?.judgement.next_action?.replace(/\.$/, "") ?? REMEDIES[abort?.classification ?? ""];
   const then = spent ? (mayReplace ? NEW_PACKET : NEW_LANE) : `nothing was spent, so \`${step}\` may be repeated`;
   return remedy === undefined ? then : `${remedy}; ${then}`;

@@ -20,7 +20,11 @@ export function recordOf(entries: readonly JournalEntry[]): CampaignRecord {
   const rehearsal = outcomeOf(prepare);
   const notPerformed = actionsNotPerformed(entries);
   const imported = !notPerformed.includes("candidate native import");
-  const circumstances = { step, spent: consumed !== undefined, imported, mayReplace: terms.replacement !== "forbid" };
+  const refusal = outcome.abort?.classification;
+  const spent = consumed !== undefined || refusal === "packet_spent";
+  const mayRun = !spent && refusal !== "replacement_forbidden";
+  const mayReplace = terms.replacement !== "forbid" && refusal !== "replacement_forbidden";
+  const circumstances = { step, spent, imported, mayRun, mayReplace };
   const checks = entriesOf(prepare.entries, "checked").map(({ check }) => check);
 
   const record: CampaignRecord = {
@@ -35,7 +39,7 @@ export function recordOf(entries: readonly JournalEntry[]): CampaignRecord {
       device_primitive_executed: !notPerformed.includes("candidate primitive"),
       measured: wasMeasured(entries),
     },
-    authorization: authorizationOf(history),
+    authorization: authorizationOf(history, circumstances),
     ...(step === "run" ? runKeysOf(latest, outcome, circumstances) : {}),
     root_cause: rootCauseOf(outcome),
     actions_not_performed: notPerformed,
@@ -69,14 +73,14 @@ function hardwareOf({ planned }: History): Pick<CampaignRecord, "gpu_count" | "h
   return { gpu_count: gpus?.length ?? null, hardware: [...new Set(names)].join(", ") || null };
 }
 
-function authorizationOf({ frozen, consumed }: History): CampaignRecord["authorization"] {
+function authorizationOf({ frozen }: History, { mayRun }: Circumstances): CampaignRecord["authorization"] {
   if (frozen === undefined) return undefined;
   const { path, sha256 } = frozen.packet;
   return {
     packet_path: path,
     packet_sha256: sha256,
     campaigns_authorized: 1,
-    retry_authorized: consumed === undefined,
+    retry_authorized: mayRun,
   };
 }
 
@@ -96,8 +100,8 @@ function runKeysOf(run: StepLog, outcome: Outcome, at: Circumstances): Pick<Camp
       ...(outcome.verdict === "pass" ? {} : failure),
     },
     decision: {
-      rerun_allowed: !at.spent,
-      replacement_packet_allowed: !at.spent || at.mayReplace,
+      rerun_allowed: at.mayRun,
+      replacement_packet_allowed: at.mayRun || at.mayReplace,
       component_conclusion: conclusionOf(outcome),
       next_action: nextActionOf(outcome, at),
     },

@@ -1,6 +1,6 @@
 import type { CampaignCandidate, CampaignPlan } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
-import { disclose, earlierAttempts, refuseReplacement } from "../ledger/earlier-attempts.js";
+import { disclose, earlierAttempts, refuseReplacement, refuseSpentCopy } from "../ledger/earlier-attempts.js";
 import type { RememberedAttempt } from "../ledger/ledger.js";
 import { userLock } from "../locks/cards.js";
 import { takeLock } from "../locks/lock.js";
@@ -30,11 +30,7 @@ export function consumptionOf(
   const consultLedger = async (): Promise<void> => {
     const attempts = await earlierAttempts(step, [first, ...others]);
     disclose(step.journal, attempts);
-    const twin = attempts.find((attempt) => attempt.packet_sha256 === packet_sha256);
-    if (twin !== undefined) {
-      const message = `this packet had its one run at ${twin.at}, from another copy of the work directory`;
-      throw new CampaignError("packet_spent", message);
-    }
+    refuseSpentCopy(packet_sha256, attempts);
     refuseReplacement(step, attempts);
   };
   const tell = async (candidate: CampaignCandidate): Promise<void> => {

@@ -2,7 +2,7 @@ import { campaignPlanSchema } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { refuseDrift } from "../identity/drift.js";
 import { entriesOf, historyOf } from "../journal/history.js";
-import { disclose, earlierAttempts, refuseReplacement } from "../ledger/earlier-attempts.js";
+import { disclose, earlierAttempts, refuseReplacement, refuseSpentCopy } from "../ledger/earlier-attempts.js";
 import { withCards } from "../locks/cards.js";
 import { writePackets } from "../packets/packets.js";
 import { outcomeOf } from "../record/outcome.js";
@@ -32,6 +32,7 @@ export async function freeze(file: string, harness: Harness, options: CampaignOp
     const earlier_attempts = await earlierAttempts(setting, candidatesOf(plan));
     refuseReplacement(setting, earlier_attempts);
     if (frozen !== undefined) {
+      refuseSpentCopy(frozen.packet.sha256, earlier_attempts);
       const nextStep = entriesOf(journal.entries, "started").find(({ seq }) => seq > frozen.seq);
       if (nextStep === undefined) return statusOf(dir, journal);
       // A run has been stopped since, and `record.json` is about that.

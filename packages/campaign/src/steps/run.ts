@@ -1,10 +1,12 @@
 import { type CampaignPlan, overallVerdict, type SealedFile } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { refuseChangedBuilds, refuseDrift, refuseStageDrift } from "../identity/drift.js";
-import { historyOf } from "../journal/history.js";
+import { historyOf, sealedFilesOf } from "../journal/history.js";
 import type { RememberedAttempt } from "../ledger/ledger.js";
 import { withCards } from "../locks/cards.js";
 import { readPackets } from "../packets/packets.js";
+import { EVIDENCE, PACKETS } from "../store/layout.js";
+import { sealFaults } from "../store/sealed-files.js";
 import { withUnspentWorkDir } from "../work-dir/open.js";
 import type { CampaignStatus } from "../work-dir/status.js";
 import { consumptionOf } from "./consumption.js";
@@ -43,6 +45,7 @@ async function runPacket(step: Step, packet: SealedFile, remembered: RememberedA
   await withCards(cardsOf(plan.stages), async () => {
     await consumption.consultLedger();
     await refuseDrift(step, plan);
+    await refuseDamagedEvidence(step);
     if (step.campaign.consume === "at-start") await consumption.spend(null);
 
     await runStages(step, plan, {
@@ -61,6 +64,15 @@ async function runPacket(step: Step, packet: SealedFile, remembered: RememberedA
       },
     });
   });
+}
+
+/** A run in a directory that `verify` fails already would spend the packet on a result that nobody could check. */
+async function refuseDamagedEvidence({ dir, journal, folder }: Step): Promise<void> {
+  const isOurs = (path: string): boolean => path.startsWith(`${folder}/`);
+  const faults = await sealFaults(dir, [PACKETS, EVIDENCE], sealedFilesOf(journal.entries), isOurs);
+  if (faults.length === 0) return;
+  const lines = ["the work directory would not verify; restore it, or begin again in a new one:", ...faults];
+  throw new CampaignError("damaged_evidence", lines.join("\n  "));
 }
 
 async function frozenPlan(dir: string, packet: SealedFile): Promise<CampaignPlan> {

@@ -180,6 +180,16 @@ describe("drift", () => {
     expect(lane.loads()).toEqual([]);
   });
 
+  it("in the rehearsal's evidence stops a run that could never be verified", async () => {
+    const lane = await fakeLane({ yaml: "consume: at-start" }).frozen();
+    const path = "evidence/prepare-1/kernel-rehearsal.json";
+    lane.edit(path, (text) => ` ${text}`);
+    await expect(lane.run()).rejects.toThrow(`${path} was changed`);
+    lane.edit(path, (text) => text.slice(1));
+    await lane.run();
+    expect(await storedRecord(lane)).toMatchObject({ verdict: "pass" });
+  });
+
   it("in the environment or a version costs nothing once it is undone, and shows no secret", async () => {
     const lane = await fakeLane({ yaml: "consume: at-start" }).frozen();
     vi.stubEnv("ZE_AFFINITY_MASK", "3").stubEnv("VLLM_API_KEY", "hunter2");
@@ -213,6 +223,11 @@ describe("the ledger", () => {
     await (await fakeLane({ candidate: "one" }).frozen()).run();
     await expect(strict.run()).rejects.toMatchObject(refused);
     expect(strict.loads()).toEqual([]);
+    expect(await storedRecord(strict)).toMatchObject({
+      packet_spent: false,
+      authorization: { retry_authorized: false },
+      decision: { rerun_allowed: false, replacement_packet_allowed: false },
+    });
 
     await (await fakeLane({ candidate: "two", yaml: "replacement: forbid" }).frozen()).run();
     await expect(fakeLane({ candidate: "two" }).prepare()).rejects.toMatchObject(refused);
@@ -226,6 +241,13 @@ describe("the ledger", () => {
     cpSync(lane.dir, copy, { recursive: true });
     expect((await lane.run({ dir: copy })).record.verdict).toBe("pass");
     await expect(lane.run()).rejects.toThrow(/from another copy/);
+    expect(await storedRecord(lane)).toMatchObject({
+      status: "spent_in_another_copy_no_retry",
+      packet_spent: true,
+      authorization: { retry_authorized: false },
+      decision: { rerun_allowed: false, replacement_packet_allowed: true },
+    });
+    await expect(lane.freeze()).rejects.toThrow(/from another copy/);
     expect(lane.loads()).toEqual(["run"]);
   });
 });
