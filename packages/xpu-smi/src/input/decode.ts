@@ -2,7 +2,7 @@
 export type Input = string | Uint8Array;
 
 /** The encoding that a file's first two bytes show. xpu-smi starts with ASCII, so a zero byte means UTF-16. */
-export function encodingOf([first, second]: Uint8Array): string {
+function encodingOf([first, second]: Uint8Array): string {
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
   if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
   return "utf-8";

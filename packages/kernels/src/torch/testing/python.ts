@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { describeNeeding } from "#testing/needs";
 
-export const PYTHON = process.env.LANEGATE_PYTHON || "python3";
+const PYTHON = process.env.LANEGATE_PYTHON || "python3";
 
 /** Runs a script in `cwd`, and gives what it printed. */
 export function python(script: string, cwd?: string): string {
