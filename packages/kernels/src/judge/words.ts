@@ -3,6 +3,9 @@ import type { CardObservation, KernelMismatch, KernelTiming } from "@lanegate/sc
 
 const OUTPUT_LINES = 3;
 const OUTPUT_CHARACTERS = 400;
+const NAMED_CAUSES = 3;
+/** Fewer wrong values than this fit many faults by chance. */
+const TELLING_VALUES = 8;
 
 export function formatMs(ms: number): string {
   const [value, unit] = Math.abs(ms) < 0.1 && ms !== 0 ? [ms * 1000, "µs"] : [ms, "ms"];
@@ -39,9 +42,6 @@ export function describeMismatch(mismatch: KernelMismatch): string[] {
     : `${mismatch.tensor}[${mismatch.index.join(", ")}]`;
   const source = { oracle: "the oracle", control: "the control", repeat: "its first call" }[mismatch.against];
   const counts = `${count(differing_values, "wrong value")} in that call, ${count(mismatch.differing_values_in_all, "wrong value")} in all`;
-  const causes = diagnosis?.consistent_with.map(({ description, advice, extent }) => {
-    return `consistent${extent === "part" ? " in part" : ""} with ${description}: ${advice}`;
-  });
   const terms = diagnosis?.terms.map(({ row, weight_bits, value_bits }) =>
     row < 0 ? "skipped" : `${weight_bits} x ${value_bits}`,
   );
@@ -52,8 +52,20 @@ export function describeMismatch(mismatch: KernelMismatch): string[] {
       ? [`${count(unwritten_values, "value")} never written: the poison is still there`]
       : []),
     ...(mismatch.nan_bits_only ? ["only the bits of NaNs differ: write the same NaN, or set `nan: class`"] : []),
-    ...(causes ?? []),
+    ...describeCauses(mismatch),
     ...(diagnosis?.confined_to ? [`confined to ${diagnosis.confined_to}`] : []),
     ...(terms ? [`its inputs, as weight x value by slot: ${terms.join(", ")}${shared}`] : []),
   ];
+}
+
+function describeCauses({ diagnosis, differing_values }: KernelMismatch): string[] {
+  const suspects = diagnosis?.consistent_with ?? [];
+  if (differing_values < TELLING_VALUES && suspects.length > NAMED_CAUSES) {
+    const named = suspects.slice(0, NAMED_CAUSES).map(({ description }) => description);
+    return [`too few wrong values to tell the cause: ${suspects.length} faults fit, such as ${named.join("; ")}`];
+  }
+  return suspects.map(
+    ({ description, advice, extent }) =>
+      `consistent${extent === "part" ? " in part" : ""} with ${description}: ${advice}`,
+  );
 }
