@@ -7,6 +7,7 @@ import { count } from "../judge/words.js";
 import { type Lane, withLane } from "../lane/lane.js";
 import { checkEpochs } from "../measure/epochs.js";
 import { Pair } from "../measure/pair.js";
+import { blindSpotsOf } from "./blind-spots.js";
 import { describeWorkload, prepareQuickly, type QuickOptions, type QuickResult, resultOf } from "./common.js";
 
 export interface CheckOptions extends QuickOptions {
@@ -18,7 +19,8 @@ export interface CheckOptions extends QuickOptions {
 export async function checkKernel(section: KernelSection, options: CheckOptions = {}): Promise<QuickResult> {
   const alone = !options.withControl && section.tensors === undefined && section.reference !== "control";
   const lane = await prepareQuickly(alone ? { ...section, control: section.candidate } : section, options);
-  return withLane(lane, () => checkLane(lane, { withControl: !alone }));
+  const result = await withLane(lane, () => checkLane(lane, { withControl: !alone }));
+  return result.verdict === "pass" ? { ...result, warnings: [...result.warnings, ...blindSpotsOf(lane.plan)] } : result;
 }
 
 export async function checkLane(

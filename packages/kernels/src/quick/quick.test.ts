@@ -1,7 +1,12 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { corpusSpec } from "@lanegate/fixtures";
 import { type KernelTiming, kernelFiguresSchema } from "@lanegate/schema";
 import { describe, expect, it } from "vitest";
-import { faulty, idsOf, phaseA, small, WHERE } from "../testing/lane.js";
+import { scratchDir } from "#testing/scratch";
+import { EXAMPLES, faulty, idsOf, phaseA, small, WHERE } from "../testing/lane.js";
 import { benchKernel } from "./bench.js";
+import { blindSpotsOf } from "./blind-spots.js";
 import { checkKernel } from "./check.js";
 import { rateCard, rateWarnings } from "./limits.js";
 import { tuneKernel } from "./tune.js";
@@ -23,7 +28,41 @@ describe("check", () => {
       ...WHERE,
       withControl: true,
     });
-    expect([result.verdict, result.warnings]).toEqual(["pass", [expect.stringContaining("`nan: class`")]]);
+    expect([result.verdict, result.warnings]).toEqual([
+      "pass",
+      [expect.stringContaining("`nan: class`"), expect.stringContaining("16 epochs cannot hold every witness")],
+    ]);
+  });
+
+  it.each([
+    [{}, {}, []],
+    [{ recipe: "laguna-m8-v1" }, {}, ["cannot see a fused multiply-add"]],
+    [{ epochs: 8 }, {}, ["8 epochs cannot hold every witness"]],
+    [{}, { scale: 3 }, []],
+    [{}, { scale: 3, op: "gather-finalize" }, ["built for the scale 2.5; generate one with --scale 3"]],
+  ])("says what a pass on the corpus %j does not show of %j", (corpus, gather, words) => {
+    const plan = {
+      gather: { op: "gather", scale: 2.5, ...gather },
+      workload: { identity: { spec: corpusSpec(corpus) } },
+    };
+    expect(blindSpotsOf(plan)).toEqual(words.map((each) => expect.stringContaining(each)));
+  });
+
+  it("does not take one wrong value for proof of a cause", async () => {
+    const corpus = { tokens: 2, topk: 10, hidden: 1, epochs: 64 };
+    const kernel = join(scratchDir(), "fused.c");
+    const source = readFileSync(join(EXAMPLES, "gather.c"), "utf8");
+    writeFileSync(
+      kernel,
+      source.replace(
+        /sum\[at\] \+= (.*) \* (.*);/,
+        "sum[at] = slot == 7 ? __builtin_fmaf($1, $2, sum[at]) : sum[at] + $1 * $2;",
+      ),
+    );
+    const { diagnoses } = await checkKernel(small({ candidate: kernel, corpus }), WHERE);
+    expect(diagnoses[0].slice(1, -1)).toEqual([
+      expect.stringMatching(/^too few wrong values to tell the cause: \d+ faults/),
+    ]);
   });
 });
 
