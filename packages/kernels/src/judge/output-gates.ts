@@ -5,7 +5,7 @@ import { gate, unmeasured } from "./gate.js";
 import type { Scope } from "./scope.js";
 import { count, describeMismatch } from "./words.js";
 
-export const PHASES = ["pre_timing", "timing", "post_timing"] as const;
+const PHASES = ["pre_timing", "timing", "post_timing"] as const;
 const SUFFIXES: Record<KernelPhase, string> = {
   pre_timing: "before_timing",
   timing: "while_timed",

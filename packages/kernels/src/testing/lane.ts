@@ -5,7 +5,7 @@ import { judgePhaseA } from "../judge/judge.js";
 import { prepareLane } from "../lane/prepare.js";
 import { observePhaseA } from "../phase-a/observe.js";
 
-export const FAULTY = fileURLToPath(new URL("./faulty.c", import.meta.url));
+const FAULTY = fileURLToPath(new URL("./faulty.c", import.meta.url));
 export const EXAMPLES = fileURLToPath(new URL("../../../../apps/runner/examples/own-kernel/", import.meta.url));
 
 const cacheDir = scratchDir();
