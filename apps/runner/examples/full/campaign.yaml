@@ -9,6 +9,7 @@ quantization: F32
 
 kernel: # Stage 0 and Phase A: is the kernel exact, and faster?
   backend: cpu
+  threads: 1 # on the CPU only; with every core in use, any other process decides a block
   control: control
   candidate: sharded
 

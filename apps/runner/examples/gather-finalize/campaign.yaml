@@ -6,6 +6,7 @@ profile: lab # quick shortens the idle window and the timed arms
 
 kernel:
   backend: cpu # or cuda, or opencl
+  threads: 1 # on the CPU only; with every core in use, any other process decides a block
   op: gather-finalize
   scale: 2.5 # the model's routed scaling factor
   control: control # the incumbent gather, then scale-add in a launch of its own

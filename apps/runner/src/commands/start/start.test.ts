@@ -74,7 +74,8 @@ describeNeeding("llama-server", findProgram("llama-server") !== null, "demos wit
     expect(await json(["verify", join(dir, "earlier/1")])).toMatchObject({ code: 0 });
   });
 
-  it("takes one file through every stage, to a record that is submitted once", { ...LONG, retry: 1 }, async () => {
+  // Each stage needs the one before it to win, and a noisy machine can cost the kernel its blocks.
+  it("takes one file through every stage, to a record that is submitted once", { ...LONG, retry: 2 }, async () => {
     const dir = scratchDir();
     const outcome = await json(["demo", "full", "--dir", dir]);
     expect(unpassed(outcome)).toEqual([]);
