@@ -35,6 +35,11 @@ export function resolveUserPath(path: string, baseDir: string = process.cwd()): 
   return resolve(baseDir, /^~(?:$|\/)/.test(path) ? join(homedir(), path.slice(1)) : path);
 }
 
+/** Expands `~` and leaves any other path as it was typed, so that messages name it in the user's words. */
+export function expandHome(path: string): string {
+  return path.startsWith("~") ? resolveUserPath(path) : path;
+}
+
 /** A text file in any usual encoding. Pipes work too, so the limit is kept while reading. */
 export async function readText(path: string, maxBytes: number = MAX_TEXT_BYTES): Promise<string> {
   const chunks: Buffer[] = [];

@@ -1,9 +1,8 @@
-import { relative } from "node:path";
 import type { CampaignRecord, Gate, StageSummary } from "@lanegate/schema";
 import type { CampaignStatus, Verification } from "@lanegate/stages";
 import { colors } from "../../terminal/colors.js";
 import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";
-import { plain, table } from "../../terminal/text.js";
+import { plain, shownPath, table } from "../../terminal/text.js";
 
 export function statusJson({ dir, state, record }: CampaignStatus): object {
   const { verdict, gates, headline, status, next_action, authorization } = record;
@@ -81,14 +80,13 @@ function disclosuresOf({ earlier_attempts, smoke_starts, unspent_runs }: Campaig
 
 function standingOf(record: CampaignRecord, dir: string): Fact[] {
   const digest = record.authorization?.packet_sha256;
-  const fromHere = relative(process.cwd(), dir) || ".";
   return [
     ["status", `${record.status} (profile ${record.profile})`],
     [
       "packet",
       digest && (record.step === "run" ? `${digest} (${record.packet_spent ? "spent" : "not spent"})` : digest),
     ],
-    ["evidence", fromHere.startsWith("..") ? dir : fromHere],
+    ["evidence", shownPath(dir)],
     ["next", record.next_action],
   ];
 }

@@ -1,5 +1,6 @@
 import type { KvAdvice, KvAnalysis, KvJudgement, KvPreview, KvRun } from "@lanegate/kv-traffic";
 import type { KvAnalysisStage } from "@lanegate/schema";
+import { sum } from "@lanegate/schema/stats";
 import { colors } from "../../terminal/colors.js";
 import { gateTable, verdictLine } from "../../terminal/gates.js";
 import { plain, table } from "../../terminal/text.js";
@@ -43,7 +44,7 @@ export function judgementText(
   const head = ["stage", "requests", "prompt tokens", "reused", "bytes to host", "bytes to device"].map(colors.dim);
   const rows = Object.entries<KvAnalysisStage>(stages).map(([name, stage]) => {
     const hits = stage.done.flatMap(({ result }) => result.prefix_cache_hit_tokens ?? []);
-    const reused = hits.length === 0 ? null : hits.reduce((total, count) => total + count);
+    const reused = hits.length === 0 ? null : sum(hits);
     const counts = [
       stage.done.length,
       stage.actual_prompt_sum,

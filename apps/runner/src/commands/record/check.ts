@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { checkPayload, readPayload } from "@lanegate/localmaxxing";
 import { type Fault, formatFault, formatPath, type SourceDocument } from "@lanegate/schema";
-import { resolveUserPath } from "@lanegate/schema/host";
+import { expandHome } from "@lanegate/schema/host";
 import type { Action, Outcome } from "../../action.js";
 import { verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain } from "../../terminal/text.js";
@@ -11,7 +11,7 @@ export const check: Action<object> = async ({ args: [file = ""] }) => checkOutco
 
 /** A file, or the folder that `record build` wrote it to. Messages name it as the user wrote it. */
 export function readSubmission(file: string): Promise<SourceDocument> {
-  const path = file.startsWith("~") ? resolveUserPath(file) : file;
+  const path = expandHome(file);
   const inside = join(path, "submission.json");
   return readPayload(existsSync(inside) ? inside : path);
 }

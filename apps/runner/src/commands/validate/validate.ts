@@ -7,7 +7,7 @@ import {
   validateValue,
   verdictOf,
 } from "@lanegate/schema";
-import { readDocument, resolveUserPath } from "@lanegate/schema/host";
+import { expandHome, readDocument } from "@lanegate/schema/host";
 import type { Action } from "../../action.js";
 import { verdictLine } from "../../terminal/gates.js";
 import { plain } from "../../terminal/text.js";
@@ -22,7 +22,7 @@ export const validate: Action<object> = async ({ args }) => {
   const gates: Gate[] = [];
   const lines: string[] = [];
   for (const file of args) {
-    const { kind, faults } = await check(file.startsWith("~") ? resolveUserPath(file) : file);
+    const { kind, faults } = await check(expandHome(file));
     const verdict = verdictOf(faults.length === 0);
     const reason = faults.length === 0 ? `a valid ${kind}` : `${faults.length} fault${faults.length > 1 ? "s" : ""}`;
     const observed = faults.map(({ path, message }) => ({ path, message }));
