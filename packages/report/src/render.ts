@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import type { CampaignEvidence } from "@lanegate/campaign";
 import { type KvJudgeOptions, readKvEvidence } from "@lanegate/kv-traffic";
 import {
@@ -9,7 +8,7 @@ import {
   type Verdict,
   validateValue,
 } from "@lanegate/schema";
-import { readDocument } from "@lanegate/schema/host";
+import { readDocument, withoutHomes } from "@lanegate/schema/host";
 import { campaignReport } from "./campaign-report.js";
 import type { Report } from "./document/model.js";
 import { renderHtml } from "./html/page.js";
@@ -54,12 +53,6 @@ function render(report: Report): RenderedReport {
 
 /** Reports get posted, and a home folder names its owner. */
 function withoutHome(report: Report): Report {
-  const home = `${homedir().replace(/\/$/, "")}/`;
-  const shorten = (_key: string, value: unknown): unknown =>
-    typeof value === "string" && home !== "/"
-      ? value.replace(/(?<![\w.~-])\/[^\s:=,]*/g, (path) =>
-          path.startsWith(home) ? `~/${path.slice(home.length)}` : path,
-        )
-      : value;
+  const shorten = (_key: string, value: unknown): unknown => (typeof value === "string" ? withoutHomes(value) : value);
   return JSON.parse(JSON.stringify(report, shorten)) as Report;
 }

@@ -45,6 +45,7 @@ describe("publicCommand", () => {
       "s -mu 'https://REDACTED@host/m?a=1&access_token=REDACTED'",
     ],
     ["s /mnt/c/Users/ann/a /data/home/ann/b C:/Users/ann/c ~ann/d -I/home/ann/e", "s ~/a ~/b ~/c ~/d -I~/e"],
+    ["(cd /home/ann; s --lora /home/ann,b) /media/ann/d/m", "(cd ~; s --lora ~,b) /media/user/d/m"],
     ["s https://host/home/page /mnt/root/m models/home/m", "s https://host/home/page /mnt/root/m models/home/m"],
     ["A=/home/ann/a:/home/ann/b s --api-key hunter2 && python3 t.py", "A=~/a:~/b s --api-key REDACTED && python3 t.py"],
     ["s --bos-token 1 --max-tokens 5 --chat '{\"a\": 1}'", "s --bos-token 1 --max-tokens 5 --chat '{\"a\": 1}'"],

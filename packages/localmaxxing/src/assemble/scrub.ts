@@ -1,31 +1,11 @@
-import { homedir } from "node:os";
 import { isSecretName, secretInCommand } from "@lanegate/schema";
+import { withoutHomes } from "@lanegate/schema/host";
 
 const REDACTED = "REDACTED";
 
 /** Keys that can be known by their shape, and passwords in URLs. */
 export const SECRET_TEXT =
   /\bbhk_[0-9a-f]{40}|\bhf_[A-Za-z0-9]{30,}|\bgh[pousr]_\w{30,}|(?<![\w-])sk-[\w-]{20,}|(?<=:\/\/)[^\s/:@]+:[^\s/@]+(?=@)/g;
-// A path starts a word or follows a one-letter flag, and is not part of a web address.
-const PATH_START = String.raw`(?:(?<![\w.~-])|(?<=(?:^|\s)-[A-Za-z]))(?<!https?:(?:/[^\s'"]*)?)`;
-const HOMES = [
-  String.raw`(?:(?<!/)[A-Za-z]:|(?:/[\w.-]+)*?)/(?:home|Users)/[^\s/'":]+`,
-  String.raw`[A-Za-z]:\\Users\\[^\s\\'"]+`,
-  String.raw`/root(?![\w.-])`,
-  String.raw`~[A-Za-z_][\w.-]*(?=/)`,
-];
-export const HOME_PATH = new RegExp(`${PATH_START}(?:${HOMES.join("|")})`, "g");
-
-/** `~` for any home folder, this user's included, wherever that lies. */
-function withoutHomes(text: string): string {
-  const home = homedir()
-    .replace(/\/$/, "")
-    .replace(/[^\w/]/g, (mark) => `\\${mark}`);
-  const own = new RegExp(String.raw`${PATH_START}${home}(?![\w.-])`, "g");
-  return (home === "" ? text : text.replace(own, "~"))
-    .replace(HOME_PATH, "~")
-    .replace(/(?<=(?<![\w.~-])(?:\/run)?\/media\/)[^\s/]+(?=\/)/g, "user");
-}
 
 // Named values inside a word: in JSON, in a header, in a query, and after Docker's `-e`.
 const NAMED_VALUES = [

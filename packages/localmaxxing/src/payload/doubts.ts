@@ -1,5 +1,5 @@
 import { didYouMean, type Fault, type Path } from "@lanegate/schema";
-import { HOME_PATH } from "../assemble/scrub.js";
+import { withoutHomes } from "@lanegate/schema/host";
 import { textsOf } from "./rules.js";
 import { engineFlagsSchema, HARDWARE_KEYS, type Payload, payloadSchema } from "./schema.js";
 
@@ -75,7 +75,7 @@ export function doubtsAbout(payload: Payload): Fault[] {
       "counts tokens that were already cached, not the prompt's length",
     ),
     ...textsOf(payload).flatMap(({ path, text }) =>
-      when(text.search(HOME_PATH) >= 0, path, "shows a home folder, which will be public"),
+      when(withoutHomes(text) !== text, path, "shows a home folder, which will be public"),
     ),
   ];
 }
