@@ -2,8 +2,11 @@ import type { z } from "zod";
 import { campaignSchema } from "./campaign/file.js";
 import { campaignRecordFaults, campaignRecordSchema } from "./campaign/record.js";
 import { checkValue, type Fault } from "./document/faults.js";
-import { endpointBenchSchema } from "./endpoint/index.js";
-import { kvAnalysisFaults, kvAnalysisSchema, laneRecordFaults, laneRecordSchema } from "./records/index.js";
+import { endpointBenchSchema } from "./endpoint/bench.js";
+import { kvAnalysisSchema } from "./records/kv-analysis.js";
+import { kvAnalysisFaults } from "./records/kv-logic.js";
+import { laneRecordSchema } from "./records/lane.js";
+import { laneRecordFaults } from "./records/lane-logic.js";
 
 export interface Validation {
   /** What the value was taken for, or `null` if it resembles nothing that Lanegate knows. */

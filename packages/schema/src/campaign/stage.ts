@@ -46,7 +46,7 @@ export const campaignActionSchema = z.enum([
 ]);
 export type CampaignAction = z.infer<typeof campaignActionSchema>;
 
-export const conclusionSchema = z.enum([
+const conclusionSchema = z.enum([
   "faster",
   "not_faster",
   "slower",

@@ -5,7 +5,7 @@ import { kernelDeviceSchema } from "./device.js";
 import { armRoleSchema } from "./plan.js";
 
 /** `stopped` is a signal from outside, and `protocol` a damaged reply. Neither says anything about the kernel. */
-export const workerFaultKindSchema = z.enum(["crash", "hang", "memory", "error", "stopped", "protocol"]);
+const workerFaultKindSchema = z.enum(["crash", "hang", "memory", "error", "stopped", "protocol"]);
 export type WorkerFaultKind = z.infer<typeof workerFaultKindSchema>;
 
 /** What an arm's buffers held after one call, or after one timed arm of a block. */

@@ -6,7 +6,7 @@ const text = z.string().min(1);
 export const kvEngineSchema = z.enum(["ninfer", "llama-server", "vllm", "sglang", "generic"]);
 export type KvEngine = z.infer<typeof kvEngineSchema>;
 
-export const kvGateIdSchema = z.enum([
+const kvGateIdSchema = z.enum([
   "functional",
   "accounting",
   "warm_captured",

@@ -1,3 +1,0 @@
-export * from "./audit.js";
-export * from "./mismatch.js";
-export * from "./spec.js";

@@ -1,3 +1,0 @@
-export * from "./run.js";
-export * from "./section.js";
-export * from "./settings.js";

@@ -1,3 +1,0 @@
-export * from "./observations.js";
-export * from "./plan.js";
-export * from "./section.js";
