@@ -29,7 +29,6 @@ Compiled compile(size_t index, const std::string& text, const std::string& flags
 }  // namespace opencl
 
 namespace host {
-int claim_stdout();
 void move_to_cpu(unsigned turn);
 struct Counters : Object {
   virtual std::vector<int64_t> read() = 0;

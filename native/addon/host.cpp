@@ -1,12 +1,9 @@
 // What a worker process needs of the operating system, and Node does not offer.
 #include <dirent.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <cstdlib>
-#include <cstring>
 
 #include "backends.h"
 
@@ -18,17 +15,6 @@
 #endif
 
 namespace lanegate::host {
-
-int claim_stdout() {
-  fflush(stdout);
-  int kept = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
-  if (kept < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
-    throw Failure("device_fault", std::string("Cannot redirect stdout: ") + strerror(errno));
-  }
-  // What a kernel prints must be out before it crashes.
-  setvbuf(stdout, nullptr, _IONBF, 0);
-  return kept;
-}
 
 #ifdef __linux__
 

@@ -158,7 +158,6 @@ const Export EXPORTS[] = {
        in[0].handle().reset();
        return make.null();
      }},
-    {"claimStdout", [](Make make, Arguments) { return make.number(host::claim_stdout()); }},
     {"moveToCpu",
      [](Make make, Arguments in) {
        host::move_to_cpu(in[0].size());

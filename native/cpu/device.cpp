@@ -130,7 +130,8 @@ struct Step {
 
   static void run_part(void* context, unsigned part) {
     auto& [step, next_piece] = *static_cast<Work*>(context);
-    for (int64_t piece = part; piece<step.pieces; piece = step.pieces> step.parts ? next_piece++ : step.pieces) {
+    const bool dealt = step.pieces > step.parts;
+    for (int64_t piece = part; piece < step.pieces; piece = dealt ? next_piece++ : step.pieces) {
       step.kernel->builtin.groups(step.call, step.groups * piece / step.pieces,
                                   step.groups * (piece + 1) / step.pieces);
     }

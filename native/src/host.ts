@@ -12,11 +12,6 @@ const PERF_EVENTS = [
 
 export type PerfEvent = (typeof PERF_EVENTS)[number];
 
-/** Returns a private descriptor for what was stdout, and points descriptor 1 at stderr. */
-export function claimStdout(): number {
-  return addon().claimStdout();
-}
-
 /** Moves this thread to the `turn`-th CPU that it may use, counting round, and leaves it free to move on. Linux only. */
 export function moveToCpu(turn: number): void {
   addon().moveToCpu(turn);

@@ -8,4 +8,4 @@ export { listDevices } from "./device/list.js";
 export { openDevice } from "./device/open.js";
 export * from "./device/types.js";
 export { NativeError, type NativeErrorCode } from "./errors.js";
-export { claimStdout, countCpuEvents, moveToCpu, type PerfEvent } from "./host.js";
+export { countCpuEvents, moveToCpu, type PerfEvent } from "./host.js";

@@ -56,7 +56,6 @@ export interface Addon {
   issued(cycle: Handle): IssuedLaunch[];
   setProfiling(device: Handle, active: boolean): void;
   release(object: Handle): void;
-  claimStdout(): number;
   moveToCpu(turn: number): void;
   startCounters(): Handle;
   readCounters(counters: Handle): (number | null)[];

@@ -9,8 +9,6 @@ import { findDevice } from "./list.js";
 import { createProbes } from "./probes.js";
 import type { Cycle, Device, DeviceOptions, Kernel, Launch, LaunchMode, NativeBackend } from "./types.js";
 
-const CLOCKS = { cpu: "monotonic", cuda: "cuda-events", opencl: "opencl-events" } as const;
-
 export function openDevice(backend: NativeBackend, index = 0, options: DeviceOptions = {}): Device {
   const info = findDevice(backend, index);
   const native = addon();
@@ -47,7 +45,6 @@ export function openDevice(backend: NativeBackend, index = 0, options: DeviceOpt
     const cycle = handles.add(native.record(device, raw, mode === "graph"));
     return {
       mode,
-      clock: CLOCKS[backend],
       time: (cycles) => native.time(cycle, checkInteger("cycles", cycles, 1, INT32_MAX)),
       issued: () => native.issued(cycle),
       release: () => handles.release(cycle),

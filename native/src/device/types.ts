@@ -30,7 +30,7 @@ export interface DeviceOptions {
 /** A range of device memory. Every method returns when the device has finished. */
 export interface DeviceBuffer {
   readonly byteLength: number;
-  /** The same memory. A slice that a kernel will take should start at a multiple of `BUFFER_ALIGNMENT_BYTES`. */
+  /** The same memory. A slice that a kernel will take should start at a multiple of 512 bytes, which suits every driver. */
   slice(byteOffset: number, byteLength: number): DeviceBuffer;
   /** Copies all of `data` to the start of this range. */
   upload(data: ArrayBufferView): void;
@@ -41,9 +41,6 @@ export interface DeviceBuffer {
   /** Gives up the whole allocation, slices included. It is freed once no cycle uses it. */
   release(): void;
 }
-
-/** Allocations start at a multiple of this, and it satisfies every driver's rule for sub-buffers. */
-export const BUFFER_ALIGNMENT_BYTES = 512;
 
 /** From the driver or the compiler, never from the kernel's author. What neither tells is `null`. */
 export interface KernelResources {
@@ -97,7 +94,6 @@ export interface IssuedLaunch {
 export interface Cycle {
   /** The mode in effect. */
   readonly mode: LaunchMode;
-  readonly clock: "monotonic" | "cuda-events" | "opencl-events";
   /** Runs the list `cycles` times with nothing in between, wholly in native code. Returns milliseconds for all. */
   time(cycles: number): number;
   /**

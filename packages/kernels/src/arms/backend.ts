@@ -15,8 +15,6 @@ export interface LaneContext extends WorkOptions {
   readonly baseDir: string;
 }
 
-export type { GatherOperation };
-
 /** How a backend's worker is started so that it sees one card. */
 export interface Card {
   /** What `--devices` calls it. */

@@ -12,8 +12,6 @@ export interface SessionOptions {
   readonly launcher?: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
   readonly timeoutMs?: number;
-  /** Given all that the worker and its launchers print. */
-  readonly onOutput?: (text: Buffer) => void;
 }
 
 export interface Turn {
@@ -61,14 +59,7 @@ export class ArmSession {
     readonly timeoutMs: number,
   ) {}
 
-  /** Starts the worker and opens its card. */
-  static async start(placement: Placement, lane: Lane, options: SessionOptions = {}): Promise<ArmSession> {
-    const session = await ArmSession.spawn(placement, lane, options);
-    await session.open();
-    return session;
-  }
-
-  /** For a caller that wants the worker's output even if the card cannot be opened. */
+  /** Starts the worker. `open` is a step of its own, so that its output is at hand if the card cannot be opened. */
   static async spawn(placement: Placement, lane: Lane, options: SessionOptions = {}): Promise<ArmSession> {
     const { launcher, timeout_ms } = lane.plan.workers;
     const { timeoutMs = timeout_ms } = options;
@@ -80,7 +71,6 @@ export class ArmSession {
       signal: lane.options.signal,
       timeoutMs,
     });
-    if (options.onOutput) worker.output.listen(options.onOutput);
     return new ArmSession(worker, placement, lane, timeoutMs);
   }
 

@@ -1,6 +1,6 @@
 import * as host from "@lanegate/fixtures";
 import { expect, it } from "vitest";
-import { gather, gatherFinalize, scaleAdd } from "./index.js";
+import { gather, gatherFinalize, scaleAdd } from "./operations.js";
 
 const inputs = host.realisticInputs({ tokens: 2, topk: 3, hidden: 200 });
 const routes = (...rows: number[]) => ({ routeMap: Int32Array.from(rows) });

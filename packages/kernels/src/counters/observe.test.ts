@@ -6,8 +6,8 @@ import { scratchDir } from "#testing/scratch";
 import type { Lane } from "../lane/lane.js";
 import { prepareLane } from "../lane/prepare.js";
 import { judgePhaseB } from "./judge/conclude.js";
-import { planPhaseB } from "./lane.js";
 import { observePhaseB } from "./observe.js";
+import { planPhaseB } from "./plan.js";
 import { unitraceReport } from "./testing/legs.js";
 
 const dir = scratchDir();

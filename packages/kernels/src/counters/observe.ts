@@ -13,7 +13,6 @@ import {
 } from "@lanegate/schema";
 import { ArmSession } from "../arms/session.js";
 import type { Lane, LaneCard } from "../lane/lane.js";
-import { throwawayCase } from "../measure/cases.js";
 import { WorkerFailure } from "../protocol/worker-process.js";
 import { launchCount } from "./judge/launches.js";
 import { type ProfileResult, profileResultSchema } from "./profile-result.js";
@@ -168,7 +167,7 @@ async function profileArm(
 
 async function profileCalls(session: ArmSession, { lane, calls: count }: LegWork): Promise<ProfileResult> {
   const sets = Array.from({ length: Math.min(count, lane.plan.timing.input_sets) }, (_, set) => set);
-  await session.stage(sets.map((set) => lane.workload.timingInputs?.(set) ?? throwawayCase(lane).inputs));
+  await session.stage(sets.map((set) => lane.workload.timingInputs(set)));
   const calls = Array.from({ length: count }, (_, call) => call % sets.length);
   const { results } = await session.worker.ask([
     // Compiling and autotuning are over before the profiler looks.

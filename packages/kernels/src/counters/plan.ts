@@ -5,7 +5,9 @@ import type {
   CountersSection,
   DeclaredLaunches,
   KernelDevice,
+  KernelPlan,
 } from "@lanegate/schema";
+import { KernelError } from "../errors.js";
 import { type CardFamily, POLICIES } from "./policy.js";
 
 type Shapes = NonNullable<DeclaredLaunches["geometry"]>;
@@ -19,6 +21,7 @@ export interface CounterCard {
 }
 
 const TIMEOUT_MS = 600_000;
+const NEED_A_DRIVER = ["launches", "geometry", "spills", "registers"];
 
 function declared(own: Shapes | null, expected: NonNullable<CountersSection["expect"]>["control"]): DeclaredLaunches {
   return {
@@ -49,7 +52,7 @@ function planCard(section: CountersSection, card: CounterCard): CounterCardPlan 
   };
 }
 
-/** Phase B's plan: the campaign's `counters` section, with each card's defaults. */
+/** The campaign's `counters` section, with each card's defaults. */
 export function planCounters(section: CountersSection, cards: readonly CounterCard[]): CounterPlan {
   return {
     format: "lanegate-counter-plan-v1",
@@ -59,4 +62,35 @@ export function planCounters(section: CountersSection, cards: readonly CounterCa
     timeout_ms: section.timeout ?? TIMEOUT_MS,
     cards: cards.map((card) => planCard(section, card)),
   };
+}
+
+/**
+ * Phase B's plan for a lane. It refuses what only the candidate makes unmeasurable, because a rehearsal, having the
+ * control in both arms, would not show that.
+ */
+export function planPhaseB(section: CountersSection, kernel: KernelPlan): CounterPlan {
+  const cards = kernel.cards.map(({ id, control, candidate }) => ({
+    id,
+    device: candidate.device,
+    control: control.launches,
+    candidate: candidate.launches,
+  }));
+  const plan = planCounters(section, cards);
+  const backends = [kernel.control.backend, kernel.candidate.backend];
+  for (const { card, profiler, mandatory } of plan.cards) {
+    if (profiler === "ncu" && backends.includes("opencl")) {
+      refuse(
+        `Nsight Compute cannot profile OpenCL, so the bytes on card ${card} cannot be measured: use the cuda backend`,
+      );
+    }
+    const blind = mandatory.find((gate) => NEED_A_DRIVER.includes(gate));
+    if (blind !== undefined && backends.includes("torch") && (profiler === "perf" || profiler === null)) {
+      refuse(`\`${blind}\` is mandatory, and cannot be measured: nothing on card ${card} tells what PyTorch launches`);
+    }
+  }
+  return plan;
+}
+
+function refuse(message: string): never {
+  throw new KernelError("unavailable", "backend_unavailable", `counters: ${message}`);
 }

@@ -14,3 +14,9 @@ export function gate(
 export function unmeasured(id: string, threshold: JsonValue, reason = "not measured"): Gate {
   return gate(id, null, null, threshold, reason);
 }
+
+/** The first mandatory gate that failed, or else the first that is unknown. */
+export function firstTrouble(gates: readonly Gate[]): Gate | undefined {
+  const mandatory = gates.filter((each) => each.mandatory);
+  return mandatory.find(({ verdict }) => verdict === "fail") ?? mandatory.find(({ verdict }) => verdict === "unknown");
+}

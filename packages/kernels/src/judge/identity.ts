@@ -1,10 +1,11 @@
 import { type CardObservation, canonicalJson, type KernelPlan } from "@lanegate/schema";
+import { ROLES } from "../roles.js";
 
 /** How the device that a worker opened, or the code that it loaded, differs from the plan's; `null` if neither does. */
 export function driftOf(plan: KernelPlan, card: CardObservation): string | null {
   const planned = plan.cards.find(({ id }) => id === card.id);
   if (planned === undefined) return `card ${card.id} is not in the plan`;
-  for (const role of ["control", "candidate"] as const) {
+  for (const role of ROLES) {
     const { device, loaded } = card[role] ?? {};
     const wanted = planned[role];
     const key = device && (["uuid", "pci", "name"] as const).find((each) => device[each] !== wanted.device[each]);

@@ -1,6 +1,5 @@
 import {
   type Conclusion,
-  type Gate,
   type Judgement,
   type KernelObservations,
   type KernelPlan,
@@ -10,6 +9,8 @@ import {
 } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
 import { diagnosesOf, type Findings, judgeCards } from "./cards.js";
+import { firstTrouble } from "./gate.js";
+import { speedHeadline, troubleHeadline } from "./headlines.js";
 import { rehearsalOf, SMOKE_SCOPE, wholeScope } from "./scope.js";
 import { minSavingMs } from "./speed-gates.js";
 import { formatMs, formatRatio } from "./words.js";
@@ -123,30 +124,4 @@ function timingsOf({ cards }: Findings): KernelTiming[] {
 function weakest(findings: Findings): KernelTiming | null {
   const failed = findings.cards.find(({ gates }) => overallVerdict(gates) === "fail");
   return failed?.timing ?? timingsOf(findings).sort((a, b) => a.saving_ms.median - b.saving_ms.median)[0] ?? null;
-}
-
-function speedHeadline(plan: KernelPlan, timing: KernelTiming, conclusion: Conclusion): string {
-  const { ulp_tolerance } = plan.exactness;
-  const maps = plan.workload.route_maps === "canonical" ? " on the canonical route map" : "";
-  const right = ulp_tolerance === null ? `exact${maps}` : `within ${ulp_tolerance} ULP`;
-  const speed =
-    conclusion === "faster" ? "and faster" : conclusion === "slower" ? "but slower" : "but not provably faster";
-  const times = `${formatMs(timing.candidate_ms)} against ${formatMs(timing.control_ms)} a cycle`;
-  const where = `${plan.timing.mode === "graph" ? "graph replay" : "eager launches"}${plan.cards.length > 1 ? `, on the weakest card` : ""}`;
-  return `${formatRatio(timing.ratio, ` the speed of ${plan.control.name}`)}: ${plan.candidate.name} is ${right} ${speed}; ${times} (${where})`;
-}
-
-/** The first gate that failed, or else the first that is unknown. */
-function firstTrouble(gates: readonly Gate[]): Gate | undefined {
-  const mandatory = gates.filter((each) => each.mandatory);
-  return mandatory.find(({ verdict }) => verdict === "fail") ?? mandatory.find(({ verdict }) => verdict === "unknown");
-}
-
-export function troubleHeadline(plan: KernelPlan, gates: readonly Gate[]): string {
-  const { id = "", verdict, reason } = firstTrouble(gates) ?? {};
-  const [name, card] = id.split("@");
-  const where = card === undefined ? "" : ` on card ${card}`;
-  if (verdict === "unknown" || name === "control_sound")
-    return `${plan.candidate.name} is unmeasured${where}: ${reason}`;
-  return `${plan.candidate.name} ${name?.startsWith("exact") ? "is not exact" : `fails ${name}`}${where}: ${reason}`;
 }

@@ -12,10 +12,19 @@ export function formatMs(ms: number): string {
   return `${Number(value.toPrecision(3))} ${unit}`;
 }
 
-/** `2.31x (97% interval 2.25x to 2.36x)`, with `between` after the first figure. */
-export function formatRatio({ median, low, high, confidence }: KernelTiming["ratio"], between = ""): string {
+/** `2.31x (97% interval 2.25x to 2.36x)` */
+export function formatRatio(ratio: KernelTiming["ratio"]): string {
+  return ratioParts(ratio).join(" ");
+}
+
+/** `2.31x the speed of control (97% interval 2.25x to 2.36x)` */
+export function speedOver(control: string, ratio: KernelTiming["ratio"]): string {
+  return ratioParts(ratio).join(` the speed of ${control} `);
+}
+
+function ratioParts({ median, low, high, confidence }: KernelTiming["ratio"]): [median: string, interval: string] {
   const times = (ratio: number): string => `${ratio.toFixed(median > 0.9 && median < 1.1 ? 3 : 2)}x`;
-  return `${times(median)}${between} (${Math.floor(confidence * 100)}% interval ${times(low)} to ${times(high)})`;
+  return [times(median), `(${Math.floor(confidence * 100)}% interval ${times(low)} to ${times(high)})`];
 }
 
 export function count(amount: number, noun: string): string {

@@ -6,8 +6,9 @@ import { sha256, writeFileDurably } from "@lanegate/schema/host";
 import type { Card, PreparedArm } from "../arms/backend.js";
 import { BACKENDS } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
+import { ROLES } from "../roles.js";
 import { hashCorpusFiles, locateCorpus, obtainCorpus } from "../workload/corpus.js";
-import { findCards, type Lane, type LaneOptions, openWorkload, type Placement, ROLES } from "./lane.js";
+import { findCards, type Lane, type LaneOptions, openWorkload, type Placement } from "./lane.js";
 
 export async function saveLaneCode({ cards }: Lane, builtDir: string): Promise<void> {
   for (const { build, code } of cards.flatMap((card) => ROLES.map((role) => card[role]))) {
@@ -62,9 +63,7 @@ async function identifyInputs(plan: KernelPlan, options: LaneOptions): Promise<J
   if (plan.gather !== null) {
     return hashCorpusFiles((await obtainCorpus(await locateCorpus(options, options.cacheDir), options)).dir);
   }
-  const workload = await openWorkload(null, "any", options);
-  await workload.close?.();
-  return workload.identity;
+  return (await openWorkload(null, "any", options)).identity;
 }
 
 function flatten(value: JsonValue, path: string): [string, Identities[string]][] {

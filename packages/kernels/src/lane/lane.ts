@@ -2,12 +2,10 @@ import type { ArmBuild, ArmRole, GatherOperation, KernelPlan, RouteMaps } from "
 import type { Card, LaneContext } from "../arms/backend.js";
 import { BACKENDS, backendNameOf } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
-import { tensorWorkloads } from "../torch/index.js";
+import { openTensorWorkload } from "../torch/tensors/workload.js";
 import { locateCorpus, obtainCorpus } from "../workload/corpus.js";
 import { gatherWorkload } from "../workload/gather.js";
 import type { Workload } from "../workload/workload.js";
-
-export const ROLES = ["control", "candidate"] as const;
 
 export interface LaneOptions extends LaneContext {
   /** Where a corpus is generated, and found again. */
@@ -24,11 +22,14 @@ export interface Placement {
 
 export type LaneCard = { readonly id: string } & Readonly<Record<ArmRole, Placement>>;
 
-/** A plan with its inputs and code at hand. Neither arm has been loaded. */
+/** From `prepareLane` or `reopenLane`: a plan with its inputs and code at hand. It holds no file or process open. */
 export interface Lane {
   readonly plan: KernelPlan;
+  /** @internal */
   readonly options: LaneOptions;
+  /** @internal */
   readonly workload: Workload;
+  /** @internal */
   readonly cards: readonly LaneCard[];
 }
 
@@ -66,15 +67,6 @@ export async function openWorkload(
   routeMaps: RouteMaps,
   options: LaneOptions,
 ): Promise<Workload> {
-  if (gather === null) return tensorWorkloads.open(options);
+  if (gather === null) return openTensorWorkload(options);
   return gatherWorkload(gather, await obtainCorpus(await locateCorpus(options, options.cacheDir), options), routeMaps);
-}
-
-/** Closes the lane however the work ends. */
-export async function withLane<Result>(lane: Lane, work: (lane: Lane) => Promise<Result>): Promise<Result> {
-  try {
-    return await work(lane);
-  } finally {
-    await lane.workload.close?.();
-  }
 }

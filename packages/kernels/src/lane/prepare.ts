@@ -12,13 +12,13 @@ import type { Card, PreparedArm } from "../arms/backend.js";
 import { findBuiltin } from "../arms/native/builtin.js";
 import { BACKENDS, backendNameOf } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
-import { tensorWorkloads } from "../torch/index.js";
+import { ROLES } from "../roles.js";
 import { locateCorpus, proveCorpus } from "../workload/corpus.js";
-import { findCards, type Lane, type LaneCard, type LaneOptions, openWorkload, type Placement, ROLES } from "./lane.js";
-import { type Profile, settingsOf } from "./settings.js";
+import { findCards, type Lane, type LaneCard, type LaneOptions, openWorkload, type Placement } from "./lane.js";
+import { settingsOf } from "./settings.js";
 
 export interface PrepareOptions extends LaneOptions {
-  readonly profile: Profile;
+  readonly profile: "lab" | "quick";
   /** By index, PCI address or UUID. By default the backend's first card. */
   readonly devices?: readonly string[];
   /** Whether to audit the corpus, as a campaign must. */
@@ -80,7 +80,7 @@ function plannedCard({ id, control, candidate }: LaneCard): KernelPlan["cards"][
 }
 
 function usesTensors(section: KernelSection): boolean {
-  if (!tensorWorkloads.claims(section)) return false;
+  if (section.tensors === undefined) return false;
   const misplaced = (["op", "corpus", "scale"] as const).find((key) => section[key] !== undefined);
   if (misplaced === undefined) return true;
   throw new KernelError(

@@ -3,8 +3,9 @@ import { sum } from "@lanegate/schema/stats";
 import { KernelError } from "../errors.js";
 import { bytesOf } from "../workload/tensors.js";
 import type { Workload } from "../workload/workload.js";
+import type { PrepareOptions } from "./prepare.js";
 
-export type Profile = "lab" | "quick";
+type Profile = PrepareOptions["profile"];
 
 const LAB = { blocks: 31, wins: 28, calls: 47, warmupCycles: 20, savingMs: 0.08 };
 const CYCLES: Record<Profile, number> = { lab: 64, quick: 8 };

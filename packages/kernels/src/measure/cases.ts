@@ -1,6 +1,6 @@
 import { sha256 } from "@lanegate/schema/host";
 import type { Lane } from "../lane/lane.js";
-import { bytesOf, dataOf, withRole } from "../workload/tensors.js";
+import { dataOf, withRole } from "../workload/tensors.js";
 import type { Tensors, Workload } from "../workload/workload.js";
 import { patternsOf } from "./values.js";
 
@@ -31,12 +31,9 @@ export async function epochCase(lane: Lane, epoch: number): Promise<Case> {
 export async function blockCases(lane: Lane, block: number): Promise<Case[]> {
   const { workload, plan } = lane;
   const pool = timingPools.get(workload) ?? [];
-  const size = Math.min(
-    plan.timing.input_sets + 1,
-    workload.timingInputs ? Number.POSITIVE_INFINITY : workload.preTimingEpochs,
-  );
+  const size = plan.timing.input_sets + 1;
   while (pool.length < size) {
-    const inputs = workload.timingInputs?.(pool.length) ?? (await workload.inputs(pool.length));
+    const inputs = workload.timingInputs(pool.length);
     pool.push({ inputs, ...digestsOf(lane, inputs) });
   }
   timingPools.set(workload, pool);
@@ -45,8 +42,7 @@ export async function blockCases(lane: Lane, block: number): Promise<Case[]> {
 
 /** Inputs that tell nothing of the result, and with which nothing is compared. */
 export function throwawayCase(lane: Lane): Case {
-  const zeros = withRole(lane.workload.tensors, "input").map((spec) => [spec.name, new Uint8Array(bytesOf(spec))]);
-  const inputs = lane.workload.throwawayInputs?.() ?? Object.fromEntries(zeros);
+  const inputs = lane.workload.throwawayInputs();
   return { inputs, inputSha256s: hashInputs(lane.workload, inputs), oracleSha256: null };
 }
 

@@ -5,15 +5,8 @@ export class OutputLog {
   #bytes = 0;
   #head: Buffer = Buffer.alloc(0);
   #tail: Buffer = Buffer.alloc(0);
-  readonly #listeners: ((text: Buffer) => void)[] = [];
-
-  /** For whoever needs all of it, such as a profiler's report. */
-  listen(listener: (text: Buffer) => void): void {
-    this.#listeners.push(listener);
-  }
 
   add(text: Buffer): void {
-    for (const listener of this.#listeners) listener(text);
     this.#bytes += text.length;
     const room = KEPT_BYTES - this.#head.length;
     if (room > 0) this.#head = Buffer.concat([this.#head, text.subarray(0, room)]);

@@ -4,11 +4,12 @@ import { median } from "@lanegate/schema/stats";
 import { isSound } from "../judge/card.js";
 import { judgeCards } from "../judge/cards.js";
 import type { Scope } from "../judge/scope.js";
-import { formatRatio } from "../judge/words.js";
-import { type Lane, withLane } from "../lane/lane.js";
+import { speedOver } from "../judge/words.js";
+import type { Lane } from "../lane/lane.js";
 import { timeBlocks } from "../measure/blocks.js";
 import { checkEpochs } from "../measure/epochs.js";
 import { Pair } from "../measure/pair.js";
+import { ROLES } from "../roles.js";
 import { describeWorkload, prepareQuickly, type QuickResult, resultOf, type TimedOptions } from "./common.js";
 import { type BenchCard, type Limits, measureLimits, rateCard, rateWarnings } from "./limits.js";
 
@@ -34,13 +35,11 @@ export interface BenchResult extends QuickResult {
 export async function benchKernel(section: KernelSection, options: TimedOptions = {}): Promise<BenchResult> {
   const timing = { blocks: BLOCKS, ...section.timing };
   const lane = await prepareQuickly({ ...section, timing, corpus: shortCorpus(section) }, options);
-  return withLane(lane, async () => {
-    const { name, sha256 } = lane.plan.candidate;
-    const attempt = await options.onAttempt?.({ name, sha256 });
-    const result = await benchLane(lane, { epochs: EPOCHS, limits: true });
-    await attempt?.conclude(result.headline);
-    return result;
-  });
+  const { name, sha256 } = lane.plan.candidate;
+  const attempt = await options.onAttempt?.({ name, sha256 });
+  const result = await benchLane(lane, { epochs: EPOCHS, limits: true });
+  await attempt?.conclude(result.headline);
+  return result;
 }
 
 function shortCorpus({ corpus, tensors }: KernelSection): KernelSection["corpus"] {
@@ -91,9 +90,7 @@ export async function benchLane(planned: Lane, options: { epochs: number; limits
 }
 
 function cyclesFor({ pre_timing }: CardObservation, calls: number): number {
-  const callMs = (["control", "candidate"] as const).map((arm) =>
-    median(pre_timing.map((trial) => trial[arm][1]?.elapsed_ms ?? 0)),
-  );
+  const callMs = ROLES.map((arm) => median(pre_timing.map((trial) => trial[arm][1]?.elapsed_ms ?? 0)));
   return Math.max(1, Math.min(MAX_CYCLES, Math.round(ARM_MS / (calls * Math.max(...callMs)))));
 }
 
@@ -103,5 +100,5 @@ export function weakestOf(cards: readonly BenchCard[]): KernelTiming {
 
 function headlineOf({ control, candidate }: KernelPlan, { ratio }: KernelTiming): string {
   const speed = ratio.low > 1 ? "is faster" : ratio.high < 1 ? "is slower" : "cannot be told from it";
-  return `${formatRatio(ratio, ` the speed of ${control.name}`)}: ${candidate.name} ${speed}`;
+  return `${speedOver(control.name, ratio)}: ${candidate.name} ${speed}`;
 }

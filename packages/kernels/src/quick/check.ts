@@ -4,7 +4,7 @@ import { judgeCards } from "../judge/cards.js";
 import { discrepancyOf } from "../judge/compare.js";
 import { type Scope, wholeScope } from "../judge/scope.js";
 import { count } from "../judge/words.js";
-import { type Lane, withLane } from "../lane/lane.js";
+import type { Lane } from "../lane/lane.js";
 import { checkEpochs } from "../measure/epochs.js";
 import { Pair } from "../measure/pair.js";
 import { blindSpotsOf } from "./blind-spots.js";
@@ -19,7 +19,7 @@ export interface CheckOptions extends QuickOptions {
 export async function checkKernel(section: KernelSection, options: CheckOptions = {}): Promise<QuickResult> {
   const alone = !options.withControl && section.tensors === undefined && section.reference !== "control";
   const lane = await prepareQuickly(alone ? { ...section, control: section.candidate } : section, options);
-  const result = await withLane(lane, () => checkLane(lane, { withControl: !alone }));
+  const result = await checkLane(lane, { withControl: !alone });
   return result.verdict === "pass" ? { ...result, warnings: [...result.warnings, ...blindSpotsOf(lane.plan)] } : result;
 }
 

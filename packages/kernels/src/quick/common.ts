@@ -13,9 +13,11 @@ import {
 } from "@lanegate/schema";
 import { userDir } from "@lanegate/schema/host";
 import { diagnosesOf, type Findings } from "../judge/cards.js";
-import { compilerWarningsOf, troubleHeadline } from "../judge/judge.js";
+import { troubleHeadline } from "../judge/headlines.js";
+import { compilerWarningsOf } from "../judge/judge.js";
 import type { Lane } from "../lane/lane.js";
 import { prepareLane } from "../lane/prepare.js";
+import { ROLES } from "../roles.js";
 import { locateCorpus } from "../workload/corpus.js";
 
 const CORPORA_KEPT = 6;
@@ -81,9 +83,7 @@ export function resultOf(plan: KernelPlan, findings: Findings, passHeadline: () 
   const verdict = overallVerdict(gates);
   const outputs = [
     { source: "the compiler", text: compilerWarningsOf(plan).join("\n") },
-    ...cards.flatMap(({ card }) =>
-      (["control", "candidate"] as const).map((arm) => ({ source: `the ${arm}`, text: card[arm]?.output ?? "" })),
-    ),
+    ...cards.flatMap(({ card }) => ROLES.map((arm) => ({ source: `the ${arm}`, text: card[arm]?.output ?? "" }))),
   ];
   return {
     verdict,

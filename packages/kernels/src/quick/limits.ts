@@ -1,4 +1,5 @@
 /** A benchmark's times beside what the device allows. */
+
 import type { ArmRole, KernelPlan, KernelTiming } from "@lanegate/schema";
 import { median, sum } from "@lanegate/schema/stats";
 import { timingOf } from "../judge/statistics.js";
@@ -6,6 +7,7 @@ import { formatMs } from "../judge/words.js";
 import { timeBlocks } from "../measure/blocks.js";
 import type { Pair } from "../measure/pair.js";
 import { SETUP_TIMEOUT_MS } from "../protocol/worker-process.js";
+import { ROLES } from "../roles.js";
 import { bytesOf } from "../workload/tensors.js";
 
 const COLD_BLOCKS = 7;
@@ -15,15 +17,8 @@ const HIDDEN_SHARE = 0.75;
 /** The peak is a measurement too. */
 const PEAK_MARGIN = 1.15;
 
-export interface Limits {
-  /** One cycle an arm, on an emptied cache. */
-  readonly cold: KernelTiming | null;
-  /** A cycle of empty kernels. */
-  readonly launch_floor_ms: number | null;
-  readonly peak_bytes_per_second: number | null;
-}
-
-interface Rate {
+/** One arm's cycle as a rate of bytes. */
+export interface BenchRate {
   readonly arm: ArmRole;
   readonly cache: "warm" | "cold";
   readonly ms: number;
@@ -32,13 +27,20 @@ interface Rate {
 }
 
 /** Every time is for one cycle. */
-export interface BenchCard extends Limits {
+export interface BenchCard {
   readonly id: string;
   readonly device: string;
   readonly warm: KernelTiming;
+  /** One cycle an arm, on an emptied cache. */
+  readonly cold: KernelTiming | null;
+  /** A cycle of empty kernels. */
+  readonly launch_floor_ms: number | null;
+  readonly peak_bytes_per_second: number | null;
   /** Taking each byte of a call's tensors to be moved once. */
-  readonly rates: Rate[];
+  readonly rates: BenchRate[];
 }
+
+export type Limits = Pick<BenchCard, "cold" | "launch_floor_ms" | "peak_bytes_per_second">;
 
 export async function measureLimits(pair: Pair, cycles: number): Promise<Limits> {
   const { calls, mode, blocks } = pair.lane.plan.timing;
@@ -63,12 +65,14 @@ export function rateCard(
 ): BenchCard {
   const { peak_bytes_per_second: peak } = limits;
   const cycleBytes = plan.timing.calls * sum(plan.workload.tensors.map(bytesOf));
-  const ratesOf = (cache: Rate["cache"], timing: KernelTiming | null): Rate[] =>
-    (timing === null ? [] : (["control", "candidate"] as const)).map((arm) => {
-      const ms = timing?.[`${arm}_ms`] ?? 0;
+  const ratesOf = (cache: BenchRate["cache"], timing: KernelTiming | null): BenchRate[] => {
+    if (timing === null) return [];
+    return ROLES.map((arm) => {
+      const ms = timing[`${arm}_ms`];
       const rate = (1000 * cycleBytes) / ms;
       return { arm, cache, ms, bytes_per_second: rate, share_of_peak: peak === null ? null : rate / peak };
     });
+  };
   return { ...card, ...limits, rates: [...ratesOf("warm", card.warm), ...ratesOf("cold", limits.cold)] };
 }
 

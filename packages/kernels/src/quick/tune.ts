@@ -10,7 +10,7 @@ import { findBuiltin } from "../arms/native/builtin.js";
 import { backendNameOf } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
 import { gate } from "../judge/gate.js";
-import { count, formatRatio } from "../judge/words.js";
+import { count, speedOver } from "../judge/words.js";
 import type { Lane } from "../lane/lane.js";
 import { withCandidate } from "../lane/prepare.js";
 import { benchLane, weakestOf } from "./bench.js";
@@ -20,11 +20,11 @@ import { prepareQuickly, type TimedOptions } from "./common.js";
 const BLOCKS = 9;
 const MAX_VARIANTS = 1024;
 
-type Defines = NonNullable<KernelArm["defines"]>;
+type Defines = TuneVariant["defines"];
 
 export interface TuneVariant {
   /** The swept ones. */
-  readonly defines: Defines;
+  readonly defines: NonNullable<KernelArm["defines"]>;
   /** `invalid` could not be built; `failed` crashed, hung or broke a rule of the harness. */
   readonly outcome: "timed" | "inexact" | "failed" | "invalid" | "unmeasured";
   readonly reason: string;
@@ -54,25 +54,21 @@ export async function tuneKernel(given: KernelSection, options: TimedOptions = {
   const variants: TuneVariant[] = [];
   const refusals: LanegateError[] = [];
   let base: Lane | undefined;
-  try {
-    for (const [done, defines] of combinations.entries()) {
-      options.onProgress?.({ task: "trying variants", done, total: combinations.length });
-      const candidate = armOf(defines);
-      const building = base
-        ? withCandidate(base, candidate)
-        : prepareQuickly({ ...section, candidate }, { ...options, onProgress: undefined });
-      const lane = await building.catch(refusalOf);
-      if (lane instanceof LanegateError) {
-        refusals.push(lane);
-        variants.push({ defines, outcome: "invalid", reason: lane.message, timing: null });
-        continue;
-      }
-      if (base === undefined) await rememberUnswept(lane, section.candidate, combinations.length, options);
-      base ??= lane;
-      variants.push({ defines, ...(await tryVariant(lane, options)) });
+  for (const [done, defines] of combinations.entries()) {
+    options.onProgress?.({ task: "trying variants", done, total: combinations.length });
+    const candidate = armOf(defines);
+    const building = base
+      ? withCandidate(base, candidate)
+      : prepareQuickly({ ...section, candidate }, { ...options, onProgress: undefined });
+    const lane = await building.catch(refusalOf);
+    if (lane instanceof LanegateError) {
+      refusals.push(lane);
+      variants.push({ defines, outcome: "invalid", reason: lane.message, timing: null });
+      continue;
     }
-  } finally {
-    await base?.workload.close?.();
+    if (base === undefined) await rememberUnswept(lane, section.candidate, combinations.length, options);
+    base ??= lane;
+    variants.push({ defines, ...(await tryVariant(lane, options)) });
   }
   if (base === undefined) throw refusals[0];
   return rank(variants, armOf, base.plan.control.name);
@@ -152,7 +148,7 @@ function rank(tried: readonly TuneVariant[], armOf: (defines: Defines) => Kernel
   const settings = Object.entries(best.defines).map((define) => define.join("="));
   return {
     ...result,
-    headline: `${formatRatio(best.ratio, ` the speed of ${control}`)} with ${settings.join(", ")}; ${survivors.reason}`,
+    headline: `${speedOver(control, best.ratio)} with ${settings.join(", ")}; ${survivors.reason}`,
     warnings:
       tied > 0
         ? [

@@ -49,7 +49,8 @@ describeWithPython(["torch"], "two builds of one op as the two arms", () => {
   it("is not loaded once it has changed", async () => {
     const lane = await smallLane(dir, { control: arm(1, 256), candidate: arm(2, 256), corpus });
     appendFileSync(join(dir, "2/_moe_C.abi3.so"), "rebuilt");
-    const session = await ArmSession.start(lane.cards[0].candidate, lane);
+    const session = await ArmSession.spawn(lane.cards[0].candidate, lane);
+    await session.open();
     await expect(session.load()).rejects.toThrow("_moe_C.abi3.so has changed since it was hashed");
   });
 });

@@ -3,8 +3,6 @@ import { torchCards } from "./cards.js";
 import { prepareTorchArm } from "./prepare.js";
 import { parseTarget } from "./target.js";
 
-export { tensorWorkloads } from "./tensors/workload.js";
-
 export const torchBackend: Backend = {
   claims: (arm) => arm.kernel.endsWith(".py") || parseTarget(arm.kernel) !== null,
   cards: torchCards,

@@ -1,9 +1,15 @@
 import { access, readdir, readFile } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
-import { canonicalJson, type JsonValue, type KernelArm, type TorchArgument } from "@lanegate/schema";
+import {
+  canonicalJson,
+  type GatherOperation,
+  type JsonValue,
+  type KernelArm,
+  type TorchArgument,
+} from "@lanegate/schema";
 import { resolveUserPath, sha256, sha256File, unreadableFile } from "@lanegate/schema/host";
 import { z } from "zod";
-import type { Card, GatherOperation, LaneContext, PreparedArm } from "../arms/backend.js";
+import type { Card, LaneContext, PreparedArm } from "../arms/backend.js";
 import { KernelError } from "../errors.js";
 import { askPython, pythonDir } from "./python.js";
 import { parseArguments, parseTarget, type Target } from "./target.js";

@@ -85,7 +85,8 @@ describeWithPython(["torch"], "the PyTorch worker", () => {
     const tally =
       "import atexit, sys\nmade = []\ndef f(x):\n    made.append(1)\n    return x + 1\natexit.register(lambda: print(len(made), file=sys.stderr))";
     const lane = await smallLane(folderWith({ "k.py": tally }), { control: "k.py:f", candidate: "k.py:f", tensors });
-    const session = await ArmSession.start(lane.cards[0].candidate, lane);
+    const session = await ArmSession.spawn(lane.cards[0].candidate, lane);
+    await session.open();
     await session.load();
     await session.stage([await lane.workload.inputs(0)]);
     const { results } = await session.worker.ask([{ do: "profile", calls: [0, 0, 0], cycles: 5 }]);
@@ -100,7 +101,8 @@ describeWithPython(["torch"], "the PyTorch worker", () => {
     });
     const lane = await smallLane(own, { control: "k.py:f", candidate: "k.py:f", tensors });
     writeFileSync(join(own, "k.py"), "raise SystemExit('edited')");
-    const session = await ArmSession.start(lane.cards[0].candidate, lane);
+    const session = await ArmSession.spawn(lane.cards[0].candidate, lane);
+    await session.open();
     await session.load();
     const floor = { do: "floor", calls: 3, cycles: 2, mode: "eager" } as const;
     const { results } = await session.worker.ask([floor, { do: "bandwidth" }, { do: "evict" }]);

@@ -1,5 +1,4 @@
-import type { JsonValue, KernelSection, MismatchDiagnosis, TensorSpec } from "@lanegate/schema";
-import type { LaneContext } from "../arms/backend.js";
+import type { JsonValue, MismatchDiagnosis, TensorSpec } from "@lanegate/schema";
 
 /** The bytes of tensors, by name. */
 export type Tensors = Readonly<Record<string, Uint8Array>>;
@@ -28,16 +27,9 @@ export interface Workload {
   inputs(epoch: number): Promise<Tensors>;
   /** The oracle's outputs. Without it the control is the reference. */
   expected?(inputs: Tensors): Tensors;
-  /** Inputs as a model gives them, other ones for each `set`. By default the timed blocks take the epochs' inputs. */
-  timingInputs?(set: number): Tensors;
-  /** Harmless inputs for a smoke test. By default every byte is 0. */
-  throwawayInputs?(): Tensors;
+  /** Inputs as a model gives them, other ones for each `set`. */
+  timingInputs(set: number): Tensors;
+  /** Harmless inputs for a smoke test. */
+  throwawayInputs(): Tensors;
   explain?(wrong: WrongOutput): MismatchDiagnosis | null;
-  close?(): Promise<void>;
-}
-
-/** An operation other than the gather. */
-export interface WorkloadSource {
-  claims(section: KernelSection): boolean;
-  open(context: LaneContext): Promise<Workload>;
 }

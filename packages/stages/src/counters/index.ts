@@ -1,5 +1,5 @@
 import type { Stage } from "@lanegate/campaign";
-import { identifyProfilers, judgePhaseB, observePhaseB, planPhaseB, reopenLane, withLane } from "@lanegate/kernels";
+import { identifyProfilers, judgePhaseB, observePhaseB, planPhaseB, reopenLane } from "@lanegate/kernels";
 import {
   type CounterObservations,
   type CounterPlan,
@@ -29,15 +29,14 @@ export const countersStage: Stage<CounterPlan, CounterObservations> = {
     if (overallVerdict(phaseA.judgement.gates) !== "pass") {
       throw new LanegateError("refused", "phase_a_not_passed", "Phase B runs only after a sealed pass of Phase A");
     }
-    return withLane(await reopenLane(phaseA.plan, laneOptionsOf(context)), async (lane) => {
-      await context.performing("profiler", "counter capture");
-      return observePhaseB(lane, plan, {
-        section: context.campaign.counters ?? {},
-        rehearsal: context.mode === "rehearsal",
-        evidenceDir: context.evidenceDir,
-        beforeCandidate: () => context.beforeCandidate(),
-        onLeg: (leg) => context.keep(`card ${leg.card} ${leg.leg}`, leg),
-      });
+    const lane = await reopenLane(phaseA.plan, laneOptionsOf(context));
+    await context.performing("profiler", "counter capture");
+    return observePhaseB(lane, plan, {
+      section: context.campaign.counters ?? {},
+      rehearsal: context.mode === "rehearsal",
+      evidenceDir: context.evidenceDir,
+      beforeCandidate: () => context.beforeCandidate(),
+      onLeg: (leg) => context.keep(`card ${leg.card} ${leg.leg}`, leg),
     });
   },
 

@@ -9,7 +9,6 @@ import {
   prepareLane,
   reopenLane,
   saveLaneCode,
-  withLane,
 } from "@lanegate/kernels";
 import {
   type CampaignCard,
@@ -33,27 +32,24 @@ export const kernelStage: Stage<KernelPlan, KernelObservations> = {
 
   async plan(context) {
     const { profile, devices } = context.campaign;
-    return withLane(await prepareLane({ ...laneOptionsOf(context), profile, devices, audit: true }), async (lane) => {
-      await saveLaneCode(lane, context.builtDir);
-      const { name, sha256 } = lane.plan.candidate;
-      return { plan: lane.plan, candidate: { name, sha256 }, cards: lane.plan.cards.map(campaignCardOf) };
-    });
+    const lane = await prepareLane({ ...laneOptionsOf(context), profile, devices, audit: true });
+    await saveLaneCode(lane, context.builtDir);
+    const { name, sha256 } = lane.plan.candidate;
+    return { plan: lane.plan, candidate: { name, sha256 }, cards: lane.plan.cards.map(campaignCardOf) };
   },
 
   identify: (plan, context) => identifyLane(plan, laneOptionsOf(context)),
 
   async observe(plan, context) {
-    return withLane(await reopenLane(plan, laneOptionsOf(context)), (lane) =>
-      observePhaseA(lane, {
-        mode: context.mode,
-        beforeCandidate: () => context.beforeCandidate(),
-        performing: (...actions) => context.performing(...actions),
-        async onCard(card) {
-          await keepOutput(card, context.evidenceDir);
-          if (plan.cards.length > 1) await context.keep(`card ${card.id}`, card);
-        },
-      }),
-    );
+    return observePhaseA(await reopenLane(plan, laneOptionsOf(context)), {
+      mode: context.mode,
+      beforeCandidate: () => context.beforeCandidate(),
+      performing: (...actions) => context.performing(...actions),
+      async onCard(card) {
+        await keepOutput(card, context.evidenceDir);
+        if (plan.cards.length > 1) await context.keep(`card ${card.id}`, card);
+      },
+    });
   },
 
   judge: (plan, observations, { mode }) => ({ ...judgePhaseA(plan, observations, mode), record: recordOf(plan) }),

@@ -1,7 +1,8 @@
 // One tester drives every built-in kernel against the oracle. It needs no test runner, so a GPU host can use it too.
 import * as host from "@lanegate/fixtures";
 import { BUILTIN_KERNELS, type BuiltinOp, type GatherShape, type NativeBackend, type RowType } from "@lanegate/native";
-import { type BindingOptions, gather, gatherFinalize, scaleAdd } from "../index.js";
+import { gather, gatherFinalize, scaleAdd } from "../operations.js";
+import type { BindingOptions } from "../types.js";
 
 type Variant = Pick<BindingOptions, "kernel" | "parameters" | "threads">;
 

@@ -1,13 +1,6 @@
-import {
-  type CounterGate,
-  type CounterObservations,
-  type CounterPlan,
-  type Gate,
-  type Judgement,
-  type KernelFigures,
-  overallVerdict,
-} from "@lanegate/schema";
+import type { CounterGate, CounterObservations, CounterPlan, Judgement, KernelFigures } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
+import { firstTrouble } from "../../judge/gate.js";
 import { formatMs } from "../../judge/words.js";
 import { POLICIES } from "../policy.js";
 import { findingsOf, gateOf, judgeCounters, type PairFinding } from "./judge.js";
@@ -20,11 +13,6 @@ const OF_THE_CANDIDATE: readonly CounterGate[] = ["spills", "registers"];
 
 function caveatsOf({ cards }: CounterPlan): string[] {
   return [...new Set(cards.map(({ family }) => POLICIES[family].caveat))];
-}
-
-function blocker(gates: readonly Gate[]): Gate | undefined {
-  const verdict = overallVerdict(gates);
-  return verdict === "pass" ? undefined : gates.find((gate) => gate.mandatory && gate.verdict === verdict);
 }
 
 /** Phase B's verdict: of a run, given Phase A's figures, or of a rehearsal. It needs no device or profiler. */
@@ -40,7 +28,7 @@ export function judgePhaseB(
   const caveats = caveatsOf(plan);
   const cards = plan.cards.map(({ card, profiler }) => ({ card, profiler, saving_ms: savingOn(card) }));
   const common = { gates, warnings: caveats, figures: { cards, caveats, banked_saving_ms: null } };
-  const stop = blocker(gates);
+  const stop = firstTrouble(gates);
   if (stop?.verdict === "fail") {
     return {
       ...common,
@@ -90,7 +78,7 @@ function judgeRehearsal(plan: CounterPlan, observations: CounterObservations): J
     ({ gate, mandatory, holds }) =>
       mandatory && holds === false && ![...OF_THE_SETUP, ...OF_THE_CANDIDATE].includes(gate),
   );
-  const stop = blocker(gates);
+  const stop = firstTrouble(gates);
   return {
     gates,
     headline:

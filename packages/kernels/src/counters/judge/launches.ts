@@ -1,5 +1,6 @@
 import type { CounterLeg, DeclaredLaunches, LaunchGroup } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
+import { ROLES } from "../../roles.js";
 import { type Finding, figure, type Pair, unmeasured } from "./finding.js";
 
 const NO_LAUNCHES = "neither the driver nor a profiler reported a launch";
@@ -65,7 +66,7 @@ export function judgeGeometry(pair: Pair): Finding {
   if (control === undefined || candidate === undefined) return unmeasured(pair, threshold, NO_LAUNCHES);
 
   const observed = { control, candidate };
-  const wrong = (["control", "candidate"] as const).filter((arm) => ![null, observed[arm]].includes(threshold[arm]));
+  const wrong = ROLES.filter((arm) => ![null, observed[arm]].includes(threshold[arm]));
   const seen = `groups x items: control ${control}, candidate ${candidate}`;
   if (wrong.length > 0) {
     const declarations = wrong.map((arm) => `the ${arm} declared ${threshold[arm]}`).join(", ");

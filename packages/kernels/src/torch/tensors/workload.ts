@@ -4,7 +4,7 @@ import { sha256 } from "@lanegate/schema/host";
 import type { LaneContext } from "../../arms/backend.js";
 import { KernelError } from "../../errors.js";
 import { bytesOf } from "../../workload/tensors.js";
-import type { Tensors, Workload, WorkloadSource } from "../../workload/workload.js";
+import type { Tensors, Workload } from "../../workload/workload.js";
 import { readCaptures, rotated } from "./captured.js";
 import type { StoredTensor } from "./safetensors.js";
 import { isFloat, seededTensor } from "./seeded.js";
@@ -92,7 +92,8 @@ function requireRoom(tensors: readonly TensorSpec[]): void {
   throw invalid(`\`${large.name}\` takes ${gib} GiB: a tensor must be under 2 GiB, and under a quarter of the memory`);
 }
 
-async function open({ section, baseDir }: LaneContext): Promise<Workload> {
+/** An operation other than the gather, as the section's `tensors` declare it. */
+export async function openTensorWorkload({ section, baseDir }: LaneContext): Promise<Workload> {
   const declared = section.tensors as Declared;
   const inputs = await openInputs(declared, baseDir);
   const specs = inputs.map(({ spec }) => spec);
@@ -113,5 +114,3 @@ async function open({ section, baseDir }: LaneContext): Promise<Workload> {
     throwawayInputs: () => tensorsOf((input) => input.ordinaryAt(epochs)),
   };
 }
-
-export const tensorWorkloads: WorkloadSource = { claims: (section) => section.tensors !== undefined, open };

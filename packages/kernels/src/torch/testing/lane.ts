@@ -3,7 +3,6 @@ import { dirname, join } from "node:path";
 import { kernelSectionSchema, type StageMode } from "@lanegate/schema";
 import { scratchDir } from "#testing/scratch";
 import { judgePhaseA } from "../../judge/judge.js";
-import { withLane } from "../../lane/lane.js";
 import { prepareLane } from "../../lane/prepare.js";
 import { observePhaseA } from "../../phase-a/observe.js";
 
@@ -30,12 +29,11 @@ export function smallLane(baseDir: string, keys: object, devices?: string[]) {
 
 /** A short Phase A. `faults` leaves speed out, which so few blocks cannot decide. */
 export async function phaseA(baseDir: string, keys: object, mode: StageMode = "run") {
-  return withLane(await smallLane(baseDir, keys), async (lane) => {
-    const observations = await observePhaseA(lane, { mode });
-    const judgement = judgePhaseA(lane.plan, observations, mode);
-    const faults = judgement.gates.filter(
-      ({ id, mandatory, verdict }) => mandatory && verdict !== "pass" && !/^(block_wins|median_saving)/.test(id),
-    );
-    return { ...judgement, card: observations.cards[0], faults };
-  });
+  const lane = await smallLane(baseDir, keys);
+  const observations = await observePhaseA(lane, { mode });
+  const judgement = judgePhaseA(lane.plan, observations, mode);
+  const faults = judgement.gates.filter(
+    ({ id, mandatory, verdict }) => mandatory && verdict !== "pass" && !/^(block_wins|median_saving)/.test(id),
+  );
+  return { ...judgement, card: observations.cards[0], faults };
 }

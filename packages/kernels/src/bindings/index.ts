@@ -1,2 +1,0 @@
-export { gather, gatherFinalize, scaleAdd } from "./operations.js";
-export type { BindingOptions, GatherArguments, GatherFinalizeArguments, ScaleAddArguments } from "./types.js";

@@ -1,0 +1,23 @@
+import type { Conclusion, Gate, KernelPlan, KernelTiming } from "@lanegate/schema";
+import { firstTrouble } from "./gate.js";
+import { formatMs, speedOver } from "./words.js";
+
+export function speedHeadline(plan: KernelPlan, timing: KernelTiming, conclusion: Conclusion): string {
+  const { ulp_tolerance } = plan.exactness;
+  const maps = plan.workload.route_maps === "canonical" ? " on the canonical route map" : "";
+  const right = ulp_tolerance === null ? `exact${maps}` : `within ${ulp_tolerance} ULP`;
+  const speed =
+    conclusion === "faster" ? "and faster" : conclusion === "slower" ? "but slower" : "but not provably faster";
+  const times = `${formatMs(timing.candidate_ms)} against ${formatMs(timing.control_ms)} a cycle`;
+  const where = `${plan.timing.mode === "graph" ? "graph replay" : "eager launches"}${plan.cards.length > 1 ? `, on the weakest card` : ""}`;
+  return `${speedOver(plan.control.name, timing.ratio)}: ${plan.candidate.name} is ${right} ${speed}; ${times} (${where})`;
+}
+
+export function troubleHeadline(plan: KernelPlan, gates: readonly Gate[]): string {
+  const { id = "", verdict, reason } = firstTrouble(gates) ?? {};
+  const [name, card] = id.split("@");
+  const where = card === undefined ? "" : ` on card ${card}`;
+  if (verdict === "unknown" || name === "control_sound")
+    return `${plan.candidate.name} is unmeasured${where}: ${reason}`;
+  return `${plan.candidate.name} ${name?.startsWith("exact") ? "is not exact" : `fails ${name}`}${where}: ${reason}`;
+}

@@ -1,0 +1,1 @@
+export const ROLES = ["control", "candidate"] as const;
