@@ -22,11 +22,22 @@ export function checkScale(scale: unknown): void {
 }
 
 export function checkApart(out: ArrayBufferView, inputs: Record<string, ArrayBufferView>): void {
-  for (const [name, input] of Object.entries(inputs)) {
-    const start = Math.max(out.byteOffset, input.byteOffset);
-    const end = Math.min(out.byteOffset + out.byteLength, input.byteOffset + input.byteLength);
-    if (out.buffer === input.buffer && start < end) refuse(`out overlaps ${name}`);
-  }
+  for (const [name, input] of Object.entries(inputs)) if (overlaps(out, input)) refuse(`out overlaps ${name}`);
+}
+
+export function overlaps(out: ArrayBufferView, input: ArrayBufferView): boolean {
+  const start = Math.max(out.byteOffset, input.byteOffset);
+  const end = Math.min(out.byteOffset + out.byteLength, input.byteOffset + input.byteLength);
+  if (start >= end) return false;
+  if (!types.isSharedArrayBuffer(out.buffer) || !types.isSharedArrayBuffer(input.buffer))
+    return out.buffer === input.buffer;
+  // Two handles to one block of shared memory are different objects, so a byte of `out` is flipped and put back.
+  const [written, watched] = [new Uint8Array(out.buffer), new Uint8Array(input.buffer)];
+  const before = Atomics.load(watched, start);
+  Atomics.xor(written, start, 1);
+  const followed = Atomics.load(watched, start) !== before;
+  Atomics.xor(written, start, 1);
+  return followed;
 }
 
 /** `canonicalFor` names a kernel that never reads the map. */

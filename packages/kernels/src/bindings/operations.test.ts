@@ -50,3 +50,14 @@ it("refuses a partial overlap in scaleAdd, and an array whose memory is gone", (
   structuredClone(rows, { transfer: [rows.buffer] });
   expect(() => gather({ ...inputs, rows })).toThrow("but holds 0");
 });
+
+it("sees an overlap through two handles to shared memory, and none between two blocks of it", () => {
+  const rows = new Uint16Array(new SharedArrayBuffer(inputs.rows.byteLength));
+  rows.set(inputs.rows);
+  const again = new Uint16Array(structuredClone(rows.buffer), 0, 400);
+  expect(() => gather({ ...inputs, rows }, { out: again })).toThrow("out overlaps rows");
+  const out = new Uint16Array(new SharedArrayBuffer(800));
+  expect([...gather({ ...inputs, rows }, { out })]).toEqual([...host.gather(inputs)]);
+  scaleAdd({ ...inputs, routed: out }, { out: new Uint16Array(structuredClone(out.buffer)) });
+  expect([...out]).toEqual([...host.gatherFinalize(inputs)]);
+});

@@ -1,6 +1,6 @@
 import type { KernelArgument } from "@lanegate/native";
 import { prepareCall } from "./call.js";
-import { checkApart, checkArray, checkRoutes, checkScale } from "./check.js";
+import { checkApart, checkArray, checkRoutes, checkScale, overlaps } from "./check.js";
 import type { BindingOptions, GatherArguments, GatherFinalizeArguments, ScaleAddArguments } from "./types.js";
 
 /** Each token's rows, weighted and summed in slot order in FP32, then rounded once. */
@@ -21,7 +21,7 @@ export function scaleAdd(inputs: ScaleAddArguments, options: BindingOptions = {}
   checkScale(scale);
   const { out = new Uint16Array(routed.length) } = options;
   checkArray("out", out, "Uint16Array", routed.length);
-  const inPlace = out.buffer === routed.buffer && out.byteOffset === routed.byteOffset;
+  const inPlace = out.byteOffset === routed.byteOffset && overlaps(out, routed);
   checkApart(out, inPlace ? { shared } : { routed, shared });
   if (routed.length === 0) return out;
 
