@@ -157,3 +157,12 @@ describe("a rehearsal", () => {
     expect(rehearse(0.01).warnings).toEqual([]);
   });
 });
+
+it.each([undefined, "rehearsal"] as const)("warns of a corpus that was audited for another scale (%s)", (mode) => {
+  const warningsAt = (scale: number) => {
+    const changed = { gather: { ...plan.gather, op: "gather-finalize", scale }, corpus: { spec: { scale: 2.5 } } };
+    return judge([cardTimed(() => [1, 1, 1, 1])], changed, mode).warnings;
+  };
+  expect(warningsAt(2.5)).toEqual([]);
+  expect(warningsAt(3)).toEqual([expect.stringContaining("generate a hardened one with --scale 3")]);
+});

@@ -8,6 +8,7 @@ import {
   type StageMode,
 } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
+import { scaleWarnings } from "./blind-spots.js";
 import { diagnosesOf, type Findings, judgeCards } from "./cards.js";
 import { firstTrouble } from "./gate.js";
 import { speedHeadline, troubleHeadline } from "./headlines.js";
@@ -47,7 +48,7 @@ function judgeRun(plan: KernelPlan, { cards }: KernelObservations): Judgement {
     timing !== null && ["faster", "not_faster", "slower"].includes(conclusion)
       ? speedHeadline(plan, timing, conclusion)
       : troubleHeadline(plan, findings.gates);
-  return { ...common(findings), headline, conclusion, ...OUTCOMES[conclusion] };
+  return { ...common(plan, findings), headline, conclusion, ...OUTCOMES[conclusion] };
 }
 
 function judgeRehearsal(planned: KernelPlan, { cards }: KernelObservations): Judgement {
@@ -55,7 +56,7 @@ function judgeRehearsal(planned: KernelPlan, { cards }: KernelObservations): Jud
   const findings = judgeCards(plan, cards, { ...wholeScope(plan), speed: "advisory" });
   const floorOf = ({ saving_ms, noise_ms }: KernelTiming): number => Math.abs(saving_ms.median) + noise_ms;
   const [noisiest] = timingsOf(findings).sort((a, b) => floorOf(b) - floorOf(a));
-  const judgement = common(findings);
+  const judgement = common(plan, findings);
   const gates = findings.gates.filter(({ id }) => !isSpeedGate(id));
   if (noisiest === undefined || overallVerdict(gates) !== "pass") {
     return { ...judgement, gates, headline: `with the control in both arms: ${firstTrouble(gates)?.reason}` };
@@ -83,13 +84,13 @@ function judgeSmoke(plan: KernelPlan, { cards }: KernelObservations): Judgement 
   return { gates, headline: overallVerdict(gates) === "pass" ? passed : troubleHeadline(plan, gates) };
 }
 
-function common(findings: Findings): Required<Pick<Judgement, "gates" | "figures" | "warnings">> {
+function common(plan: KernelPlan, findings: Findings): Required<Pick<Judgement, "gates" | "figures" | "warnings">> {
   // A gate's reason has room for the place of a mismatch and one cause.
   const details = diagnosesOf(findings).flatMap((lines) => (lines.length > 2 ? lines.slice(2) : lines.slice(1)));
   return {
     gates: findings.gates,
     figures: findings.figures,
-    warnings: [...new Set([...findings.warnings, ...details])],
+    warnings: [...new Set([...findings.warnings, ...details, ...scaleWarnings(plan.gather, plan.corpus?.spec)])],
   };
 }
 

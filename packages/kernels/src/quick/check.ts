@@ -1,4 +1,5 @@
 import type { CardObservation, KernelSection, KernelTrial } from "@lanegate/schema";
+import { blindSpotsOf } from "../judge/blind-spots.js";
 import { isSound } from "../judge/card.js";
 import { judgeCards } from "../judge/cards.js";
 import { discrepancyOf } from "../judge/compare.js";
@@ -7,7 +8,6 @@ import { count } from "../judge/words.js";
 import type { Lane } from "../lane/lane.js";
 import { checkEpochs } from "../measure/epochs.js";
 import { Pair } from "../measure/pair.js";
-import { blindSpotsOf } from "./blind-spots.js";
 import { describeWorkload, prepareQuickly, type QuickOptions, type QuickResult, resultOf } from "./common.js";
 
 export interface CheckOptions extends QuickOptions {

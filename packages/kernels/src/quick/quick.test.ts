@@ -4,9 +4,9 @@ import { corpusSpec } from "@lanegate/fixtures";
 import { type KernelTiming, kernelFiguresSchema } from "@lanegate/schema";
 import { describe, expect, it } from "vitest";
 import { scratchDir } from "#testing/scratch";
+import { blindSpotsOf } from "../judge/blind-spots.js";
 import { EXAMPLES, faulty, idsOf, phaseA, small, WHERE } from "../testing/lane.js";
 import { benchKernel } from "./bench.js";
-import { blindSpotsOf } from "./blind-spots.js";
 import { checkKernel } from "./check.js";
 import { rateCard, rateWarnings } from "./limits.js";
 import { tuneKernel } from "./tune.js";
@@ -39,7 +39,7 @@ describe("check", () => {
     [{ recipe: "laguna-m8-v1" }, {}, ["cannot see a fused multiply-add"]],
     [{ epochs: 8 }, {}, ["8 epochs cannot hold every witness"]],
     [{}, { scale: 3 }, []],
-    [{}, { scale: 3, op: "gather-finalize" }, ["built for the scale 2.5; generate one with --scale 3"]],
+    [{}, { scale: 3, op: "gather-finalize" }, ["for the scale 2.5, so it may miss a wrong rounding at 3"]],
   ])("says what a pass on the corpus %j does not show of %j", (corpus, gather, words) => {
     const plan = {
       gather: { op: "gather", scale: 2.5, ...gather },
@@ -129,6 +129,29 @@ describe("tune", () => {
     ]);
     expect(result.winner?.defines).toEqual({ PASSES: 1, FUSE: 0 });
     expect(new Set(tried).size).toBe(5);
+  });
+
+  it("sweeps a built-in kernel, and times two spellings of one variant once", async () => {
+    const { variants, warnings } = await tuneKernel(
+      small({
+        candidate: "tuned",
+        tune: { vector_bits: [128, "128", 100] },
+        timing: { blocks: 2, calls: 2, cycles: 1 },
+      }),
+      WHERE,
+    );
+    expect(variants.map(({ defines, outcome }) => [defines.vector_bits, outcome])).toEqual([
+      [128, "timed"],
+      [100, "invalid"],
+    ]);
+    expect(warnings).toContainEqual(expect.stringContaining("16 epochs cannot hold every witness"));
+  });
+
+  it("stops at once at a fault that no variant can cure", async () => {
+    const tried: unknown[] = [];
+    const options = { ...WHERE, devices: ["7"], onProgress: (progress: unknown) => void tried.push(progress) };
+    await expect(tuneKernel(small({ candidate: "tuned" }), options)).rejects.toMatchObject({ code: "unknown_device" });
+    expect(tried).toHaveLength(1);
   });
 
   it("fails when no variant is exact, and refuses a kernel with nothing to sweep", async () => {

@@ -1,14 +1,13 @@
 import {
   type Gate,
   type KernelArm,
+  type KernelPlan,
   type KernelSection,
   type KernelTiming,
   LanegateError,
   type Verdict,
 } from "@lanegate/schema";
-import { findBuiltin } from "../arms/native/builtin.js";
-import { backendNameOf } from "../arms/registry.js";
-import { KernelError } from "../errors.js";
+import { blindSpotsOf } from "../judge/blind-spots.js";
 import { gate } from "../judge/gate.js";
 import { count, speedOver } from "../judge/words.js";
 import type { Lane } from "../lane/lane.js";
@@ -16,11 +15,11 @@ import { withCandidate } from "../lane/prepare.js";
 import { benchLane, weakestOf } from "./bench.js";
 import { checkLane } from "./check.js";
 import { prepareQuickly, type TimedOptions } from "./common.js";
+import { type Defines, sweepOf } from "./sweep.js";
 
 const BLOCKS = 9;
-const MAX_VARIANTS = 1024;
-
-type Defines = TuneVariant["defines"];
+/** The errors of building that another value of a define can cure. */
+const OF_A_VARIANT = ["compile_failed", "no_such_kernel", "unsupported", "invalid_arm"];
 
 export interface TuneVariant {
   /** The swept ones. */
@@ -46,13 +45,14 @@ export interface TuneResult {
 /** Checks every combination of the section's `tune` values on all epochs, and times those that pass. Never evidence. */
 export async function tuneKernel(given: KernelSection, options: TimedOptions = {}): Promise<TuneResult> {
   const section = { ...given, timing: { blocks: BLOCKS, ...given.timing } };
-  const combinations = combinationsOf(section);
+  const combinations = sweepOf(section);
   const armOf = (defines: Defines): KernelArm => ({
     ...section.candidate,
     defines: { ...section.candidate.defines, ...defines },
   });
   const variants: TuneVariant[] = [];
   const refusals: LanegateError[] = [];
+  const built = new Set<string>();
   let base: Lane | undefined;
   for (const [done, defines] of combinations.entries()) {
     options.onProgress?.({ task: "trying variants", done, total: combinations.length });
@@ -68,37 +68,19 @@ export async function tuneKernel(given: KernelSection, options: TimedOptions = {
     }
     if (base === undefined) await rememberUnswept(lane, section.candidate, combinations.length, options);
     base ??= lane;
+    // A built-in kernel ignores some parameters at some values of others.
+    if (built.has(lane.plan.candidate.sha256)) continue;
+    built.add(lane.plan.candidate.sha256);
     variants.push({ defines, ...(await tryVariant(lane, options)) });
   }
   if (base === undefined) throw refusals[0];
-  return rank(variants, armOf, base.plan.control.name);
+  return rank(variants, armOf, base.plan);
 }
 
 /** A variant that cannot be built is dropped. Any other error ends the sweep. */
 function refusalOf(error: unknown): LanegateError {
-  if (error instanceof LanegateError && error.kind === "input") return error;
+  if (error instanceof LanegateError && OF_A_VARIANT.includes(error.code)) return error;
   throw error;
-}
-
-function combinationsOf(section: KernelSection): Defines[] {
-  const { candidate } = section;
-  const backend = backendNameOf(section, "candidate");
-  const offered = backend === "torch" ? undefined : findBuiltin(candidate.kernel)?.parameters[backend];
-  const unset = Object.entries(offered ?? {}).filter(([name]) => candidate.defines?.[name] === undefined);
-  const sweep: [string, readonly Defines[string][]][] = section.tune ? Object.entries(section.tune) : unset;
-  const total = sweep.reduce((product, [, values]) => product * values.length, 1);
-  if (sweep.length === 0 || total > MAX_VARIANTS) {
-    const none = `${candidate.kernel} has no parameters to sweep on ${backend}; declare some with --param NAME=1,2,4 or under \`tune:\``;
-    throw new KernelError(
-      "input",
-      "nothing_to_tune",
-      sweep.length === 0 ? none : `${total} variants are more than the limit of ${MAX_VARIANTS}`,
-    );
-  }
-  return sweep.reduce<Defines[]>(
-    (all, [name, values]) => all.flatMap((each) => [...new Set(values)].map((value) => ({ ...each, [name]: value }))),
-    [{}],
-  );
 }
 
 /** The kernel as it was given has been tuned too, whichever values a campaign later gives it. */
@@ -129,7 +111,7 @@ async function tryVariant(lane: Lane, { onAttempt }: TimedOptions): Promise<Omit
   return { outcome, reason: trouble?.reason ?? headline, timing: null };
 }
 
-function rank(tried: readonly TuneVariant[], armOf: (defines: Defines) => KernelArm, control: string): TuneResult {
+function rank(tried: readonly TuneVariant[], armOf: (defines: Defines) => KernelArm, plan: KernelPlan): TuneResult {
   const variants = tried.toSorted((a, b) => (b.timing?.ratio.median ?? 0) - (a.timing?.ratio.median ?? 0));
   const timed = variants.flatMap(({ defines, timing }) => (timing ? [{ defines, ratio: timing.ratio }] : []));
   const [best, ...others] = timed;
@@ -145,16 +127,13 @@ function rank(tried: readonly TuneVariant[], armOf: (defines: Defines) => Kernel
   const result = { verdict: survivors.verdict, gates: [survivors], variants };
   if (best === undefined) return { ...result, headline: survivors.reason, warnings: [], winner: null };
   const tied = others.filter(({ ratio }) => ratio.high >= best.ratio.median).length;
+  const luck = `${count(tied, "other variant")} cannot be told from the winner, whose figure is partly luck; bench it again`;
+  const noGain = "even the winner is not clearly faster than the control";
   const settings = Object.entries(best.defines).map((define) => define.join("="));
   return {
     ...result,
-    headline: `${speedOver(control, best.ratio)} with ${settings.join(", ")}; ${survivors.reason}`,
-    warnings:
-      tied > 0
-        ? [
-            `${count(tied, "other variant")} cannot be told from the winner, whose figure is partly luck; bench it again`,
-          ]
-        : [],
+    headline: `${speedOver(plan.control.name, best.ratio)} with ${settings.join(", ")}; ${survivors.reason}`,
+    warnings: [...(tied > 0 ? [luck] : []), ...(best.ratio.low > 1 ? [] : [noGain]), ...blindSpotsOf(plan)],
     winner: armOf(best.defines),
   };
 }

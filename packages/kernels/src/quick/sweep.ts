@@ -1,0 +1,32 @@
+import type { KernelArm, KernelSection } from "@lanegate/schema";
+import { findBuiltin } from "../arms/native/builtin.js";
+import { backendNameOf } from "../arms/registry.js";
+import { KernelError } from "../errors.js";
+import { product } from "../workload/product.js";
+
+const MAX_VARIANTS = 1024;
+
+export type Defines = NonNullable<KernelArm["defines"]>;
+
+/** Every combination of the section's `tune` values, or else of the parameters that a built-in kernel leaves unset. */
+export function sweepOf(section: KernelSection): Defines[] {
+  const { candidate } = section;
+  const backend = backendNameOf(section, "candidate");
+  const offered = backend === "torch" ? undefined : findBuiltin(candidate.kernel)?.parameters[backend];
+  const unset = Object.entries(offered ?? {}).filter(([name]) => candidate.defines?.[name] === undefined);
+  const axes: [string, readonly Defines[string][]][] = section.tune ? Object.entries(section.tune) : unset;
+  if (axes.length === 0) {
+    const advice = "declare some with --param NAME=1,2,4 or under `tune:`";
+    refuse(`${candidate.kernel} has no parameters to sweep on ${backend}; ${advice}`);
+  }
+  const total = product(axes.map(([, values]) => values.length));
+  if (total > MAX_VARIANTS) refuse(`${total} variants are more than the limit of ${MAX_VARIANTS}`);
+  return axes.reduce<Defines[]>(
+    (all, [name, values]) => all.flatMap((each) => [...new Set(values)].map((value) => ({ ...each, [name]: value }))),
+    [{}],
+  );
+}
+
+function refuse(message: string): never {
+  throw new KernelError("input", "nothing_to_tune", message);
+}
