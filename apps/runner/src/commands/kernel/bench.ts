@@ -4,10 +4,11 @@ import type { Action } from "../../action.js";
 import { colors } from "../../terminal/colors.js";
 import { plain, table } from "../../terminal/text.js";
 import { paragraphs, printFindings, printRemarks } from "./print.js";
-import { type KernelFlags, readSection } from "./section.js";
+import { type KernelFlags, readRequest } from "./section.js";
 
 export const bench: Action<KernelFlags> = async (invocation) => {
-  const result = await benchKernel(...(await readSection(invocation)));
+  const { section, options } = await readRequest(invocation);
+  const result = await benchKernel(section, options);
   return {
     verdict: result.verdict,
     json: result,

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { attach } from "../../action.js";
 import { amount, list, wholeNumber } from "../../arguments.js";
 
-const KERNEL = "a built-in kernel's name, a .c, .cu or .cl file, module:function or library.so:namespace::op";
+const KERNEL = "a built-in kernel's name, a .c, .cu or .cl file, file.py:function or library.so:namespace::op";
 
 export function defineKernel(program: Command): void {
   const group = program.command("kernel").description("check, time and tune a kernel before its campaign");
@@ -34,7 +34,7 @@ function withTimingOptions(command: Command): Command {
     .option("--control <kernel>", "the incumbent (default: control)")
     .optionsGroup("Timing:")
     .option("--mode <mode>", "graph or eager (default: graph where the device has it)")
-    .option("--blocks <n>", "A-B-B-A blocks", wholeNumber(1))
+    .option("--blocks <n>", "A-B-B-A blocks (default: 15 in bench, 9 in tune)", wholeNumber(1))
     .option("--cycles <n>", "cycles of a timed arm (default: about 25 ms of them)", wholeNumber(1))
     .option("--calls <n>", "calls of a cycle (default: 47, fewer at large shapes)", wholeNumber(1));
   return withLaneOptions(command);
@@ -67,7 +67,7 @@ function withLaneOptions(command: Command): Command {
     .option("--block <extents>", "items of a group (default: 256)")
     .option("--route-maps <which>", "canonical if it takes only the map 0, 1, 2, ... (default: any)")
     .optionsGroup("Other:")
-    .option("--nan <rule>", "between two arms, compare NaNs by class or bits (default: class)")
+    .option("--nan <rule>", "between two arms, compare NaNs by class or bits (default: class, or the campaign's rule)")
     .option("--timeout <duration>", "after which a silent kernel counts as hung (default: 20s)")
     .option("--set <key=value>", "any key of the `kernel` section, such as memory_limit=2GiB; repeatable", repeated);
 }

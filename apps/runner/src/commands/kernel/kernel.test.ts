@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
@@ -43,15 +43,38 @@ describe("the kernel commands", () => {
     ]);
   });
 
-  it("print the winner of a sweep as a campaign's section", async () => {
-    const { code, stdout } = await folder().run(
-      `kernel tune --kernel gather.c --param TILE=0x,8 --flags=-O2 --blocks 2 --cycles 1 ${SMALL}`,
-    );
-    expect(code).toBe(0);
-    expect(parse(stdout.slice(stdout.indexOf("# For"))).kernel.candidate).toEqual({
-      kernel: "gather.c",
-      defines: { TILE: 8 },
-      flags: ["-O2"],
+  it("print the winner of a sweep with all that decided it, as a section that a campaign takes", async () => {
+    const { cwd, run } = folder();
+    const sweep = "--kernel gather.c --param TILE=0x,8 --flags=-O2 --control tuned --threads 1 --calls 2";
+    const { code, stdout } = await run(`kernel tune ${sweep} --blocks 2 --cycles 1 ${SMALL}`);
+    const pasted = stdout.slice(stdout.indexOf("# For"));
+    expect([code, parse(pasted).kernel]).toEqual([
+      0,
+      {
+        candidate: { kernel: "gather.c", defines: { TILE: 8 }, flags: ["-O2"] },
+        control: { kernel: "tuned" },
+        threads: 1,
+        corpus: { tokens: 3, topk: 4, hidden: 70, epochs: 16 },
+        timing: { calls: 2 },
+        nan: "class",
+      },
+    ]);
+    writeFileSync(join(cwd, "pasted.yaml"), `lane: pasted\n${pasted}`);
+    expect((await run("validate pasted.yaml")).code).toBe(0);
+  });
+
+  it("take a flag's paths from here, and print them as the campaign would write them", async () => {
+    const { cwd, run } = folder();
+    await run(`fixtures generate --out corpus ${SMALL}`);
+    mkdirSync(join(cwd, "lane"));
+    const kernel = { candidate: "tuned", tune: { vector_bits: [128] }, min_wins: 30, min_saving: "1ms" };
+    writeFileSync(join(cwd, "lane/c.json"), JSON.stringify({ lane: "l", kernel }));
+    const flags = "--kernel gather.c --fixtures corpus --param TILE=8 --blocks 2 --cycles 1 --json";
+    expect(parse(JSON.parse((await run(`kernel tune lane/c.json ${flags}`)).stdout).yaml).kernel).toEqual({
+      candidate: { kernel: "../gather.c", defines: { TILE: 8 } },
+      corpus: { dir: "../corpus" },
+      min_wins: 30,
+      min_saving: "1ms",
     });
   });
 

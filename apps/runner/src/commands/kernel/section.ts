@@ -1,6 +1,6 @@
 /** Reads the flags of the kernel commands as keys of a campaign's `kernel` section. */
 import { existsSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, relative } from "node:path";
 import type { QuickOptions } from "@lanegate/kernels";
 import {
   campaignSchema,
@@ -15,6 +15,7 @@ import { readDocument, resolveUserPath } from "@lanegate/schema/host";
 import type { Invocation } from "../../action.js";
 
 type Tree = Record<string, unknown>;
+type Setting = [key: string, value: unknown];
 
 /** Each flag's key, an arm's own keys after its `kernel`. */
 const KEYS = {
@@ -47,33 +48,49 @@ const KEYS = {
 
 /** Keys whose short form is a string, with the key that the string stands for. */
 const SHORT_FORMS: Record<string, string> = { candidate: "kernel", control: "kernel", corpus: "recipe" };
-const PATH_FLAGS = ["kernel", "candidate", "control", "fixtures", "python"];
 
 export type KernelFlags = { readonly [Flag in keyof typeof KEYS]?: string | number } & {
   readonly [Flag in "devices" | "define" | "param" | "set"]?: string[];
 } & { readonly grid?: string; readonly block?: string };
 
-export async function readSection(
-  invocation: Invocation<KernelFlags>,
-  fallbackKernel?: string,
-): Promise<[KernelSection, QuickOptions]> {
-  const { args, options: flags, signal, onProgress } = invocation;
+interface Request {
+  readonly section: KernelSection;
+  readonly options: QuickOptions;
+  /** The section as a campaign file would hold it, less the flags that only shorten a quick command. */
+  readonly written: Tree;
+}
+
+export async function readRequest(invocation: Invocation<KernelFlags>, fallbackKernel?: string): Promise<Request> {
+  const { args, options: given, signal, onProgress } = invocation;
   const file = args[0] === undefined ? undefined : await readCampaign(resolveUserPath(args[0]));
-  const tree = file?.tree ?? { candidate: fallbackKernel };
-  // What a flag replaces goes whole: one kernel's flags do not suit another.
-  if ((flags.kernel ?? flags.candidate) !== undefined) tree.candidate = {};
-  if (flags.control !== undefined) tree.control = {};
-  if (flags.fixtures !== undefined) tree.corpus = {};
-  if (flags.param !== undefined) tree.tune = {};
-  for (const [key, value] of settingsOf(flags, file !== undefined)) put(tree, key.split("."), value);
+  const flags = file === undefined ? given : withPathsFrom(file.baseDir, given);
+  const base = file?.tree ?? { candidate: fallbackKernel };
+  const tree = changed(base, flags);
   if (tree.candidate === undefined) refuse("name the kernel with --kernel or --candidate, or give a campaign file");
 
   const checked = checkValue(kernelSectionSchema, tree);
   if (checked.faults !== undefined)
     refuse(checked.faults.map(({ path, message }) => `${nameOf(formatPath(path), flags)}: ${message}`).join("\n"));
-  // A campaign is judged as it will be when it runs.
-  const section = file === undefined ? checked.value : { nan: "bits" as const, ...checked.value };
-  return [section, { baseDir: file?.baseDir, devices: flags.devices ?? file?.devices, signal, onProgress }];
+  const written = changed(base, { ...flags, blocks: undefined, cycles: undefined, param: undefined });
+  return {
+    // A campaign is judged as it will be when it runs.
+    section: file === undefined ? checked.value : { nan: "bits", ...checked.value },
+    options: { baseDir: file?.baseDir, devices: flags.devices ?? file?.devices, signal, onProgress },
+    written: file === undefined ? { ...written, nan: written.nan ?? "class" } : written,
+  };
+}
+
+function changed(base: Tree, flags: KernelFlags): Tree {
+  const tree = { ...base };
+  // What a flag replaces goes whole: one kernel's flags and sweep do not suit another.
+  if ((flags.kernel ?? flags.candidate) !== undefined) Object.assign(tree, { candidate: {}, tune: undefined });
+  if (flags.control !== undefined) tree.control = {};
+  if (flags.fixtures !== undefined) tree.corpus = {};
+  if (flags.param !== undefined) tree.tune = {};
+  // It counts the campaign's own blocks, and no quick command uses it.
+  if (flags.blocks !== undefined) tree.min_wins = undefined;
+  for (const [key, value] of settingsOf(flags)) put(tree, key.split("."), value);
+  return tree;
 }
 
 async function readCampaign(path: string): Promise<{ tree: Tree; baseDir: string; devices?: string[] }> {
@@ -85,38 +102,49 @@ async function readCampaign(path: string): Promise<{ tree: Tree; baseDir: string
   return { tree: JSON.parse(JSON.stringify(document.value)).kernel, baseDir: dirname(path), devices };
 }
 
-function settingsOf(flags: KernelFlags, hasFile: boolean): [string, unknown][] {
-  const given = Object.entries(KEYS).flatMap(([flag, key]): [string, unknown][] => {
-    const value = flags[flag as keyof typeof KEYS];
-    return value === undefined ? [] : [[key, hasFile && PATH_FLAGS.includes(flag) ? fromHere(String(value)) : value]];
-  });
-  const extents = (["grid", "block"] as const).flatMap((key): [string, unknown][] => {
-    const text = flags[key];
-    return text === undefined ? [] : [[`candidate.launch.${key}`, text.split(/,(?![^(]*\))/).map(scalarOf)]];
-  });
-  const assignments = (
-    texts: readonly string[] = [],
-    prefix: string,
-    read: (text: string) => unknown,
-    fallback?: string,
-  ) =>
-    texts.map((text): [string, unknown] => {
-      const [, key, value = fallback] = /^([^=]+)(?:=(.*))?$/s.exec(text) ?? [];
-      return value === undefined ? refuse(`expected NAME=VALUE, not \`${text}\``) : [prefix + key, read(value)];
-    });
-  return [
+function settingsOf(flags: KernelFlags): Setting[] {
+  const given = Object.entries(KEYS).map(([flag, key]): Setting => [key, flags[flag as keyof typeof KEYS]]);
+  // A comma inside parentheses belongs to a formula.
+  const extents = (text?: string): unknown => text?.split(/,(?![^(]*\))/).map(scalarOf);
+  const settings: Setting[] = [
     ...given,
-    ...extents,
-    ...assignments(flags.define, "candidate.defines.", scalarOf, "1"),
-    ...assignments(flags.param, "tune.", (values) => values.split(",").map(scalarOf)),
-    ...assignments(flags.set, "", jsonOrText),
+    ["candidate.launch.grid", extents(flags.grid)],
+    ["candidate.launch.block", extents(flags.block)],
+    ...assignments(flags.define, "1").map(([name, value]): Setting => [`candidate.defines.${name}`, scalarOf(value)]),
+    ...assignments(flags.param).map(([name, values]): Setting => [`tune.${name}`, values.split(",").map(scalarOf)]),
+    ...assignments(flags.set).map(([key, value]): Setting => [key, jsonOrText(value)]),
   ];
+  return settings.filter(([, value]) => value !== undefined);
 }
 
-/** A campaign's paths start at its folder, and a flag's at the working directory. */
-function fromHere(text: string): string {
-  const [path = ""] = text.split(":");
-  return /[./]/.test(path) && existsSync(resolveUserPath(path)) ? resolveUserPath(text) : text;
+function assignments(texts: readonly string[] = [], fallback?: string): [name: string, value: string][] {
+  return texts.map((text) => {
+    const [, name, value = fallback] = /^([^=]+)(?:=(.*))?$/s.exec(text) ?? [];
+    return name === undefined || value === undefined ? refuse(`expected NAME=VALUE, not \`${text}\``) : [name, value];
+  });
+}
+
+/** A flag's paths start at the working directory, and a campaign's at its folder. */
+function withPathsFrom(baseDir: string, flags: KernelFlags): KernelFlags {
+  const way = relative(baseDir, process.cwd());
+  const moved = (flag: keyof typeof KEYS, isPath: (text: string) => boolean): KernelFlags => {
+    const text = flags[flag];
+    if (way === "" || typeof text !== "string" || /^[/~]/.test(text) || !isPath(text)) return {};
+    return { [flag]: `${way}/${text}` };
+  };
+  // Not a built-in kernel, a module or an op.
+  const isFile = (text: string): boolean => {
+    const [path = ""] = text.split(":");
+    return path.includes(".") && existsSync(path);
+  };
+  return {
+    ...flags,
+    ...moved("kernel", isFile),
+    ...moved("candidate", isFile),
+    ...moved("control", isFile),
+    ...moved("fixtures", () => true),
+    ...moved("python", (text) => text.includes("/")),
+  };
 }
 
 function scalarOf(text: string): string | number {
@@ -141,7 +169,8 @@ function put(tree: Tree, [key = "", ...rest]: readonly string[], value: unknown)
 
 /** The flag that set a key, or else the key. */
 function nameOf(key: string, flags: KernelFlags): string {
-  const [flag] = Object.entries(KEYS).find(([name, its]) => its === key && name in flags) ?? [];
+  const [flag] =
+    Object.entries(KEYS).find(([name, its]) => its === key && flags[name as keyof typeof KEYS] !== undefined) ?? [];
   return flag === undefined ? key : `--${flag.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 

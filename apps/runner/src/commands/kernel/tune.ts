@@ -6,18 +6,18 @@ import { colors } from "../../terminal/colors.js";
 import { verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain, table } from "../../terminal/text.js";
 import { paragraphs } from "./print.js";
-import { type KernelFlags, readSection } from "./section.js";
+import { type KernelFlags, readRequest } from "./section.js";
 
 const REASON_CHARACTERS = 160;
 
 export const tune: Action<KernelFlags> = async (invocation) => {
-  const [section, options] = await readSection(
+  const { section, options, written } = await readRequest(
     invocation,
     invocation.options.op === "gather-finalize" ? "tuned-finalize" : "tuned",
   );
   const result = await tuneKernel(section, options);
-  const { backend, op, corpus } = section;
-  const yaml = result.winner && stringify({ kernel: { backend, op, corpus, candidate: result.winner } }).trimEnd();
+  const campaign = { devices: invocation.options.devices, kernel: { ...written, candidate: result.winner } };
+  const yaml = result.winner && stringify(campaign).trimEnd();
   const text = paragraphs(
     verdictLine(result.verdict, result.headline),
     table(result.variants.map(rowOf)),
