@@ -10,7 +10,9 @@ type Profile = PrepareOptions["profile"];
 const LAB = { blocks: 31, wins: 28, calls: 47, warmupCycles: 20, savingMs: 0.08 };
 const CYCLES: Record<Profile, number> = { lab: 64, quick: 8 };
 const TIMEOUT_MS = { lab: 60_000, quick: 20_000, torch: 300_000 };
-const MIB = 1024 * 1024;
+/** Well past the cache, taking a few sets in turn costs what distinct inputs for every call would. */
+const INPUTS = { caches: 4, leastBytes: 128 * 1024 * 1024 };
+const USUAL_SAVING_PERCENT = 2;
 
 interface Facts extends Pick<KernelPlan, "gather" | "control" | "candidate" | "cards"> {
   readonly workload: Workload;
@@ -24,8 +26,8 @@ export function settingsOf(section: KernelSection, facts: Facts): Pick<KernelPla
   const graphs = cards.every(({ control, candidate }) => control.device.graphs && candidate.device.graphs);
   if (mode === "graph" && !graphs) refuse("this device has no graph replay; use the launch mode `eager`");
   if (section.reference === "oracle" && !workload.expected) refuse("only the gather has an oracle to be the reference");
-  // Well past the cache, taking a few sets in turn costs what distinct inputs for every call would.
-  const budgetBytes = Math.max(128 * MIB, ...cards.map(({ control }) => 4 * (control.device.cache_bytes ?? 128 * MIB)));
+  const cacheBytes = Math.max(...cards.map(({ control }) => control.device.cache_bytes ?? INPUTS.leastBytes));
+  const budgetBytes = Math.max(INPUTS.leastBytes, INPUTS.caches * cacheBytes);
   const setsThatFit = Math.floor(budgetBytes / sum(workload.tensors.map(bytesOf)));
   const usesTorch = facts.control.backend === "torch" || facts.candidate.backend === "torch";
   return {
@@ -44,7 +46,9 @@ export function settingsOf(section: KernelSection, facts: Facts): Pick<KernelPla
       min_wins: section.min_wins ?? Math.ceil((blocks * LAB.wins) / LAB.blocks),
       min_saving:
         section.min_saving ??
-        (isLaguna(gather) && calls === LAB.calls ? { unit: "ms", value: LAB.savingMs } : { unit: "percent", value: 2 }),
+        (isLaguna(gather) && calls === LAB.calls
+          ? { unit: "ms", value: LAB.savingMs }
+          : { unit: "percent", value: USUAL_SAVING_PERCENT }),
     },
     workers: {
       launcher: section.launcher ?? [],

@@ -1,7 +1,9 @@
 import type { ArmRole, KernelMismatch, KernelPhase, KernelTrial, TensorSpec } from "@lanegate/schema";
+import { sum } from "@lanegate/schema/stats";
 import { POISON_BYTES } from "../arms/buffers.js";
 import { discrepancyOf, repeats } from "../judge/compare.js";
 import type { Lane } from "../lane/lane.js";
+import { product } from "../workload/product.js";
 import { dataOf, ELEMENT_BYTES, withRole } from "../workload/tensors.js";
 import type { Tensors } from "../workload/workload.js";
 import type { Case } from "./cases.js";
@@ -33,7 +35,7 @@ export function noteMismatch(found: KernelMismatch[], arm: ArmRole, inHand: Tria
   const { nan: betweenArms, ulp_tolerance } = lane.plan.exactness;
   const nan = { oracle: "class", control: ulp_tolerance === null ? betweenArms : "class", repeat: "bits" } as const;
   const differences = differencesOf(inHand, { arm, against, look, nan: nan[against] }, lane);
-  const count = differences.reduce((total, { indices }) => total + indices.length, 0);
+  const count = sum(differences.map(({ indices }) => indices.length));
   const earlier = found.find((each) => each.arm === arm && each.against === against);
   if (earlier !== undefined) earlier.differing_values_in_all += count;
   const [first] = differences;
@@ -80,7 +82,7 @@ function describe({ spec, expected, actual, indices }: Difference, look: number)
   const [first = 0] = indices;
   const wrong = read(actual, "bits");
   const [poison] = patternsOf(dtype, Buffer.alloc(ELEMENT_BYTES[dtype], POISON_BYTES[look]), "bits");
-  const strideOf = (axis: number): number => shape.slice(axis + 1).reduce((stride, extent) => stride * extent, 1);
+  const strideOf = (axis: number): number => product(shape.slice(axis + 1));
   return {
     tensor: name,
     index: shape.map((extent, axis) => Math.floor(first / strideOf(axis)) % extent),

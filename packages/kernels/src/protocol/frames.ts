@@ -1,3 +1,5 @@
+import { sum } from "@lanegate/schema/stats";
+
 /**
  * A frame is `MARK`, the header's length (uint32), the payload's length (uint64), both little-endian, the header
  * (JSON in UTF-8), the payload, and `END`. Requests come on the worker's standard input. Replies go to its descriptor
@@ -7,7 +9,8 @@
 const MARK = Buffer.from("\x1elanegate-1\x1e", "latin1");
 // The newline makes a launcher that buffers by lines pass the frame on.
 const END = Buffer.from("\x1eend\n", "latin1");
-const PREFIX_BYTES = MARK.length + 12;
+const LENGTHS_BYTES = 4 + 8;
+const PREFIX_BYTES = MARK.length + LENGTHS_BYTES;
 
 export interface Frame {
   readonly header: unknown;
@@ -18,9 +21,9 @@ export interface Frame {
 /** The pieces of a frame, to be written in order. The payloads are not copied. */
 export function encodeFrame(header: object, payloads: readonly Uint8Array[]): Uint8Array[] {
   const json = Buffer.from(JSON.stringify(header));
-  const lengths = Buffer.alloc(12);
+  const lengths = Buffer.alloc(LENGTHS_BYTES);
   lengths.writeUInt32LE(json.length);
-  lengths.writeBigUInt64LE(BigInt(payloads.reduce((bytes, payload) => bytes + payload.length, 0)), 4);
+  lengths.writeBigUInt64LE(BigInt(sum(payloads.map(({ length }) => length))), 4);
   return [Buffer.concat([MARK, lengths, json]), ...payloads, END];
 }
 

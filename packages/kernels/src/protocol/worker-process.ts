@@ -45,6 +45,8 @@ export const SETUP_TIMEOUT_MS = 600_000;
 const DRAIN_MS = 1000;
 const EXIT_MS = 5000;
 const MEMORY_POLL_MS = 100;
+/** A longer timer fires at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 const MIB = 1024 * 1024;
 
 /** The coordinator's end of one worker. It takes one request at a time. */
@@ -133,14 +135,8 @@ export class WorkerProcess {
       interrupt = reject;
     });
     const fail = (fault: WorkerFaultKind, message: string): void => interrupt(new WorkerFailure(fault, message, this));
-    const timer = setTimeout(
-      () =>
-        fail(
-          "hang",
-          `gave no answer in ${Number((timeoutMs / 1000).toFixed(1))} s (a slow kernel needs a longer \`timeout\`)`,
-        ),
-      Math.min(timeoutMs, 2 ** 31 - 1),
-    );
+    const silence = `gave no answer in ${Number((timeoutMs / 1000).toFixed(1))} s (a slow kernel needs a longer \`timeout\`)`;
+    const timer = setTimeout(() => fail("hang", silence), Math.min(timeoutMs, MAX_TIMER_MS));
     const poll = setInterval(() => this.#checkMemory(interrupt), MEMORY_POLL_MS);
     signal?.addEventListener("abort", interrupt);
     try {

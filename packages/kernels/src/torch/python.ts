@@ -1,15 +1,16 @@
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { JsonValue } from "@lanegate/schema";
 import { findProgram, resolveUserPath } from "@lanegate/schema/host";
 import type { ZodType } from "zod";
+import { askOnce } from "../arms/ask-once.js";
 import type { LaneContext } from "../arms/backend.js";
 import { KernelError } from "../errors.js";
-import { SETUP_TIMEOUT_MS, WorkerFailure, WorkerProcess } from "../protocol/worker-process.js";
+import { packageRoot } from "../package-root.js";
+import { WorkerFailure } from "../protocol/worker-process.js";
 
 /** The folder of this package's Python files. */
 export function pythonDir(): string {
-  return join(dirname(createRequire(import.meta.url).resolve("@lanegate/kernels/package.json")), "python");
+  return join(packageRoot(), "python");
 }
 
 /** The command of a worker. Links are kept, because a virtual environment's interpreter is one. */
@@ -33,25 +34,12 @@ export async function askPython<Answer>(
   options: { env?: Record<string, string>; refusal(message: string): KernelError },
 ): Promise<Answer> {
   const argv = workerArgv(context);
-  const { section, baseDir, signal } = context;
-  const { env, refusal } = options;
-  const worker = await WorkerProcess.start({
-    argv,
-    launcher: section.launcher,
-    env,
-    cwd: baseDir,
-    timeoutMs: SETUP_TIMEOUT_MS,
-    signal,
-  });
   try {
-    const { results } = await worker.ask([{ do: "query", question }]);
-    return schema.parse(results[0].answer);
+    return schema.parse(await askOnce(question, { argv, env: options.env }, context));
   } catch (cause) {
     if (!(cause instanceof WorkerFailure)) throw cause;
-    if (cause.fault === "error") throw refusal(cause.message.replace(/^failed: /, ""));
-    const message = `${argv[0]} ${cause.message}\n${worker.output.text()}`.trimEnd();
+    if (cause.fault === "error") throw options.refusal(cause.message.replace(/^failed: /, ""));
+    const message = `${argv[0]} ${cause.message}\n${cause.worker.output.text()}`.trimEnd();
     throw new KernelError("unavailable", "backend_unavailable", message, { cause });
-  } finally {
-    await worker.close();
   }
 }

@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, it } from "vitest";
 import { parseArguments, parseTarget } from "./target.js";
 
@@ -24,4 +25,19 @@ it("reads arguments as Python writes them", () => {
     kwargs: { eps: 1e-6, fast: true },
   });
   expect(() => parseArguments("x, [1, 2]")).toThrow("`[1` is no name or number");
+});
+
+it("reads any text as an arm, leaves it to others, or refuses it in words", () => {
+  const pieces = fc.constantFrom(..."k.py:f lib.so: aten::add . : ( ) , = é 1e-6 - None x [ \\".split(" "), " ", "\n");
+  const property = fc.property(fc.string({ unit: pieces, maxLength: 12 }), (text) => {
+    const target = parseTarget(text);
+    if (target !== null) expect(text.replace("::", ".")).toContain(target.name.split(".").at(-1));
+    try {
+      const { args, kwargs } = parseArguments(target?.written ?? text);
+      for (const value of [...args, ...Object.values(kwargs)]) expect(String(value)).toMatch(/^(?!NaN$)[\w.+-]+$/);
+    } catch (error) {
+      expect(error).toMatchObject({ code: "invalid_arm" });
+    }
+  });
+  fc.assert(property, { seed: 10, numRuns: 500 });
 });

@@ -1,4 +1,5 @@
 import type { TensorDtype, TensorSpec } from "@lanegate/schema";
+import { product } from "./product.js";
 import type { Tensors } from "./workload.js";
 
 export const ELEMENT_BYTES: Readonly<Record<TensorDtype, 1 | 2 | 4 | 8>> = {
@@ -17,7 +18,7 @@ export const ELEMENT_BYTES: Readonly<Record<TensorDtype, 1 | 2 | 4 | 8>> = {
 };
 
 export function bytesOf({ dtype, shape }: Pick<TensorSpec, "dtype" | "shape">): number {
-  return shape.reduce((bytes, extent) => bytes * extent, ELEMENT_BYTES[dtype]);
+  return product(shape) * ELEMENT_BYTES[dtype];
 }
 
 export function withRole(tensors: readonly TensorSpec[], role: TensorSpec["role"]): TensorSpec[] {

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { runProgram } from "@lanegate/schema/host";
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { scratchDir } from "#testing/scratch";
 import { prepareLane } from "../../lane/prepare.js";
@@ -88,5 +89,17 @@ describe("launch formulas", () => {
     ["tokens *", "launch `tokens *`"],
   ])("refuse %s", (formula, cause) => {
     expect(() => gridOf(formula)).toThrow(cause);
+  });
+
+  it("give a whole number above 0 or a refusal, whatever is written", () => {
+    const pieces = fc.constantFrom(..."tokens BLOCK ceil( min( max ( ) , + - * / % 0 7 1e99 .5 ' [ ? this".split(" "));
+    const property = fc.property(fc.string({ unit: pieces, minLength: 1, maxLength: 8 }), (formula) => {
+      try {
+        expect(String(gridOf(formula))).toMatch(/^[1-9]\d*$/);
+      } catch (error) {
+        expect(error).toMatchObject({ code: "invalid_arm" });
+      }
+    });
+    fc.assert(property, { seed: 10, numRuns: 500, examples: [["(".repeat(100_000)]] });
   });
 });

@@ -1,0 +1,20 @@
+import type { JsonValue } from "@lanegate/schema";
+import { SETUP_TIMEOUT_MS, type WorkerOptions, WorkerProcess } from "../protocol/worker-process.js";
+import type { LaneContext } from "./backend.js";
+
+/**
+ * Asks a short-lived worker. The coordinator never opens a driver itself: it would then be a process on the card that
+ * must be idle, and behind a launcher the card is on another machine. Throws `WorkerFailure`.
+ */
+export async function askOnce(
+  question: JsonValue,
+  command: Pick<WorkerOptions, "argv" | "env">,
+  { section: { launcher }, baseDir, signal }: LaneContext,
+): Promise<JsonValue> {
+  const worker = await WorkerProcess.start({ ...command, launcher, cwd: baseDir, timeoutMs: SETUP_TIMEOUT_MS, signal });
+  try {
+    return (await worker.ask([{ do: "query", question }])).results[0].answer;
+  } finally {
+    await worker.close();
+  }
+}
