@@ -85,7 +85,7 @@ export {
   type SpeedRules,
 } from "./endpoint/plan.js";
 export { RANDOM_WEIGHTS_MARK, showsRandomWeights } from "./endpoint/random-weights.js";
-export { isSecretName, secretInCommand } from "./endpoint/secrets.js";
+export { replaceSecrets, type Secret, secretsIn } from "./endpoint/secrets.js";
 export { type EndpointSection, endpointSectionSchema, requestFieldsSchema } from "./endpoint/section.js";
 export { type ServerSpec, serverSchema, storedServerSchema } from "./endpoint/server.js";
 export {

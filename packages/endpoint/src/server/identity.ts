@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { isAbsolute, relative } from "node:path";
-import { isSecretName, LanegateError, type ServerSpec, type WorkOptions } from "@lanegate/schema";
+import { LanegateError, type ServerSpec, secretsIn, type WorkOptions } from "@lanegate/schema";
 import { findProgram, resolveUserPath, sha256File, unreadableFile } from "@lanegate/schema/host";
 import { filesNamedBy, filesUnder } from "./files.js";
 import { resolveLaunch, VARIABLE_PLACEHOLDER } from "./launch.js";
@@ -37,7 +37,8 @@ export async function identifyServer(spec: ServerSpec, options: IdentifyOptions 
   const written = [spec.url ?? "", ...(spec.command ?? []), ...Object.values(spec.env ?? {})].join("\n");
   const used = [...written.matchAll(VARIABLE_PLACEHOLDER)].map(([, name = ""]) => [name, env[name] ?? ""] as const);
   const isPublic = ([name, value]: readonly [string, string]): boolean =>
-    !isSecretName(name) && !launch.secrets.some((secret) => value !== "" && secret.includes(value));
+    secretsIn([`${name}=${value}`]).length === 0 &&
+    !launch.secrets.some((secret) => value !== "" && secret.includes(value));
   return { files, variables: Object.fromEntries(used.filter(isPublic)) };
 }
 
@@ -47,6 +48,8 @@ function programPath(name: string, cwd: string, env: NodeJS.ProcessEnv): string 
   throw new LanegateError("unavailable", "program_not_found", `cannot start \`${name}\`: no such program`);
 }
 
+// Timestamps are coarse, so a small file could be rewritten within one tick.
+const LEAST_REMEMBERED_BYTES = 64 * 2 ** 20;
 const hashes = new Map<string, string>();
 
 /** Both arms usually name the same huge model. Any write moves `ctime`, which no program can set back. */
@@ -54,8 +57,7 @@ export async function hashOnce(path: string, beforeLongRead?: () => void): Promi
   const { dev, ino, size, ctimeNs } = await stat(path, { bigint: true }).catch((cause) => {
     throw unreadableFile(path, cause);
   });
-  // Timestamps are coarse, so a small file could be rewritten within one tick.
-  if (size < 1n << 26n) return sha256File(path);
+  if (size < LEAST_REMEMBERED_BYTES) return sha256File(path);
   const version = [dev, ino, size, ctimeNs].join();
   if (!hashes.has(version)) beforeLongRead?.();
   const hash = hashes.get(version) ?? (await sha256File(path));

@@ -1,4 +1,4 @@
-import { commandWords, isSecretName, type ServerSpec, secretInCommand } from "@lanegate/schema";
+import { type ServerSpec, secretsIn } from "@lanegate/schema";
 import { resolveUserPath } from "@lanegate/schema/host";
 import { EndpointError } from "../errors.js";
 
@@ -29,15 +29,14 @@ export function resolveLaunch(spec: ServerSpec, port: number, baseEnv: NodeJS.Pr
   const command = (spec.command ?? []).map(fill);
   const added = Object.entries(spec.env ?? {}).map(([name, value]) => [name, fill(value)] as const);
   const env = { ...baseEnv, ...Object.fromEntries(added) };
-  const secrets = [
-    ...commandWords(command).map((_word, at, words) => secretInCommand(words, at)),
-    ...Object.entries(env).map(([name, value]) => (isSecretName(name) || name === spec.api_key_env ? value : null)),
-  ];
+  const variables = Object.entries(env).map(([name, value = ""]) => `${name}=${value}`);
+  const secrets = [command, variables].flatMap(secretsIn).map(({ value }) => value);
+  const namedKey = spec.api_key_env === undefined ? undefined : env[spec.api_key_env];
   return {
     url: fill(spec.url ?? "http://127.0.0.1:{port}"),
     command,
     stop: spec.stop?.map(fill) ?? null,
     env,
-    secrets: secrets.filter((secret) => typeof secret === "string"),
+    secrets: namedKey === undefined ? secrets : [...secrets, namedKey],
   };
 }

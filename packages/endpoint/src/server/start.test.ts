@@ -29,6 +29,15 @@ describe("startServer", () => {
     expect(existsSync(join(cwd, "stopped"))).toBe(true);
   });
 
+  it("finds its key in a script, and takes no setting for a secret", async () => {
+    const logPath = join(scratchDir(), "server.log");
+    const command = ["sh", "-c", `exec "$@" --api-key {env:K} true`, "sh", ...SERVER];
+    const options = { logPath, env: { ...process.env, K: "hunter2!", SORT_BY_KEY: "true" } };
+    const reply = await withServer({ command }, options, ({ client }) => client.get("/health"));
+    expect(reply.json).toMatchObject({ signedIn: true });
+    expect(readFileSync(logPath, "utf8")).toContain("--api-key [redacted] true");
+  });
+
   it("shows the log of a server that ends early", async () => {
     const started = startServer({ command: ["sh", "-c", "echo no model at {port} >&2; exit 4"] });
     await expect(started).rejects.toThrow(/exit code 4.*\nno model at \d+/s);
@@ -70,8 +79,8 @@ describe("identifyServer", () => {
       writeFileSync(join(cwd, name), "abc");
     }
     writeFileSync(join(cwd, "serve"), "abc", { mode: 0o755 });
-    const command = `./serve --model=${read[0]} -md org/draft --log-file requests.json -c {env:SIZE} --api-key {env:PASS}`;
-    const env = { SIZE: "4096", PASS: "hunter2", HF_HOME: join(cwd, "hf") };
+    const command = `./serve --model=${read[0]} -md org/draft --log-file requests.json -c {env:SIZE} --api-key {env:PASS} -mu {env:URL}`;
+    const env = { SIZE: "4096", PASS: "hunter2", URL: "https://ann:hunter3@host/m", HF_HOME: join(cwd, "hf") };
     expect(await identifyServer({ command: command.split(" "), files: ["lib"] }, { cwd, env })).toEqual({
       files: Object.fromEntries([...read, "serve"].map((name) => [name, sha256("abc")])),
       variables: { SIZE: "4096" },
@@ -101,12 +110,20 @@ describe("a server's declaration", () => {
   });
 
   it.each([
+    { command: ["s", "{port}", "--key", "{env:K}", "-mu", "https://ann:{env:K}@host/m?token={env:K}"] },
+    { command: ["sh", "-c", 'PASS="$K" exec s {port} -H "Authorization: Bearer {env:K}" https://{env:K}@host'] },
+    { command: ["s", "{port}"], env: { HF_TOKEN: "{env:K}", FUSED_PASS: 1 } },
+  ])("takes %j", (server) => expect(checkValue(serverSchema, server).faults).toBeUndefined());
+
+  it.each([
     [{}, "give `url`"],
     [{ command: ["s"] }, "{port}"],
     [{ command: "s --port {port}" }, "list of words"],
     [{ url: "localhost:1", stop: ["x"] }, "needs `command`"],
     [{ command: ["s", "{port}", "--api-key", "abc"] }, "{env:NAME}"],
     [{ command: ["sh", "-c", "s {port} --api-key abc"] }, "{env:NAME}"],
+    [{ command: ["s", "{port}", "-mu", "https://ann:abc@host/m"] }, "{env:NAME}"],
+    [{ command: ["s", "{port}"], env: { HTTPS_PROXY: "http://ann:abc@host" } }, "{env:NAME}"],
     [{ command: ["s", "{port}"], env: { HF_TOKEN: "abc" } }, "{env:NAME}"],
   ])("refuses %j", (server, message) => {
     expect(checkValue(serverSchema, server).faults?.[0]?.message).toContain(message);

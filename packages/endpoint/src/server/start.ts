@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ServerSpec, WorkOptions } from "@lanegate/schema";
+import { commandWords, type ServerSpec, type WorkOptions } from "@lanegate/schema";
 import type { ProcessExit } from "@lanegate/schema/host";
 import { createClient, type EndpointClient } from "../client/client.js";
 import { EndpointError } from "../errors.js";
@@ -39,7 +39,9 @@ export async function startServer(spec: ServerSpec, options: StartOptions = {}):
     return { client, pid: null, exit: () => null, stop: async () => {} };
   }
   const launch = resolveLaunch(spec, await freePort(), env);
-  const ownKey = launch.command.join("\0").match(/\0--api-key[\0=]([^\0,]+)/)?.[1];
+  const ownKey = commandWords(launch.command)
+    .join("\0")
+    .match(/\0--api-key[\0=]([^\0,]+)/)?.[1];
   const client = createClient(launch.url, {
     apiKeyEnv: spec.api_key_env,
     env: { ...launch.env, ...(ownKey && { LANEGATE_API_KEY: ownKey }) },

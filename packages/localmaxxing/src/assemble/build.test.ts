@@ -60,6 +60,12 @@ describe("publicCommand", () => {
     );
   });
 
+  it("keeps the rest of a script that begins with a secret", () => {
+    expect(publicCommand(["sh", "-c", "PASS=hunter2 s -t 4"], { PASS: "hunter 2", N: "a=b c" })).toBe(
+      "PASS=REDACTED N='a=b c' sh -c 'PASS=REDACTED s -t 4'",
+    );
+  });
+
   it("knows this user's home wherever it lies", () => {
     vi.stubEnv("HOME", "/srv/ann (lab)");
     onTestFinished(() => void vi.unstubAllEnvs());

@@ -21,6 +21,8 @@ describe("checkPayload", () => {
     [{ hardware: { hwClass: "CPU_ONLY", cpu: "x" } }, ["hardware.ramGb"]],
     [{ engineFlags: { specAcceptanceRate: 38.5 } }, ["engineFlags.commandSnippet", "engineFlags.specAcceptanceRate"]],
     [{ engineFlags: { commandSnippet: "vllm serve m --api-key hunter2" } }, ["engineFlags.commandSnippet"]],
+    [{ engineFlags: { commandSnippet: "PASS=hunter2 s" } }, ["engineFlags.commandSnippet"]],
+    [{ notes: "from redis://:hunter2@host" }, ["notes"]],
     [{ engineTimingsRaw: { a: "é".repeat(4100) } }, ["engineTimingsRaw"]],
   ])("names the path of each fault in change %#", (changes, expected) => {
     const { verdict, faults } = checkPayload({ ...sample(), ...changes });
@@ -35,6 +37,11 @@ describe("checkPayload", () => {
 
   it("takes a model's words for no secret", () => {
     expect(checkPayload({ ...sample(), outputSample: "postgres://user:pass@db/shop" }).faults).toEqual([]);
+  });
+
+  it("takes neither prose nor a placeholder for a secret", () => {
+    const engineFlags = { commandSnippet: 'HF_TOKEN="$HF_TOKEN" s --api-key EMPTY --key <key>' };
+    expect(checkPayload({ ...sample(), notes: "the --api-key flag is off", engineFlags }).faults).toEqual([]);
   });
 
   it("never throws", () => {

@@ -1,5 +1,5 @@
-import { type Fault, type Path, secretInCommand } from "@lanegate/schema";
-import { SECRET_TEXT } from "../assemble/scrub.js";
+import { type Fault, type Path, secretsIn } from "@lanegate/schema";
+import { REDACTED } from "../assemble/scrub.js";
 import { isRecord } from "./schema.js";
 
 const SECOND_METRICS = ["ttftMs", "tokSPrefill", "tokSTotal", "peakVramGb"];
@@ -38,11 +38,13 @@ function hardwareFaults(hardware: Record<string, unknown>): Fault[] {
 function holdsSecret(path: Path, text: string): boolean {
   // A model may well write an example of a password in a URL.
   if (path[0] === "outputSample") return false;
-  if (text.search(SECRET_TEXT) >= 0) return true;
-  const words = path[0] === "engineFlags" ? text.split(/\s+/) : [];
-  return words.some((_word, at) =>
-    /^['"]?[\w-]{4}/.test(secretInCommand(words, at)?.replace(/REDACTED|EMPTY/, "") ?? ""),
-  );
+  const isCommand = path[0] === "engineFlags";
+  return secretsIn(text).some(({ value, knownBy }) => (isCommand || knownBy === "shape") && !isPlaceholder(value));
+}
+
+/** What people write in place of a secret: `EMPTY`, `$KEY`, `<key>`, `***`. */
+function isPlaceholder(value: string): boolean {
+  return !/^[\w-]{4}|^[\w.-]*:[^$<*{]/.test(value) || value.startsWith(REDACTED) || value === "EMPTY";
 }
 
 /** Every string in a value, with its path. */

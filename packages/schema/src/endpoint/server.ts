@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { durationMsSchema, environmentSchema } from "../primitives.js";
-import { isSecretName, secretInCommand } from "./secrets.js";
-import { commandWords } from "./words.js";
+import { replaceSecrets } from "./secrets.js";
 
 // YAML reads an unquoted `{port}` as a mapping with one empty key.
 const unquotedPlaceholder = z
@@ -41,8 +40,12 @@ const serverFields = z.strictObject({
 export type ServerSpec = z.output<typeof serverFields>;
 
 const KEEP_OUT = "a campaign is stored with its evidence, so keep this secret in the environment and write {env:NAME}";
-const isLiteral = (secret: string | null): boolean =>
-  secret !== null && secret !== "" && !/\{env:\w+\}|^\$/.test(secret);
+
+/** For each word, whether it spells a secret out, rather than naming a variable that holds it. */
+function spellSecrets(words: readonly string[]): boolean[] {
+  const withoutLiterals = replaceSecrets(words, ({ value }) => (/\{env:\w+\}|(?:^|:)\$/.test(value) ? value : ""));
+  return words.map((word, at) => word !== withoutLiterals[at]);
+}
 
 function checkServer(server: ServerSpec, context: z.RefinementCtx): void {
   const fault = (message: string, ...path: (string | number)[]): void =>
@@ -55,15 +58,9 @@ function checkServer(server: ServerSpec, context: z.RefinementCtx): void {
     fault("put {port} where the port goes, or give the `url` at which this server will answer", "command");
   }
   if (url !== undefined && /^(?:\w+:\/\/)?[^/]*@/.test(url)) fault("must not hold a key; use `api_key_env`", "url");
-  for (const at of command?.keys() ?? []) {
-    // With the word before it, which says whether this one is a key, or a script that may hold one.
-    const words = commandWords([command?.[at - 1] ?? "", command?.[at] ?? ""]);
-    if (words.some((_word, inner) => inner > 0 && isLiteral(secretInCommand(words, inner))))
-      fault(KEEP_OUT, "command", at);
-  }
-  for (const [name, value] of Object.entries(env)) {
-    if (isSecretName(name) && isLiteral(value)) fault(KEEP_OUT, "env", name);
-  }
+  for (const [at, isSpelled] of spellSecrets(command ?? []).entries()) if (isSpelled) fault(KEEP_OUT, "command", at);
+  for (const [name, value] of Object.entries(env))
+    if (spellSecrets([`${name}=${value}`])[0]) fault(KEEP_OUT, "env", name);
 }
 
 /** A server as a campaign declares it. Add keys with `safeExtend`. */
