@@ -4,6 +4,7 @@ const KINDS = {
   bad_url: "input",
   bad_key: "input",
   bad_payload: "input",
+  file_exists: "input",
   unknown_prompt: "input",
   random_weights: "refused",
   rejected: "refused",

@@ -1,10 +1,13 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { formatPath } from "@lanegate/schema";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { describeWithShared } from "#testing/needs";
+import { scratchDir } from "#testing/scratch";
 import { real, realPath, sample } from "../testing/sample.js";
 import { checkPayload } from "./check.js";
-import { readPayload } from "./read.js";
+import { readPayload, writePayload } from "./file.js";
 
 const paths = (faults: { path: readonly (string | number)[] }[]) => faults.map(({ path }) => formatPath(path));
 
@@ -54,7 +57,31 @@ describe("checkPayload", () => {
   });
 });
 
+it("writes over a submission, and over no saved reply", async () => {
+  const dir = scratchDir();
+  const path = join(dir, "submission.json");
+  await expect(readPayload(dir)).rejects.toThrow("record build");
+  for (const notes of ["first", "second"]) await writePayload(path, { ...sample(), notes });
+  expect((await readPayload(dir)).value).toMatchObject({ notes: "second" });
+  const reply = JSON.stringify({ id: "c1", status: "APPROVED", tokSOut: 1 });
+  writeFileSync(path, reply);
+  await expect(writePayload(path, sample())).rejects.toMatchObject({ code: "file_exists" });
+  expect(readFileSync(path, "utf8")).toBe(reply);
+});
+
 describeWithShared("real payloads", () => {
+  it.each([
+    ["qwen36-int8.response-201.json", "already stored"],
+    ["minimax-m27.response-201.json", "already stored"],
+    ["laguna-33.895.receipt.json", "already stored"],
+    ["gemma4-32k.dry-run-200.json", "reply to a dry run"],
+    ["error-400-backend-and-flags.json", "an error reply"],
+    ["error-404-html-body.txt", "a web page"],
+    ["leaderboard-page.json", "a page of the service's runs"],
+    ["list-empty-old-route.json", "a page of the service's runs"],
+    ["canonical-prompts.json", "list of prompts"],
+  ])("%s is named for what it is", (name, what) => expect(readPayload(realPath(name))).rejects.toThrow(what));
+
   it.each(["qwen36-int8.payload.json", "minimax-m27.payload.json", "laguna-33.895.queue.json"])(
     "%s passes, with no badge",
     async (name) => {

@@ -1,6 +1,5 @@
-import { existsSync } from "node:fs";
-import { LanegateError, parseJsonDocument } from "@lanegate/schema";
-import { readText, resolveUserPath, writeFileDurably } from "@lanegate/schema/host";
+import { readPayload, writePayload } from "@lanegate/localmaxxing";
+import { resolveUserPath } from "@lanegate/schema/host";
 import { buildRecord, type RecordOptions } from "@lanegate/stages";
 import type { Action } from "../../action.js";
 import { warningLine } from "../../terminal/gates.js";
@@ -14,13 +13,9 @@ export const build: Action<RecordOptions & { out?: string }> = async ({
 }) => {
   const { payload, warnings, path } = await buildRecord(dir, { ...options, signal, onProgress });
   const file = options.out === undefined ? path : resolveUserPath(options.out);
-  if (existsSync(file) && !(await readText(file)).includes('"tokSOut"')) {
-    throw new LanegateError("input", "file_exists", `${file} exists and is not a submission; choose another --out`);
-  }
-  const text = `${JSON.stringify(payload, null, 2)}\n`;
-  await writeFileDurably(file, text);
+  await writePayload(file, payload);
 
-  const checked = checkOutcome(parseJsonDocument(text, { name: file }));
+  const checked = checkOutcome(await readPayload(file));
   const next =
     checked.verdict === "pass"
       ? ["All of the file will be public. Read it, then run `lanegate record submit FILE --api-url URL`."]

@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { checkPayload, readPayload } from "@lanegate/localmaxxing";
 import { type Fault, formatFault, formatPath, type SourceDocument } from "@lanegate/schema";
 import { expandHome } from "@lanegate/schema/host";
@@ -7,14 +5,7 @@ import type { Action, Outcome } from "../../action.js";
 import { verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain } from "../../terminal/text.js";
 
-export const check: Action<object> = async ({ args: [file = ""] }) => checkOutcome(await readSubmission(file));
-
-/** A file, or the folder that `record build` wrote it to. Messages name it as the user wrote it. */
-export function readSubmission(file: string): Promise<SourceDocument> {
-  const path = expandHome(file);
-  const inside = join(path, "submission.json");
-  return readPayload(existsSync(inside) ? inside : path);
-}
+export const check: Action<object> = async ({ args: [file = ""] }) => checkOutcome(await readPayload(expandHome(file)));
 
 export function checkOutcome(document: SourceDocument): Outcome {
   const { verdict, gates, faults, warnings, badgeLacks } = checkPayload(document.value);

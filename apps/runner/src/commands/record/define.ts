@@ -9,10 +9,10 @@ export function defineRecord(program: Command): void {
   const build = record
     .command("build")
     .description("write the submission for a campaign that passed, or for an `endpoint bench` result")
-    .argument("<dir>")
+    .argument("<dir>", "a campaign's work directory, or the --out of `endpoint bench`")
     .option("--out <file>", "where to write it (default: DIR/submission.json)")
     .option("--model <id>", "the model's Hugging Face id (default: the campaign's, or the server's)")
-    .option("--model-revision <revision>")
+    .option("--model-revision <revision>", "the branch or commit of the model's repository")
     .option("--quantization <name>", "(default: the campaign's, or the one in the GGUF's name)")
     .option("--engine <name>", "(default: detected)")
     .option("--engine-version <version>", "(default: detected)")
@@ -28,7 +28,7 @@ export function defineRecord(program: Command): void {
   const check = record
     .command("check")
     .description("check a submission offline, and say what it lacks for the verified badge")
-    .argument("<file>");
+    .argument("<file>", "a submission, or the folder that holds submission.json");
   attach(check, async () => (await import("./check.js")).check);
 
   const standing = record
@@ -36,8 +36,8 @@ export function defineRecord(program: Command): void {
     .description("read the standing record from the leaderboard")
     .requiredOption(...apiUrl)
     .requiredOption("--model <id>", "the model's Hugging Face id")
-    .requiredOption("--quantization <name>")
-    .requiredOption("--gpu-name <name>")
+    .requiredOption("--quantization <name>", "such as Q4_K_M or INT4")
+    .requiredOption("--gpu-name <name>", 'such as "Intel Arc Pro B70"')
     .option("--gpu-count <n>", "how many cards", wholeNumber(1), 1)
     .option("--concurrency <n>", "how many requests at once", wholeNumber(1), 1);
   attach(standing, async () => (await import("./standing.js")).standing);
@@ -45,7 +45,7 @@ export function defineRecord(program: Command): void {
   const submit = record
     .command("submit")
     .description("make a dry run, show what will be public, and post the record once")
-    .argument("<file>")
+    .argument("<file>", "a submission, or the folder that holds submission.json")
     .requiredOption(...apiUrl)
     .option("--yes", "post without asking")
     .option("--allow-lower", "post a campaign's result though it does not beat the standing record")

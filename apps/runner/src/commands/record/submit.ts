@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
-import { checkPayload, type Preview, submitRecord } from "@lanegate/localmaxxing";
+import { checkPayload, type DryRun, type Preview, readPayload, submitRecord } from "@lanegate/localmaxxing";
 import { formatFault, LanegateError } from "@lanegate/schema";
+import { expandHome } from "@lanegate/schema/host";
 import type { Action } from "../../action.js";
 import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain } from "../../terminal/text.js";
-import { readSubmission } from "./check.js";
 
 interface Options {
   apiUrl: string;
@@ -16,7 +16,7 @@ interface Options {
 }
 
 export const submit: Action<Options> = async ({ args: [file = ""], options, signal, onProgress, note }) => {
-  const document = await readSubmission(file);
+  const document = await readPayload(expandHome(file));
   const { faults } = checkPayload(document.value);
   if (faults.length > 0)
     throw new LanegateError("input", "bad_payload", faults.map((fault) => formatFault(document, fault)).join("\n"));
@@ -47,21 +47,20 @@ export const submit: Action<Options> = async ({ args: [file = ""], options, sign
 };
 
 function describePreview({ apiUrl, payload, dryRun, standing, warnings }: Preview): string {
-  const badge =
-    dryRun.verified === null
-      ? "the service does not say"
-      : dryRun.verified
-        ? "yes"
-        : ["no", ...dryRun.verificationIssues].join("; ");
   return [
     `This will be public at ${apiUrl}, and may be impossible to delete:`,
     plain(JSON.stringify(payload, null, 2), { keepLines: true }),
     plain(`Dropped by the service: ${dryRun.dropped.join(", ") || (dryRun.compared ? "nothing" : "it does not say")}`),
     ...(dryRun.changed.length > 0 ? [plain(`Changed by the service: ${dryRun.changed.join(", ")}`)] : []),
-    plain(`Verified badge: ${badge}`),
+    plain(`Verified badge: ${describeBadge(dryRun)}`),
     plain(`Standing record: ${standing.reason}`),
     ...warnings.map(warningLine),
   ].join("\n");
+}
+
+function describeBadge({ verified, verificationIssues }: DryRun): string {
+  if (verified === null) return "the service does not say";
+  return verified ? "yes" : ["no", ...verificationIssues].join("; ");
 }
 
 async function askUser(signal: AbortSignal): Promise<boolean> {
