@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { checkPayload } from "../payload/check.js";
 import { RUN, sample } from "../testing/sample.js";
@@ -12,6 +13,15 @@ describe("buildPayload", () => {
     expect(payload).not.toHaveProperty("tokSPrefill");
     expect(payload.notes).toContain("99 intervals");
     expect(provenanceIn(payload.notes)).toEqual(RUN.provenance);
+  });
+
+  it("gives its own provenance back, whatever the notes quote and the baseline is called", () => {
+    const earlier = sample({ provenance: { ...RUN.provenance, evidenceSha256: "f".repeat(64) } }).notes;
+    const property = fc.property(fc.string({ minLength: 1 }), fc.string(), (id, words) => {
+      const provenance = { ...RUN.provenance, baseline: { id, formula: "official" } } as const;
+      expect(provenanceIn(sample({ provenance, notes: earlier + words }).notes)).toEqual(provenance);
+    });
+    fc.assert(property, { seed: 9 });
   });
 });
 

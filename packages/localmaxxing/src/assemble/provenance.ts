@@ -1,3 +1,4 @@
+import { unescape as percentDecoded } from "node:querystring";
 import { RANDOM_WEIGHTS_MARK, type RateFormula, rateFormulaSchema, showsRandomWeights } from "@lanegate/schema";
 import type { Payload } from "../payload/schema.js";
 
@@ -21,13 +22,15 @@ export function provenanceLine({ source, formula, evidenceSha256, baseline, rand
 }
 
 const LINE =
-  /lanegate: source=(campaign|bench) formula=(\S+) evidence=sha256:([0-9a-f]{64})(?: baseline=([^\s:]+):(\S+))?/;
+  /lanegate: source=(campaign|bench) formula=(\S+) evidence=sha256:([0-9a-f]{64})(?: baseline=([^\s:]+):(\S+))?/g;
 
+/** The last such line counts, since a user's own words may quote the notes of an earlier run. */
 export function provenanceIn(notes: string | null | undefined): Provenance | null {
-  const [, source, written, evidenceSha256, id, baselineFormula] = LINE.exec(notes ?? "") ?? [];
+  const [, source, written, evidenceSha256, id, baselineFormula] = [...(notes ?? "").matchAll(LINE)].at(-1) ?? [];
   const [formula, declared] = [written, baselineFormula].map((text) => rateFormulaSchema.safeParse(text).data);
   if (formula === undefined || evidenceSha256 === undefined) return null;
-  const baseline = id === undefined || declared === undefined ? undefined : { id, formula: declared };
+  const baseline =
+    id === undefined || declared === undefined ? undefined : { id: percentDecoded(id), formula: declared };
   return { source: source === "campaign" ? source : "bench", formula, evidenceSha256, baseline };
 }
 

@@ -3,6 +3,7 @@ import { isLoopbackUrl, messageOf, type WorkOptions } from "@lanegate/schema";
 import { errorCodeOf } from "@lanegate/schema/host";
 import manifest from "../../package.json" with { type: "json" };
 import { LocalMaxxingError } from "../errors.js";
+import { isRecord } from "../payload/schema.js";
 import { describeReply, type ServiceReply } from "./reply.js";
 
 export const CLIENT = `lanegate/${manifest.version}`;
@@ -24,7 +25,10 @@ export interface Service extends ServiceOptions {
 export function serviceUrl(address: string): string {
   const url = URL.canParse(address.trim()) ? new URL(address.trim()) : null;
   if (url === null || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
-    throw new LocalMaxxingError("bad_url", "the service's URL must start with https://, and hold no key or query");
+    throw new LocalMaxxingError(
+      "bad_url",
+      "the service's URL must start with https:// (or http:// on this machine), and hold no key or query",
+    );
   }
   if (url.protocol === "http:" && !isLoopbackUrl(url.href)) {
     throw new LocalMaxxingError("bad_url", `${url.origin} would get the key unencrypted; use https://`);
@@ -75,19 +79,20 @@ function jsonIn(text: string): unknown {
   }
 }
 
+// A later time is a header in another unit.
+const LATEST_RETRY_MS = Date.UTC(2100, 0);
+const USUAL_LIMIT_MS = 60_000;
+
 /** When a 429 allows the next request, in Unix milliseconds. */
 export function retryAt({ json, headers }: ServiceReply): number {
-  const inBody =
-    typeof json === "object" && json !== null && "retryAfterMs" in json
-      ? Number(json.retryAfterMs ?? Number.NaN)
-      : Number.NaN;
+  const inBody = Number((isRecord(json) ? json.retryAfterMs : null) ?? Number.NaN);
   const after = headers["retry-after"] ?? "";
   const times = [
     Date.now() + inBody,
     /^[\d.]+$/.test(after) ? Date.now() + Number(after) * 1000 : Date.parse(after),
     Number(headers["x-ratelimit-reset"]) * 1000,
   ];
-  return Math.ceil(times.find((time) => time > 0 && time < 4e12) ?? Date.now() + 60_000);
+  return Math.ceil(times.find((time) => time > 0 && time < LATEST_RETRY_MS) ?? Date.now() + USUAL_LIMIT_MS);
 }
 
 export async function waitForLimit({ signal, onProgress }: Service, untilMs: number, mayWait = true): Promise<void> {

@@ -33,23 +33,30 @@ export function folded(text: string | null | undefined): string {
 }
 
 /** The service lists one card under several names: with and without its maker, and with its memory. */
-function cardKey(name: string | null | undefined): string {
-  return folded(listedName(name ?? "").replace(/\b(?:nvidia|geforce|intel|amd|radeon)\b/gi, ""));
+function cardKey(name: string): string {
+  return folded(listedName(name).replace(/\b(?:nvidia|geforce|intel|amd|radeon)\b|\s\d+\s?GB$/gi, ""));
 }
 
-function hardwareKey(
-  hardware: StoredRun["hardware"] | Category["hardware"],
-  slots: readonly { gpuName?: unknown; count?: number | null | undefined }[] = [],
-): string {
+interface Slot {
+  readonly gpuName?: string | null | undefined;
+  readonly name?: string | undefined;
+  readonly count?: number | null | undefined;
+}
+
+/** Equal for equal hardware, whether its cards are given as a name and a count or as a list. */
+function hardwareKey(hardware: StoredRun["hardware"] | Category["hardware"], slots: readonly Slot[] = []): string {
   if (hardware?.hwClass === "CPU_ONLY") return `cpu ${folded(hardware.cpu)}`;
   if (hardware?.hwClass === "UNIFIED") return `chip ${folded(hardware.chipFamily)} ${folded(hardware.chipVariant)}`;
-  const isMixed = new Set(slots.map(({ gpuName }) => gpuName)).size > 1 || !hardware?.gpuName;
-  if (isMixed)
-    return slots
-      .map(({ gpuName, count }) => `${count ?? 1} ${cardKey(String(gpuName))}`)
-      .sort()
-      .join();
-  return `${hardware.gpuCount ?? 1} ${cardKey(hardware.gpuName?.replace(/\s\d+\s?GB$/i, ""))}`;
+  const listed = new Map<string, number>();
+  for (const { gpuName, name, count } of slots) {
+    const card = cardKey(gpuName ?? name ?? "");
+    listed.set(card, (listed.get(card) ?? 0) + (count ?? 1));
+  }
+  if (hardware?.gpuName && listed.size <= 1) return `${hardware.gpuCount ?? 1} ${cardKey(hardware.gpuName)}`;
+  return [...listed]
+    .map(([card, count]) => `${count} ${card}`)
+    .sort()
+    .join();
 }
 
 function concurrencyOf({ batchSize, engineFlags }: StoredRun | Category): number {

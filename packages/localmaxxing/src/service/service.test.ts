@@ -35,6 +35,12 @@ describe("readStanding", () => {
       complete: true,
     });
   });
+
+  it("counts identical cards that are listed one by one", async () => {
+    const { url } = await standIn({ leaderboard: [rival("record", 300)] });
+    const gpus = Array(4).fill({ gpuName: "Intel Arc Pro B70 32GB", vramGb: 32 });
+    expect((await readStanding(url, { ...sample(), hardware: { gpus } })).record?.id).toBe("record");
+  });
 });
 
 describe("fetchCanonicalPrompt", () => {

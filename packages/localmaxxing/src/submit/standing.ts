@@ -29,8 +29,10 @@ function judgeStanding(payload: Payload, { rivals, complete, otherQuantizations 
   const ours = provenanceIn(payload.notes);
   // Converting can change the order: the run that beat a `100-events` record may be listed below it.
   const [record] = rivals.map((rival) => comparable(rival, ours)).sort((a, b) => b.rate - a.rate);
+  const beats = record === undefined || payload.tokSOut > record.rate;
+  if (beats && !complete)
+    return { verdict: "unknown", threshold: null, reason: "the leaderboard could be read only in part" };
   if (record === undefined) {
-    if (!complete) return { verdict: "unknown", threshold: null, reason: "the leaderboard could be read only in part" };
     const others =
       otherQuantizations.length > 0 ? `; on these cards the model is listed as ${otherQuantizations.join(", ")}` : "";
     return {
@@ -39,7 +41,6 @@ function judgeStanding(payload: Payload, { rivals, complete, otherQuantizations 
       reason: `no run stands for this model, quantization, card count and concurrency${others}`,
     };
   }
-  const beats = payload.tokSOut > record.rate;
   const reason = `${payload.tokSOut.toFixed(3)} tok/s ${beats ? "beats" : "does not beat"} run ${record.id}, ${record.rate.toFixed(3)} tok/s ${record.how}`;
   return { verdict: verdictOf(beats), threshold: record.rate, reason };
 }

@@ -175,6 +175,11 @@ describe("the standing record", () => {
     expect((await submit({}, sample({ provenance }))).headline).toContain("does not beat run new, 196.500");
   });
 
+  it("is not known to be beaten while a row cannot be read", async () => {
+    const { submit } = await setUp({ leaderboard: [rival("slow", 100), rival("", 300)] });
+    expect(await submit()).toMatchObject({ verdict: "unknown", state: "not_submitted" });
+  });
+
   it("stops a demo only if it is read and higher", async () => {
     const { service, submit } = await setUp({ leaderboard: [rival("old", 200)] });
     const demo = sample({ provenance: { ...RUN.provenance, randomWeights: true } });

@@ -37,13 +37,16 @@ export interface SubmitOptions extends ServiceOptions {
   readonly stateDir?: string | undefined;
 }
 
+// A shorter one could occur in a run by chance.
+const SHORTEST_KEY = 8;
+
 /** Submits a run at most once, however often and from however many processes it is called. */
 export async function submitRecord(value: unknown, options: SubmitOptions): Promise<SubmitResult> {
   const { signal, onProgress, timeoutMs, settleMs } = options;
   const url = serviceUrl(options.apiUrl);
   const payload = admit(value, url);
   const key = options.apiKey ?? (await findApiKey());
-  if (key.length >= 8 && JSON.stringify(payload).includes(key))
+  if (key.length >= SHORTEST_KEY && JSON.stringify(payload).includes(key))
     throw new LocalMaxxingError("bad_payload", "the run holds your key, which would become public");
   const service = { url, key, signal, onProgress, timeoutMs };
   const journal = openJournal(url, payload, options.stateDir);

@@ -36,6 +36,18 @@ describe("record check", () => {
   });
 });
 
+describe("record standing", () => {
+  it("prints a baseline, and is undecided if a row could not be read", async () => {
+    const row = { id: "old", tokSOut: 30, model: { hfId: RUN.hfId }, engine: RUN, hardware: RUN.hardware };
+    const [service, { run }] = [await standIn({ leaderboard: [row] }), user()];
+    const category = ["--model", RUN.hfId, "--quantization", "int4", "--gpu-name", "Arc Pro B70"];
+    const standing = () => run("record", "standing", "--api-url", service.url, ...category);
+    expect(await standing()).toMatchObject({ code: 0, stdout: expect.stringContaining("tokens_per_second: 30\n") });
+    service.leaderboard.push({ ...row, id: "" });
+    expect((await standing()).code).toBe(3);
+  });
+});
+
 describe("record submit", () => {
   it("shows what will be public, and posts only with --yes", async () => {
     const [service, { run }] = [await standIn(), user({ ...RUN, link: "x" })];
