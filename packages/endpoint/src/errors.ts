@@ -6,6 +6,8 @@ const KINDS = {
   bad_server: "input",
   bad_suite: "input",
   bad_result: "input",
+  bad_request: "input",
+  out_dir_used: "input",
   unreachable: "unavailable",
   timed_out: "unavailable",
   http_status: "unavailable",

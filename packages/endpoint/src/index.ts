@@ -1,10 +1,11 @@
 export { judgeAbba } from "./abba/judge.js";
+export type { LegOptions } from "./abba/leg.js";
 export { type ObserveOptions, observeAbba } from "./abba/observe.js";
 export type { LegSpeed, PairSpeed } from "./abba/pair-gates.js";
 export { type CampaignFacts, candidateDigest, identifyAbba, type PlanOptions, planAbba } from "./abba/plan.js";
 export { judgeLegSummaries, type LegSummaries, type SpeedJudgement } from "./abba/speed.js";
 export { type BenchOptions, benchEndpoint } from "./bench/bench.js";
-export { benchPath, readBench, writeBench } from "./bench/store.js";
+export { benchPath, readBench } from "./bench/store.js";
 export {
   type ClientOptions,
   createClient,
@@ -15,6 +16,7 @@ export {
 export type { Chunk, Completion } from "./client/completion.js";
 export { type ServedModel, servedModel } from "./client/models.js";
 export { serverRoot } from "./client/url.js";
+export type { TokenCounts } from "./client/usage.js";
 export { EndpointError, type EndpointErrorCode } from "./errors.js";
 export { type MetricSample, parseMetrics, sumMetric } from "./metrics/prometheus.js";
 export { type IdentifyOptions, identifyServer, type ServerIdentity } from "./server/identity.js";

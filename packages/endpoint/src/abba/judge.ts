@@ -7,7 +7,7 @@ import type {
   Leg,
   StageMode,
 } from "@lanegate/schema";
-import { timingWarnings } from "../decode/gates.js";
+import { firstFault, timingWarnings } from "../decode/gates.js";
 import { percent, tokS } from "../decode/wording.js";
 import { suiteWarnings } from "../suite/load.js";
 import { exactnessGate } from "./exactness.js";
@@ -48,11 +48,6 @@ function judgeRun(plan: EndpointPlan, legs: readonly Leg[]): Judgement {
     figures,
     ...(fault ? explainVoid(fault) : explainSpeed(speed, figures)),
   };
-}
-
-function firstFault(gates: readonly Gate[]): Gate | undefined {
-  const mandatory = gates.filter((gate) => gate.mandatory);
-  return mandatory.find(({ verdict }) => verdict === "fail") ?? mandatory.find(({ verdict }) => verdict === "unknown");
 }
 
 type Explanation = Pick<Judgement, "headline" | "conclusion" | "next_action">;

@@ -26,6 +26,8 @@ export interface PlanOptions extends WorkOptions {
 }
 
 const PROFILES = { lab: { maxTokens: 512, idleGapMs: 60_000 }, quick: { maxTokens: 112, idleGapMs: 1000 } };
+const WINS = { needed: 9, of: 13 };
+const REQUEST_TIMEOUT_MS = 10 * 60_000;
 // With fewer, no interval reaches 95%.
 export const LEAST_PROMPTS = 6;
 
@@ -39,7 +41,7 @@ export async function planAbba(
   const { baseline } = campaign;
   const profile = PROFILES[campaign.profile];
   const prompts = await loadSuite(section.suite && resolveUserPath(section.suite, options.baseDir));
-  const minPromptsWon = thresholds.min_prompts_won ?? Math.ceil((prompts.length * 9) / 13);
+  const minPromptsWon = thresholds.min_prompts_won ?? Math.ceil((prompts.length * WINS.needed) / WINS.of);
   const needed = Math.max(minPromptsWon, LEAST_PROMPTS);
   if (prompts.length < needed) {
     throw new EndpointError(
@@ -56,7 +58,7 @@ export async function planAbba(
     candidate: await planArm(section.candidate, options),
     workload,
     idle_gap_ms: section.idle_gap ?? profile.idleGapMs,
-    request_timeout_ms: section.request_timeout ?? 600_000,
+    request_timeout_ms: section.request_timeout ?? REQUEST_TIMEOUT_MS,
     teacher: section.teacher ? await readTeacher(resolveUserPath(section.teacher, options.baseDir), workload) : null,
     rules: {
       min_prompts_won: minPromptsWon,

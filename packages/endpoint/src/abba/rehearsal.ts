@@ -1,6 +1,6 @@
 import { convertRate, type EndpointPlan, type Gate, type Judgement, type Leg } from "@lanegate/schema";
 import { medianInterval, sum } from "@lanegate/schema/stats";
-import { timingWarnings } from "../decode/gates.js";
+import { firstFault, timingWarnings } from "../decode/gates.js";
 import { rateOf } from "../decode/rates.js";
 import { headlineOf } from "../decode/summary.js";
 import { percent, tokS } from "../decode/wording.js";
@@ -35,7 +35,7 @@ export function judgeRehearsal(plan: EndpointPlan, legs: readonly Leg[]): Judgem
   const noise = changes.length > 0 ? medianInterval(changes) : null;
   const noisePct = noise === null ? null : Math.max(-noise.low, noise.high);
   const rate = speeds.legs[0]?.tok_s ?? null;
-  const fault = gates.find(({ mandatory, verdict }) => mandatory && verdict !== "pass");
+  const fault = firstFault(gates);
   const floor = noisePct === null ? "" : `; a repeated prompt differs by up to ${noisePct.toFixed(2)}%`;
   return {
     gates,

@@ -56,6 +56,15 @@ describe("benchEndpoint", () => {
     expect(chats()[0]).toMatchObject({ model: "org/m", temperature: 0, seed: 1, max_tokens: 512 });
   });
 
+  it("asks nothing of the server if its result could not be kept, or would not be greedy", async () => {
+    const [{ url, chats }, outDir] = [await engine("vllm"), scratchDir()];
+    writeFileSync(benchPath(outDir), "earlier");
+    await expect(benchEndpoint(url, { outDir })).rejects.toThrow("an earlier result");
+    await expect(benchEndpoint(url, { outDir: benchPath(outDir) })).rejects.toThrow("a file, not a folder");
+    await expect(benchEndpoint(url, { request: { temperature: 1 } })).rejects.toThrow("request.temperature: is fixed");
+    expect(chats()).toEqual([]);
+  });
+
   it("names the flag when no hit is ever reported, and asks SGLang for no ids", async () => {
     const { url } = await engine("sglang", { reportsHits: false });
     const { verdict, formula, gates } = await benchEndpoint(url, { prompts });

@@ -1,9 +1,12 @@
 import { randomBytes } from "node:crypto";
 import {
+  checkValue,
   type DecodeWorkload,
   type EndpointBench,
+  formatPath,
   isLoopbackUrl,
   type JsonValue,
+  requestFieldsSchema,
   type SuitePrompt,
   type WorkOptions,
 } from "@lanegate/schema";
@@ -14,6 +17,7 @@ import { ask } from "../decode/request.js";
 import { EndpointError } from "../errors.js";
 import { STANDARD_SUITE } from "../suite/standard.js";
 import { judgeBench } from "./judge.js";
+import { makeBenchFolder, writeBench } from "./store.js";
 
 export interface BenchOptions extends WorkOptions {
   readonly model?: string | undefined;
@@ -26,19 +30,24 @@ export interface BenchOptions extends WorkOptions {
   readonly maxTokens?: number | undefined;
   /** Fields added to each request. `null` takes one out. */
   readonly request?: Record<string, JsonValue> | undefined;
+  /** A folder for `bench.json`, which is never overwritten. Left out, nothing is written. */
+  readonly outDir?: string | undefined;
 }
 
 const TIMED_REQUESTS = 3;
+const MAX_TOKENS = 512;
 
 /** Measures the decode speed of a server that is already up. */
 export async function benchEndpoint(url: string, options: BenchOptions = {}): Promise<EndpointBench> {
-  const { canonical, signal, onProgress, request = {} } = options;
+  const { canonical, signal, onProgress, outDir, request = {} } = options;
+  requireFairRequest(request);
   const client = createClient(url, { apiKeyEnv: options.apiKeyEnv });
+  if (outDir !== undefined) await makeBenchFolder(outDir);
   const server = await serverFacts(client, options.model, { signal });
   const target = { client, server, options: { signal }, official: canonical !== undefined };
   const workload: DecodeWorkload = {
     prompts: canonical === undefined ? [...(options.prompts ?? STANDARD_SUITE)] : timedPrompts(canonical),
-    max_tokens: options.maxTokens ?? canonical?.minOutputTokens ?? 512,
+    max_tokens: options.maxTokens ?? canonical?.minOutputTokens ?? MAX_TOKENS,
     request,
   };
   if (canonical !== undefined) {
@@ -56,7 +65,15 @@ export async function benchEndpoint(url: string, options: BenchOptions = {}): Pr
     workload,
     pass,
   };
-  return { schema_version: 1, kind: "endpoint_bench", ...judgeBench(measurement), ...measurement };
+  const bench = { schema_version: 1, kind: "endpoint_bench", ...judgeBench(measurement), ...measurement } as const;
+  if (outDir !== undefined) await writeBench(outDir, bench);
+  return bench;
+}
+
+function requireFairRequest(request: Record<string, JsonValue>): void {
+  const [fault] = checkValue(requestFieldsSchema, request).faults ?? [];
+  if (fault !== undefined)
+    throw new EndpointError("bad_request", `${formatPath(["request", ...fault.path])}: ${fault.message}`);
 }
 
 function timedPrompts({ id, text }: { id: string; text: string }): SuitePrompt[] {

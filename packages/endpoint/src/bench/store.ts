@@ -1,6 +1,7 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { type EndpointBench, endpointBenchSchema, parseWith } from "@lanegate/schema";
+import { type EndpointBench, endpointBenchSchema, messageOf, parseWith } from "@lanegate/schema";
 import { readDocument, writeFileDurably } from "@lanegate/schema/host";
 import { EndpointError } from "../errors.js";
 import { judgeBench } from "./judge.js";
@@ -8,6 +9,16 @@ import { judgeBench } from "./judge.js";
 /** Where a folder keeps its bench result. */
 export function benchPath(dir: string): string {
   return join(dir, "bench.json");
+}
+
+/** Called before measuring, so that a bad path cannot lose the result. */
+export async function makeBenchFolder(dir: string): Promise<void> {
+  if (existsSync(benchPath(dir)))
+    throw new EndpointError("out_dir_used", `${benchPath(dir)} holds an earlier result; give another folder`);
+  await mkdir(dir, { recursive: true }).catch((cause) => {
+    const why = existsSync(dir) ? "it is a file, not a folder" : messageOf(cause);
+    throw new EndpointError("out_dir_used", `cannot keep the result in ${dir}: ${why}`, { cause });
+  });
 }
 
 export async function writeBench(dir: string, bench: EndpointBench): Promise<void> {

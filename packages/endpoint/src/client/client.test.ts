@@ -66,6 +66,39 @@ describe("a stream", () => {
     fc.assert(property, { seed: 8 });
   });
 
+  it("of any events gives an answer or says what is wrong", () => {
+    const fields = [
+      "delta",
+      "message",
+      "text",
+      "token_ids",
+      "tokens",
+      "logprobs",
+      "finish_reason",
+      "usage",
+      "timings",
+      "stop",
+    ];
+    const anything = fc.dictionary(fc.constantFrom(...fields), fc.jsonValue({ maxDepth: 2 }));
+    const piece = fc.oneof(
+      fc.string(),
+      anything.map(event),
+      anything.map((choice) => event({ choices: [choice] })),
+    );
+    const property = fc.property(fc.array(piece, { maxLength: 5 }), (pieces) => {
+      const reader = completionReader("url", (text) => text);
+      let outcome: unknown;
+      try {
+        for (const text of [...pieces, FINISH, DONE]) reader.read(text, 1);
+        outcome = typeof reader.end(2).text;
+      } catch (error) {
+        outcome = (error as Error).name;
+      }
+      expect(["string", "EndpointError"]).toContain(outcome);
+    });
+    fc.assert(property, { seed: 8 });
+  });
+
   it("times reasoning apart from visible text", () => {
     const reader = completionReader("u", String);
     const events = [delta({ role: "assistant" }), delta({ reasoning: "a" }), delta({ content: "b" }), FINISH + DONE];
@@ -192,7 +225,7 @@ describe("serverRoot", () => {
 
   it("keeps a proxy's prefix", () => expect(serverRoot("https://localhost/llm/v1")).toBe("https://localhost/llm"));
 
-  it.each(["", "ftp://localhost", "http://me:hunter2@localhost", "localhost?key=hunter2"])(
+  it.each(["", "8080", "8080/v1", "ftp://localhost", "http://me:hunter2@localhost", "localhost?key=hunter2"])(
     "refuses `%s`",
     (address) => {
       expect(() => serverRoot(address)).toThrow(/^(?!.*hunter2).*URL/);

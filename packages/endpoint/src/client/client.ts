@@ -89,7 +89,10 @@ function streaming(body: { stream_options?: object }): object {
 
 /** The error for a reply whose status is not success. */
 export function statusError(url: string, { status, text }: Pick<Reply, "status" | "text">): EndpointError {
-  const hint = status === 401 || status === 403 ? "; put the server's key in LANEGATE_API_KEY" : "";
+  const hint =
+    status === 401 || status === 403
+      ? "; put the server's key in LANEGATE_API_KEY, or in the variable that you named for it"
+      : "";
   return new EndpointError("http_status", `${url} answered ${status}: ${describeBody(text)}${hint}`, {
     reply: { status, text },
   });

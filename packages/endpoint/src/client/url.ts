@@ -9,6 +9,9 @@ export function serverRoot(address: string): string {
 
 function parseAddress(address: string): URL {
   const text = address.trim();
+  // A URL parser reads a bare number as the address of some other host.
+  if (/^:?\d+(?:\/|$)/.test(text))
+    throw new EndpointError("bad_url", "a port alone is not a server's URL; write its host too, as in localhost:8000");
   const full = text.includes("://") ? text : `http://${text}`;
   // Checked on the text, so that a malformed address with a key in it is not echoed either.
   if (/^\w+:\/\/[^/]*@|\?/.test(full)) {

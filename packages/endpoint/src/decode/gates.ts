@@ -21,6 +21,12 @@ function rowsOf(passes: readonly NamedPass[]): { place: string; row: DecodeRow; 
   );
 }
 
+/** The gate that explains a verdict other than pass. */
+export function firstFault(gates: readonly Gate[]): Gate | undefined {
+  const mandatory = gates.filter((gate) => gate.mandatory);
+  return mandatory.find(({ verdict }) => verdict === "fail") ?? mandatory.find(({ verdict }) => verdict === "unknown");
+}
+
 export function servedGate(passes: readonly NamedPass[], startFailures: readonly string[] = []): Gate {
   const failures = [
     ...startFailures,

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import fc from "fast-check";
 import { expect, it } from "vitest";
 import { describeWithShared, sharedPath } from "#testing/needs";
 import { parseMetrics, sumMetric } from "./prometheus.js";
@@ -10,6 +11,20 @@ it("reads labels, exponents, infinities and timestamps", () => {
   expect(samples[0]).toEqual({ name: "a", labels: { p: '1} "x",\n', q: "" }, value: 3_200_000 });
   expect(["a", "b", "c"].map((name) => sumMetric(samples, name))).toEqual([3_200_001, Infinity, null]);
   expect(sumMetric(samples, "a", { p: "2" })).toBe(1);
+});
+
+it("reads back any label and value, between lines of noise", () => {
+  const label = fc.array(fc.constantFrom(...' |"|\\|\n|,|{|}|=|a|é| # {'.split("|"))).map((pieces) => pieces.join(""));
+  const property = fc.property(label, fc.double({ noDefaultInfinity: true }), fc.string(), (text, value, noise) => {
+    const page = `${noise}\nours{l=${JSON.stringify(text)}} ${value}\n${noise}`;
+    const found = parseMetrics(page).filter(({ name }) => name === "ours");
+    expect(found).toEqual([{ name: "ours", labels: { l: text }, value: value + 0 }]);
+  });
+  fc.assert(property, { seed: 8, numRuns: 300 });
+});
+
+it("leaves out an exemplar", () => {
+  expect(parseMetrics('a{l="x"} 2 # {trace="y"} 1\nb 3 # {trace="y"} 1').map(({ value }) => value)).toEqual([2, 3]);
 });
 
 describeWithShared("real captures", () => {

@@ -1,16 +1,19 @@
+import { sum } from "@lanegate/schema/stats";
+
 export interface MetricSample {
   readonly name: string;
   readonly labels: Readonly<Record<string, string>>;
   readonly value: number;
 }
 
-const SAMPLE = /^([a-zA-Z_:][\w:]*)(?:\s*\{(.*)\}\s*|\s+)(\S+)(?:\s+-?[\d.]+)?$/;
+// A name, labels whose values may hold any mark, a value, and perhaps a timestamp and an exemplar.
+const SAMPLE = /^([a-zA-Z_:][\w:]*)(?:\s*\{((?:"(?:[^"\\]|\\.)*"|[^"}])*)\}\s*|\s+)(\S+)(?:\s+-?[\d.]+)?(?: # \{.*)?$/;
 const LABEL = /[\s,]*([a-zA-Z_]\w*)\s*=\s*"([^"\\]*(?:\\.[^"\\]*)*)"/gy;
 
 /** The samples in Prometheus's text format. Comments, and lines that are not samples, are left out. */
 export function parseMetrics(text: string): MetricSample[] {
   return text.split(/[\r\n]+/).flatMap((line) => {
-    const [, name, labels = "", written = ""] = SAMPLE.exec(line.trim().replace(/ # \{[^{]*$/, "")) ?? [];
+    const [, name, labels = "", written = ""] = SAMPLE.exec(line.trim()) ?? [];
     const value = Number(written.replace(/inf$/i, "Infinity"));
     if (name === undefined || (Number.isNaN(value) && written.toLowerCase() !== "nan")) return [];
     return [{ name, labels: parseLabels(labels), value }];
@@ -32,5 +35,5 @@ export function sumMetric(
   const found = samples.filter(
     (sample) => sample.name === name && wanted.every(([label, value]) => sample.labels[label] === value),
   );
-  return found.length === 0 ? null : found.reduce((total, sample) => total + sample.value, 0);
+  return found.length === 0 ? null : sum(found.map(({ value }) => value));
 }

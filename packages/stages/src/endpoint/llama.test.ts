@@ -1,6 +1,6 @@
 import { copyFileSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { benchEndpoint, withServer, writeBench } from "@lanegate/endpoint";
+import { benchEndpoint, withServer } from "@lanegate/endpoint";
 import { checkPayload, submitRecord } from "@lanegate/localmaxxing";
 import { endpointFiguresSchema } from "@lanegate/schema";
 import { findProgram } from "@lanegate/schema/host";
@@ -101,11 +101,8 @@ describeWithLlama("the endpoint stage on llama-server", () => {
 
   it("fails two different models on exactness, also against a teacher", async () => {
     const teacher = scratchDir();
-    await writeBench(
-      teacher,
-      await withServer(server(fast), {}, ({ client }) =>
-        benchEndpoint(client.url, { prompts: SHORT_SUITE, maxTokens: 120 }),
-      ),
+    await withServer(server(fast), {}, ({ client }) =>
+      benchEndpoint(client.url, { prompts: SHORT_SUITE, maxTokens: 120, outDir: teacher }),
     );
     const { record, judgement } = await runThrough({ control: server(fast), candidate: server(other), teacher });
     expect(judgement).toMatchObject({

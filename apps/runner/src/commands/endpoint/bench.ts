@@ -1,7 +1,5 @@
-import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
-import { benchEndpoint, benchPath, loadSuite, writeBench } from "@lanegate/endpoint";
-import { fetchCanonicalPrompt } from "@lanegate/localmaxxing";
+import { benchEndpoint, benchPath, loadSuite } from "@lanegate/endpoint";
+import { type CanonicalPrompt, fetchCanonicalPrompt } from "@lanegate/localmaxxing";
 import {
   type EndpointBench,
   LanegateError,
@@ -32,8 +30,7 @@ export const bench: Action<Options> = async ({ options, signal, onProgress }) =>
   const request = parseWith(requestFieldsSchema, parseJsonDocument(options.request ?? "{}", { name: "--request" }));
   const canonical = await canonicalPrompt(options, signal);
   const prompts = await loadSuite(options.suite && resolveUserPath(options.suite));
-  const dir = options.out === undefined ? undefined : await emptyOutDir(options.out);
-
+  const outDir = options.out === undefined ? undefined : resolveUserPath(options.out);
   const result = await benchEndpoint(url, {
     model,
     maxTokens,
@@ -41,13 +38,13 @@ export const bench: Action<Options> = async ({ options, signal, onProgress }) =>
     request,
     canonical,
     prompts,
+    outDir,
     signal,
     onProgress,
   });
-  if (dir !== undefined) await writeBench(dir, result);
 
   const { verdict, gates, warnings, formula, tok_s, summary, pass } = result;
-  const file = dir === undefined ? null : benchPath(dir);
+  const file = outDir === undefined ? null : benchPath(outDir);
   const fault = gates.find((gate) => gate.mandatory && gate.verdict === verdict && verdict !== "pass");
   const speed = tok_s === null ? [] : [`${tok_s.toFixed(2)} tok/s (${formula}), ${pass.server.model}`];
   const lines = [
@@ -69,19 +66,17 @@ function usage(message: string): LanegateError {
   return new LanegateError("input", "usage", message);
 }
 
-async function canonicalPrompt({ canonical, apiUrl, suite }: Options, signal: AbortSignal) {
-  if (canonical === undefined) return undefined;
+async function canonicalPrompt(
+  { canonical, apiUrl, suite }: Options,
+  signal: AbortSignal,
+): Promise<CanonicalPrompt | undefined> {
+  if (canonical === undefined) {
+    if (apiUrl !== undefined) throw usage("--api-url names the service for --canonical; the server's address is --url");
+    return undefined;
+  }
   if (apiUrl === undefined) throw usage("--canonical fetches its prompt from the service; give --api-url");
   if (suite !== undefined) throw usage("--canonical takes the place of --suite; give one of them");
   return fetchCanonicalPrompt(apiUrl, canonical === true ? undefined : canonical, { signal });
-}
-
-/** Made before measuring, so that a bad path cannot lose the result. */
-async function emptyOutDir(out: string): Promise<string> {
-  const dir = resolveUserPath(out);
-  if (existsSync(benchPath(dir))) throw usage(`${benchPath(dir)} holds an earlier result; choose another --out`);
-  await mkdir(dir, { recursive: true });
-  return dir;
 }
 
 function metricsTable({ summary: { window, official, draft_tokens, accepted_draft_tokens } }: EndpointBench): string {
