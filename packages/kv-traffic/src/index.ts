@@ -6,4 +6,6 @@ export { judgeKv, type KvJudgement } from "./judge/index.js";
 export { judgeKvRehearsal } from "./judge/rehearsal.js";
 export type { KvAdvice } from "./judge/setup-advice.js";
 export type { KvPreview } from "./prepare.js";
+export type { KvHooks } from "./recorder.js";
 export { type KvOptions, planKv, rehearseKv, runKv } from "./run.js";
+export type { KvPlanOptions } from "./target.js";

@@ -9,7 +9,7 @@ import {
 } from "@lanegate/schema";
 import { KvError } from "./errors.js";
 import { type KvAdvice, setupAdvice } from "./judge/setup-advice.js";
-import { inspectTarget, type Target, type TargetOptions } from "./target.js";
+import { inspectTarget, type KvPlanOptions, type Target } from "./target.js";
 import { createBudget } from "./traffic/budget.js";
 import { planTraffic, shapeTraffic } from "./traffic/plan.js";
 import type { Traffic } from "./traffic/script.js";
@@ -34,7 +34,7 @@ export interface Prepared {
 export async function prepare(
   server: string | EndpointClient,
   given: KvSettings,
-  options: TargetOptions & { readonly mayProbe: boolean },
+  options: KvPlanOptions & { readonly mayProbe: boolean },
 ): Promise<Prepared> {
   const { signal, onProgress, mayProbe } = options;
   const settings = checkSettings(given);
@@ -46,6 +46,7 @@ export async function prepare(
 
   const send = createSender(target, settings, budget, signal);
   const sizer = await createSizer(target, settings, mayProbe ? send : null, signal);
+  // Again, since the sizer's probes are spent from it too.
   budget.require(shape.total_requests, shape.total_tokens);
   const { plan, warm } = await planTraffic(shape, settings, sizer);
   return {

@@ -6,7 +6,7 @@ import { watchServer } from "./telemetry/watch.js";
 import type { StageName } from "./traffic/script.js";
 import type { Exchange } from "./traffic/sender.js";
 
-export interface RunHooks {
+export interface KvHooks {
   /** Awaited once all is ready, just before the warm request. */
   beforeTraffic?(preview: KvPreview): void | Promise<void>;
   afterStage?(name: string, stage: KvStage): void | Promise<void>;
@@ -18,7 +18,7 @@ export interface Recorder {
   stage(name: StageName, send: (sent: Exchange[]) => Promise<void>): Promise<Exchange[]>;
 }
 
-export async function startRecorder(prepared: Prepared, folder: EvidenceFolder, hooks: RunHooks): Promise<Recorder> {
+export async function startRecorder(prepared: Prepared, folder: EvidenceFolder, hooks: KvHooks): Promise<Recorder> {
   const { target, traffic, preview } = prepared;
   const { plan, signal, onProgress } = traffic;
   const { server, cgroupDir } = target;

@@ -3,14 +3,14 @@ import type { KvRun, KvSettings } from "@lanegate/schema";
 import { openEvidenceFolder } from "./evidence/folder.js";
 import { judgeKv } from "./judge/index.js";
 import { type KvPreview, type Prepared, prepare } from "./prepare.js";
-import { type RunHooks, startRecorder } from "./recorder.js";
-import type { TargetOptions } from "./target.js";
+import { type KvHooks, startRecorder } from "./recorder.js";
+import type { KvPlanOptions } from "./target.js";
 import type { Prompt } from "./traffic/conversation.js";
 import { branchPrompts, sendChanged, sendControl, sendPressure, sendWarm } from "./traffic/script.js";
 import { chatBody } from "./traffic/sender.js";
 import { fitDocument } from "./traffic/sizer.js";
 
-export interface KvOptions extends TargetOptions, RunHooks {
+export interface KvOptions extends KvPlanOptions, KvHooks {
   /** A folder for `analysis.json` and the telemetry behind it. Left out, nothing is written. */
   readonly outDir?: string;
 }
@@ -19,7 +19,7 @@ export interface KvOptions extends TargetOptions, RunHooks {
 export async function planKv(
   server: string | EndpointClient,
   settings: KvSettings = {},
-  options: TargetOptions = {},
+  options: KvPlanOptions = {},
 ): Promise<KvPreview> {
   return (await prepare(server, settings, { ...options, mayProbe: false })).preview;
 }

@@ -10,7 +10,7 @@ import { findCgroup } from "./telemetry/cgroup.js";
 import { requireLog } from "./telemetry/log-file.js";
 import { publicUrl, type Scrape, scrape } from "./telemetry/metrics.js";
 
-export interface TargetOptions extends WorkOptions {
+export interface KvPlanOptions extends WorkOptions {
   /** The model to ask for. By default, the first that the server lists. */
   readonly model?: string | undefined;
   /** Where relative paths in the settings start. */
@@ -33,7 +33,7 @@ export interface Target {
 export async function inspectTarget(
   client: EndpointClient,
   settings: KvSettings,
-  options: TargetOptions,
+  options: KvPlanOptions,
 ): Promise<Target> {
   const { signal, baseDir, outputLog } = options;
   const cgroupDir = settings.cgroup === undefined ? null : findCgroup(settings.cgroup, baseDir);
@@ -69,15 +69,17 @@ export async function inspectTarget(
   return { client, engine, server, logPath, metricsUrls: metrics.map(({ url }) => url), cgroupDir };
 }
 
+/** From a whole URL, a path on the server, or a replica's address with or without /v1. */
+function metricsUrlOf(address: string, root: string): string {
+  if (address.startsWith("/")) return address === "/" ? `${root}/metrics` : root + address;
+  if (/^\d+(?:\/|$)/.test(address))
+    throw new KvError("bad_settings", "a port alone is no metrics page; write its host too");
+  const full = address.includes("://") ? address : `http://${address}`;
+  return full.replace(/^(\w+:\/\/[^/?]+)(?:\/v1)?\/?$/, "$1/metrics");
+}
+
 async function scrapeGiven(client: EndpointClient, addresses: string[], signal?: AbortSignal): Promise<Scrape[]> {
-  const urls = addresses.map((address) => {
-    const full = address.startsWith("/")
-      ? client.url + address
-      : address.includes("://")
-        ? address
-        : `http://${address}`;
-    return full.replace(/^(\w+:\/\/[^/?]+)(?:\/v1)?\/?$/, "$1/metrics");
-  });
+  const urls = addresses.map((address) => metricsUrlOf(address, client.url));
   const pages = await Promise.all([...new Set(urls)].map((url) => scrape(client, url, signal)));
   const [error] = pages.flatMap((page) => page.error ?? []);
   if (error !== undefined) throw new KvError("no_metrics", `cannot read metrics: ${error}`);

@@ -9,6 +9,10 @@ export interface Message {
   readonly reasoning_content?: string;
 }
 
+export function textOf({ content }: Message): string {
+  return typeof content === "string" ? content : content.map(({ text }) => text).join("");
+}
+
 /** Where an engine can be asked about itself. */
 export interface Sources {
   readonly client: EndpointClient;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { reported, reportedCount } from "../counts.js";
-import type { Engine } from "./engine.js";
+import { type Engine, textOf } from "./engine.js";
 
 const tokenizedSchema = z.object({ count: reportedCount, tokens: reported(z.array(z.int())) });
 
@@ -15,10 +15,7 @@ export const tokenizeMessages: Engine["tokenize"] = async (client, body, signal)
 
 /** Anthropic's counting route, which gives no ids and takes plain text only. */
 export const countMessages: Engine["tokenize"] = async (client, { model, messages }, signal) => {
-  const plain = messages.map(({ role, content }) => ({
-    role,
-    content: typeof content === "string" ? content : content.map(({ text }) => text).join(""),
-  }));
+  const plain = messages.map((message) => ({ role: message.role, content: textOf(message) }));
   const reply = await client.post("/v1/messages/count_tokens", { model, messages: plain }, { signal });
   const count = reply.ok ? z.object({ input_tokens: reportedCount }).safeParse(reply.json).data?.input_tokens : null;
   return count ? { count, ids: null } : null;

@@ -15,10 +15,12 @@ export async function readKvEvidence(fileOrFolder: string): Promise<KvRun | KvAn
     throw unreadableFile(fileOrFolder, cause);
   });
   const path = stats.isDirectory() ? join(fileOrFolder, ANALYSIS_FILE) : fileOrFolder;
-  if (stats.isFile()) await refuseRequestLog(path);
+  if (stats.isFile()) await refuseLog(path);
   const document = await readDocument(path);
-  const { value } = document;
-  const isOwn = typeof value === "object" && value !== null && ("schema_version" in value || "plan" in value);
+  const keys = typeof document.value === "object" ? Object.keys(document.value ?? {}) : [];
+  if (!keys.includes("stages") && !keys.includes("decision"))
+    throw new KvError("bad_evidence", `${path} is no KV analysis: it has no \`stages\`; give a run's ${ANALYSIS_FILE}`);
+  const isOwn = keys.includes("schema_version") || keys.includes("plan");
   if (!isOwn) return parseWith(kvAnalysisSchema, document);
 
   const run = parseWith(kvRunSchema, document);
@@ -31,10 +33,21 @@ export async function readKvEvidence(fileOrFolder: string): Promise<KvRun | KvAn
   return run;
 }
 
-async function refuseRequestLog(path: string): Promise<void> {
-  const file = await open(path);
+const LOGS = {
+  "NInfer's request log": /^\{.*"artifact_type": ?"ninfer_serve_request_log"/,
+  "llama-server's log":
+    /^(?:[\d.]+ [A-Z] )?(?:srv|slot) +\w+: |^(?:[\d.]+ [A-Z] )?(?:system_info|llama_model_loader): /m,
+};
+
+/** Looks only at the start, since a log may be huge. */
+async function refuseLog(path: string): Promise<void> {
+  const file = await open(path).catch((cause) => {
+    throw unreadableFile(path, cause);
+  });
   const { buffer, bytesRead } = await file.read().finally(() => file.close());
-  if (!/^\{.*"artifact_type": ?"ninfer_serve_request_log"/.test(decodeText(buffer.subarray(0, bytesRead)))) return;
-  const next = "give it to `kv run --server-log`, and judge the analysis.json of that run";
-  throw new KvError("bad_evidence", `${path} is NInfer's request log, which does not mark the stages; ${next}`);
+  const start = decodeText(buffer.subarray(0, bytesRead));
+  const [log] = Object.entries(LOGS).find(([, pattern]) => pattern.test(start)) ?? [];
+  if (log === undefined) return;
+  const next = `give it to \`kv run --server-log\`, and judge the ${ANALYSIS_FILE} of that run`;
+  throw new KvError("bad_evidence", `${path} is ${log}, which does not mark the stages; ${next}`);
 }

@@ -27,7 +27,7 @@ export interface StageCase extends KvAnalysisStage {
 /** Either kind of evidence, as the gates read it. */
 export interface Case {
   readonly run: KvRun | null;
-  readonly engine: KvEngine | null;
+  readonly engine: KvEngine;
   readonly poolTokens: Count;
   readonly minCachedTokens: Count;
   /** Whether only one of the branches can find the prefix, because they were sent at once to separate slots. */
@@ -51,7 +51,7 @@ export function caseOf(evidence: KvRun | KvAnalysis, options: KvJudgeOptions = {
     : Object.entries(evidence.stages).map(([name, stage]) => withoutReceipts(name, stage));
   const stage: Case["stage"] = (wanted) => stages.find(({ name }) => name === wanted);
   const countsCaptures = stages.some(({ captures_completed }) => captures_completed !== null);
-  const engine = options.engine ?? run?.server.engine ?? (countsCaptures ? "ninfer" : null);
+  const engine = options.engine ?? run?.server.engine ?? (countsCaptures ? "ninfer" : "generic");
   const warmTokens = stage("warm")?.requests[0]?.prompt_tokens;
   return {
     run,

@@ -24,7 +24,7 @@ export function* missAdvice(facts: Case): Generator<KvAdvice> {
     yield notCapturedAdvice(facts);
     return;
   }
-  const engine = facts.engine ?? "generic";
+  const { engine } = facts;
   const advice = (id: string, why: string, next: string): KvAdvice => ({ id, gates: REUSE_GATES, why, next });
   const rewrite = rewriteOf(facts);
   const controls = facts.stage("control")?.requests ?? [];
@@ -34,8 +34,8 @@ export function* missAdvice(facts: Case): Generator<KvAdvice> {
     facts.stage("pressure")?.checkpoints_dropped,
     facts.stage("pressure")?.shared_owners_evicted,
   ]);
-  const { branches, hit } = reuseOf(facts);
-  const notes = [...new Set(branches.flatMap(({ cache_note }) => cache_note ?? []))];
+  const { branches, hit, notes } = reuseOf(facts);
+  const competed = facts.run?.plan.branch_order !== "in-turn" && !facts.onlyOneCanHit;
 
   if (rewrite !== null) {
     const next =
@@ -49,12 +49,7 @@ export function* missAdvice(facts: Case): Generator<KvAdvice> {
     yield hostTierTooSmall(engine, `The host tier is too small: it overflowed ${counted(evictions, "time")}.`);
   } else if (notes.length > 0) {
     yield hostTierTooSmall(engine, `The server says: ${listed(notes)}.`);
-  } else if (
-    hit.length > 0 &&
-    facts.run?.plan.branch_order !== "in-turn" &&
-    !facts.onlyOneCanHit &&
-    hit[0] === branches[0]
-  ) {
+  } else if (competed && hit.length > 0 && hit[0] === branches[0]) {
     const next = "Use --branch-order in-turn; to judge llama-server's figures, give --engine llama-server.";
     yield advice("branches_compete", "The first branch found the prefix, and those sent with it did not.", next);
   }

@@ -5,6 +5,8 @@ interface Remedies {
   readonly hostTier: string;
   readonly hostSize: string;
   readonly cachedTokens: string;
+  /** Makes it say which tier served a request. */
+  readonly tiers: string;
 }
 
 /** What to change in each engine's own words. */
@@ -14,24 +16,28 @@ export const REMEDIES: Readonly<Record<KvEngine, Remedies>> = {
     hostTier: "Start NInfer with --host-kv-mib and --host-state-slots above 0 (newer builds: --host-context-mib).",
     hostSize: "Raise --host-kv-mib and --host-state-slots (newer builds: --host-context-mib)",
     cachedTokens: "NInfer always reports it, so look for a proxy that drops `usage`.",
+    tiers: "Give NInfer's request log as --server-log, with --log-stats-interval-ms above 0.",
   },
   "llama-server": {
     prefixReuse: "Start llama-server without --no-cache-prompt.",
     hostTier: "Start llama-server with --cache-ram above 0.",
     hostSize: "Raise --cache-ram",
     cachedTokens: "Upgrade llama-server to a build that reports `timings.cache_n`.",
+    tiers: "Check that --server-log is this server's, and raise its verbosity (-lv 4).",
   },
   vllm: {
     prefixReuse: "Start vLLM with --enable-prefix-caching.",
     hostTier: "Start vLLM with --kv-offloading-size GIB, or with LMCache (and its page as --metrics-url).",
     hostSize: "Raise --kv-offloading-size",
     cachedTokens: "Start vLLM with --enable-prompt-tokens-details.",
+    tiers: "Use --kv-offloading-size, or give LMCache's page as --metrics-url.",
   },
   sglang: {
     prefixReuse: "Start SGLang without --disable-radix-cache.",
     hostTier: "Start SGLang with --enable-hierarchical-cache.",
     hostSize: "Raise --hicache-ratio or --hicache-size (with --hicache-write-policy write_through)",
     cachedTokens: "Start SGLang with --enable-cache-report.",
+    tiers: "Start SGLang with --enable-metrics and --enable-cache-report.",
   },
   generic: {
     prefixReuse: "Turn on the server's prefix cache.",
@@ -40,5 +46,6 @@ export const REMEDIES: Readonly<Record<KvEngine, Remedies>> = {
     cachedTokens:
       "Have the server report usage.prompt_tokens_details.cached_tokens (vLLM: --enable-prompt-tokens-details; " +
       "SGLang: --enable-cache-report).",
+    tiers: "Name the engine with --engine, and run with its log or its metrics.",
   },
 };

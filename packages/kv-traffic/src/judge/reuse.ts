@@ -33,7 +33,15 @@ export function pressure(facts: Case): Finding {
 }
 
 /** The branches by whether they reused the prefix. One that is in neither list reported nothing. */
-export function reuseOf(facts: Case): { branches: Request[]; hit: Request[]; missed: Request[] } {
+interface Reuse {
+  readonly branches: Request[];
+  readonly hit: Request[];
+  readonly missed: Request[];
+  /** What the server said of the branches' use of its cache. */
+  readonly notes: string[];
+}
+
+export function reuseOf(facts: Case): Reuse {
   const least = facts.minCachedTokens;
   const changed = facts.stage("changed");
   // Some servers leave out a count of 0. That reads as 0 once the same server has reported a hit, or counts none.
@@ -43,11 +51,9 @@ export function reuseOf(facts: Case): { branches: Request[]; hit: Request[]; mis
     ...branch,
     cached_tokens: branch.cached_tokens ?? unreported,
   }));
-  const judged = (isHit: boolean): Request[] =>
-    branches.filter(
-      ({ cached_tokens }) => least !== null && cached_tokens !== null && cached_tokens >= least === isHit,
-    );
-  return { branches, hit: judged(true), missed: judged(false) };
+  const hit = branches.filter(({ cached_tokens: cached }) => least !== null && cached !== null && cached >= least);
+  const missed = branches.filter(({ cached_tokens: cached }) => least !== null && cached !== null && cached < least);
+  return { branches, hit, missed, notes: [...new Set(branches.flatMap(({ cache_note }) => cache_note ?? []))] };
 }
 
 export function cachedContinuation(facts: Case): Finding {

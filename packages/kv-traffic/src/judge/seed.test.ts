@@ -118,7 +118,11 @@ describeWithShared("a lab's published analysis", () => {
     expect([verdictWith([56_963, 0, 0, 0]), verdictWith([0, 56_963, 56_963, 56_963])]).toEqual(["pass", "fail"]);
   });
 
-  it("is not mistaken for a request log", async () => {
-    await expect(readKvEvidence(sharedPath("corpus/kv/ninfer-v20-head.jsonl"))).rejects.toThrow(/--server-log/);
-  });
+  it.each([
+    ["kv/ninfer-v20-head.jsonl", /NInfer's request log.*--server-log/],
+    ["kv/llama-b9222-default-slots.log", /llama-server's log.*--server-log/],
+    ["localmaxxing/leaderboard-page.json", /no KV analysis/],
+  ])("is not what %s is taken for", (name, message) =>
+    expect(readKvEvidence(sharedPath(`corpus/${name}`))).rejects.toThrow(message),
+  );
 });

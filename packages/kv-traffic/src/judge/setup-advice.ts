@@ -14,6 +14,9 @@ export function about(gate: Gate, id: string, why: string, next: string): KvAdvi
   return { id, gates: [gate.id as KvGateId], why, next };
 }
 
+/** The id of advice about telemetry that is not there. */
+export const BLIND = "telemetry_missing";
+
 export const REUSE_GATES: KvGateId[] = ["cached_continuation", "host_restore"];
 
 /** What can be told from the server's set-up and the plan, before any traffic. */
@@ -24,12 +27,7 @@ export function setupAdvice(server: KvServer, plan: KvPlan): KvAdvice[] {
 /** Telemetry whose lack leaves a gate unknown. */
 export function* blindSpots({ engine, reads_log, metrics_urls, stats_interval_ms }: KvServer): Generator<KvAdvice> {
   const hasMetrics = metrics_urls.length > 0;
-  const missing = (gates: KvGateId[], why: string, next: string): KvAdvice => ({
-    id: "telemetry_missing",
-    gates,
-    why,
-    next,
-  });
+  const missing = (gates: KvGateId[], why: string, next: string): KvAdvice => ({ id: BLIND, gates, why, next });
   const both: KvGateId[] = ["accounting", "host_restore"];
 
   if (engine === "generic") {

@@ -13,8 +13,10 @@ export interface Budget {
   reserve(tokens: number): (actualTokens: number) => void;
 }
 
+const USUAL = { requests: 300, tokens: 5_000_000 };
+
 export function createBudget(settings: KvSettings): Budget {
-  const { max_requests: maxRequests = 300, max_total_tokens: maxTokens = 5_000_000 } = settings;
+  const { max_requests: maxRequests = USUAL.requests, max_total_tokens: maxTokens = USUAL.tokens } = settings;
   const spent = { requests: 0, tokens: 0 };
   const allows: Budget["allows"] = (requests, tokens) =>
     spent.requests + requests <= maxRequests && spent.tokens + tokens <= maxTokens;

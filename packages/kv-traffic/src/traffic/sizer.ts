@@ -1,5 +1,5 @@
 import type { KvPlan, KvSettings } from "@lanegate/schema";
-import type { Message } from "../engines/engine.js";
+import { type Message, textOf } from "../engines/engine.js";
 import { KvError } from "../errors.js";
 import type { Target } from "../target.js";
 import { documentPrompt, type Prompt } from "./conversation.js";
@@ -71,10 +71,7 @@ async function measure(send: Send, characters: number): Promise<{ length: number
 }
 
 function lengthOf(messages: readonly Message[]): number {
-  const texts = messages.flatMap(({ content, reasoning, reasoning_content }) => [
-    typeof content === "string" ? content : content.map(({ text }) => text).join(""),
-    reasoning ?? reasoning_content ?? "",
-  ]);
+  const texts = messages.flatMap((message) => [textOf(message), message.reasoning ?? message.reasoning_content ?? ""]);
   return texts.join("").length;
 }
 
