@@ -48,10 +48,14 @@ function report(what: string, faults: readonly string[]): void {
 
 function checkShapes(backend: NativeBackend): void {
   const rough = roughInputs({ tokens: 3, topk: 18, hidden: 2600 }, "bf16");
+  // The guess at the map is code of its own, so it meets every shape, and both a right and a wrong guess.
+  const guessing = everyParameter(backend).filter(({ parameters }) => parameters?.guess_canonical);
+  const everyShape = [LAGUNA, ...AWKWARD_SHAPES, { ...LAGUNA, tokens: 600 }].flatMap((shape) =>
+    (["bf16", "fp16"] as const).map((dtype) => roughInputs(shape, dtype)),
+  );
   const faults = [
-    ...[LAGUNA, ...AWKWARD_SHAPES, { ...LAGUNA, tokens: 600 }].flatMap((shape) =>
-      (["bf16", "fp16"] as const).flatMap((dtype) => faultsOn(roughInputs(shape, dtype), backend, EVERY_KERNEL)),
-    ),
+    ...everyShape.flatMap((inputs) => faultsOn(inputs, backend, [...EVERY_KERNEL, ...guessing])),
+    ...everyShape.flatMap((inputs) => faultsOn(withCanonicalMap(inputs), backend, guessing)),
     ...[rough, withCanonicalMap(rough)].flatMap((inputs) => faultsOn(inputs, backend, everyParameter(backend))),
   ];
   report(`${backend} (${listDevices(backend)[0]?.name}): awkward shapes, and every parameter`, faults);

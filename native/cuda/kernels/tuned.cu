@@ -41,7 +41,7 @@ __device__ __forceinline__ Packed load_in_order(const void* from) {
 
 // Two ways to skip a slot. Narrow items read row 0 and drop it, which is the quicker way to an address. Wide ones have
 // more to drop, so they add 0 * 0 instead. That changes nothing, since a sum begun from +0 is never -0.
-constexpr bool DROP_SKIPPED = COLUMNS <= 2 && !GUESS_CANONICAL;
+constexpr bool DROP_SKIPPED = COLUMNS <= 2;
 __device__ Packed zeros;
 
 // Some of a token's slots, on their way from the map to the sums.
@@ -62,20 +62,6 @@ struct Batch {
   __device__ __forceinline__ void fetch() {
 #pragma unroll
     for (int i = 0; i < BATCH; i++) values[i] = load_in_order(sources[i]);
-  }
-
-  // Asks for the canonical map's rows without waiting for the map.
-  __device__ __forceinline__ void fetch_guess(const half_bits* rows, int slot, int count) {
-#pragma unroll
-    for (int i = 0; i < BATCH; i++)
-      values[i] = i < count ? load_in_order(rows + size_t(slot) * HIDDEN + size_t(i) * HIDDEN) : Packed{};
-  }
-
-  __device__ __forceinline__ bool is_canonical(int slot, int count) const {
-    bool canonical = true;
-#pragma unroll
-    for (int i = 0; i < BATCH; i++) canonical &= i >= count || routes[i] == slot + i;
-    return canonical;
   }
 
   __device__ __forceinline__ void add_to(Sums& sums) const {
@@ -114,28 +100,63 @@ __device__ __forceinline__ void gather(half_bits* out, const half_bits* rows, co
     Batch batch;
     load_slots(batch.routes, route_map + slot, count, -1);
     load_slots(batch.factors, weights + slot, count, 0.0f);
-#if DEPENDENT
     batch.locate(rows);
+#if DEPENDENT
     // Never 0, since `out` is not null. Testing it makes the assembler finish the addresses before the wait.
     unsigned any_bits = fold(out) | fold(shared) | __float_as_uint(scale);
 #pragma unroll
     for (int i = 0; i < BATCH; i++) any_bits |= fold(batch.sources[i]) | __float_as_uint(batch.factors[i]);
     if (any_bits == 0) return;
+    // Only a hint, which cannot give stale data. In a model the routed experts have pushed `shared` out of the cache.
+    if (FINALIZE && first == 0) asm volatile("prefetch.global.L2 [%0];" ::"l"(shared));
     asm volatile("griddepcontrol.wait;" ::: "memory");
     if (!EARLY_START) let_next_kernel_start();
+#endif
     batch.fetch();
     if (FINALIZE && first == 0) addend = load_in_order(shared);
-#else
-    if (GUESS_CANONICAL) batch.fetch_guess(rows, slot, count);
-    if (FINALIZE && first == 0) addend = load_in_order(shared);
-    if (!GUESS_CANONICAL || !batch.is_canonical(slot, count)) {
-      batch.locate(rows);
-      batch.fetch();
-    }
-#endif
     batch.add_to(sums);
   }
   store(out, FINALIZE ? scale_add(sums.narrow(), addend, scale) : sums.narrow());
+}
+
+// Without dependent launch the map's latency would come on top of the rows'. This asks for the canonical rows at once,
+// while each lane of a warp reads one slot's route and weight. On any other map it starts again, and is slow.
+template <bool FINALIZE>
+__device__ __forceinline__ void gather_guessing(half_bits* out, const half_bits* rows, const float* weights,
+                                                const int* route_map, const half_bits* shared, float scale) {
+  constexpr unsigned ALL_LANES = ~0u;
+  constexpr bool HAS_TAIL = HIDDEN % (THREADS * COLUMNS) != 0;
+  unsigned token = blockIdx.x / SHARDS, column = (blockIdx.x % SHARDS * THREADS + threadIdx.x) * COLUMNS;
+  int lane = threadIdx.x % 32;
+  if (HAS_TAIL && column - lane * COLUMNS >= HIDDEN) return;
+  // Lanes past the row's end are still needed for their slots.
+  bool is_inside = !HAS_TAIL || column < HIDDEN;
+  if (!is_inside) column = 0;
+  size_t at = size_t(token) * HIDDEN + column;
+
+  Sums sums;
+  Packed addend;
+  bool is_canonical = true;
+#pragma unroll 1
+  for (int first = 0; first < TOPK; first += BATCH) {
+    int slot = token * TOPK + first, count = min(TOPK - first, BATCH);
+    int route = lane < count ? route_map[slot + lane] : slot + lane;
+    float weight = weights[slot + min(lane, count - 1)];
+    Packed values[BATCH];
+#pragma unroll
+    for (int i = 0; i < BATCH; i++) {
+      if (i < count) values[i] = load_in_order(rows + size_t(slot) * HIDDEN + column + size_t(i) * HIDDEN);
+    }
+    if (FINALIZE && first == 0) addend = load_in_order(shared + at);
+#pragma unroll
+    for (int i = 0; i < BATCH; i++) {
+      if (i < count) sums.add(values[i], __shfl_sync(ALL_LANES, weight, i));
+    }
+    is_canonical &= route == slot + lane;
+  }
+  Packed routed = sums.narrow();
+  if (!__all_sync(ALL_LANES, is_canonical)) routed = gather_columns<false>(rows, weights, route_map, token, column);
+  if (is_inside) store(out + at, FINALIZE ? scale_add(routed, addend, scale) : routed);
 }
 
 // With room for one group asked of it, the compiler spends registers on loads in flight.
@@ -143,10 +164,10 @@ __device__ __forceinline__ void gather(half_bits* out, const half_bits* rows, co
 
 TUNED_KERNEL moe_gather(half_bits* out, const half_bits* rows, const float* weights, const int* route_map, int, int,
                         int) {
-  gather<false>(out, rows, weights, route_map, nullptr, 0);
+  (GUESS_CANONICAL ? gather_guessing<false> : gather<false>)(out, rows, weights, route_map, nullptr, 0);
 }
 
 TUNED_KERNEL moe_gather_finalize(half_bits* out, const half_bits* rows, const float* weights, const int* route_map,
                                  const half_bits* shared, float scale, int, int, int) {
-  gather<true>(out, rows, weights, route_map, shared, scale);
+  (GUESS_CANONICAL ? gather_guessing<true> : gather<true>)(out, rows, weights, route_map, shared, scale);
 }
