@@ -8,6 +8,8 @@ export interface Case extends GatherShape {
   readonly map: "canonical" | "permuted";
   /** Calls in a cycle, each on inputs of its own. */
   readonly calls: number;
+  /** Copies of those inputs, which the rounds take in turn: where buffers lie decides how many stay in the cache. */
+  readonly placements: number;
   /** CPU threads, for every arm. */
   readonly threads: number | null;
 }
@@ -17,12 +19,14 @@ const CYCLE_BYTES = 2 ** 30;
 
 function gpuCase(name: string, tokens: number, topk: number, hidden: number, map: Case["map"]): Case {
   const calls = Math.max(2, Math.min(LAYERS, Math.floor(CYCLE_BYTES / (2 * tokens * topk * hidden))));
-  return { name, group: "shapes", op: "gather", tokens, topk, hidden, map, calls, threads: null };
+  return { name, group: "shapes", op: "gather", tokens, topk, hidden, map, calls, placements: 1, threads: null };
 }
 
+const LAGUNA = { ...gpuCase("gather", 8, 10, 3072, "canonical"), group: "laguna", placements: 7 } as const;
+
 export const GPU_CASES: readonly Case[] = [
-  { ...gpuCase("gather", 8, 10, 3072, "canonical"), group: "laguna" },
-  { ...gpuCase("finalize", 8, 10, 3072, "canonical"), group: "laguna", op: "gather-finalize" },
+  LAGUNA,
+  { ...LAGUNA, name: "finalize", op: "gather-finalize" },
   gpuCase("decode-narrow", 1, 8, 2048, "canonical"),
   gpuCase("decode-wide", 1, 8, 7168, "permuted"),
   gpuCase("draft", 4, 4, 2880, "permuted"),
@@ -39,7 +43,7 @@ export const GPU_CASES: readonly Case[] = [
 
 /** 48 calls, since one peer compiles them by the dozen. 16 of the large ones outgrow any cache. */
 export function cpuCases(cpus: number): Case[] {
-  const laguna = { group: "cpu", op: "gather", topk: 10, hidden: 3072, map: "canonical" } as const;
+  const laguna = { group: "cpu", op: "gather", topk: 10, hidden: 3072, map: "canonical", placements: 1 } as const;
   return [...new Set([1, cpus])].flatMap((threads) => [
     { ...laguna, name: `cpu-8-tokens-${threads}`, tokens: 8, calls: 48, threads },
     { ...laguna, name: `cpu-1024-tokens-${threads}`, tokens: 1024, calls: 16, threads },

@@ -1,13 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Cycle, compileKernel, type Device, type Launch, loadBuiltin, planBuiltin } from "@lanegate/native";
+import { type Cycle, type Device, type Launch, loadBuiltin, planBuiltin } from "@lanegate/native";
 import type { Case } from "./cases.js";
+import { floorLaunches } from "./floors.js";
 import type { Peers } from "./peer-process.js";
 import { createWorkload, type Workload } from "./workload.js";
 
 export interface ArmResult {
-  /** `tuned`, `control`, `sharded`, `finalize`, `floor`, `triton`, or one that starts with `torch.compile`. */
+  /** `tuned`, `control`, `sharded`, `finalize`, `triton`, or one that starts with `floor` or `torch.compile`. */
   readonly name: string;
   /** Whether it uses programmatic dependent launch. */
   readonly dependent: boolean;
@@ -24,7 +25,7 @@ export interface CaseResult {
 }
 
 interface Arm extends ArmResult {
-  time(cycles: number): Promise<number> | number;
+  time(placement: number, cycles: number): Promise<number> | number;
 }
 
 const ROUNDS = { cuda: 21, cpu: 7 };
@@ -37,33 +38,36 @@ const SETTLE_MS = 30;
 /** Times every arm of one case on equal inputs, in turn, with the order reversed each round. */
 export async function measureCase(device: Device, spec: Case, peers: Peers, dir: string): Promise<CaseResult> {
   const backend = spec.threads === null ? "cuda" : "cpu";
-  const workload = createWorkload(device, spec, dir);
-  const ours = ourCycles(device, spec, workload);
-  checkAgreement(ours, workload);
-  writeFileSync(join(dir, "expected"), workload.output());
+  const workloads = Array.from({ length: spec.placements }, () => createWorkload(device, spec, dir));
+  const placed = workloads.map((workload) => {
+    const ours = ourCycles(device, spec, workload);
+    checkAgreement(ours, workload);
+    writeFileSync(join(dir, "expected"), workload.output());
+    return ours;
+  });
 
   const arms: Arm[] = [
-    ...ours.map(({ cycle, ...arm }) => ({
+    ...(placed[0] ?? []).map(({ cycle: _, ...arm }, index) => ({
       ...arm,
       cycleUs: [],
-      time: (cycles: number) => warmThenTime(cycle, cycles),
+      time: (placement: number, cycles: number) => warmThenTime(placed[placement]?.[index]?.cycle as Cycle, cycles),
     })),
-    ...(await peers.prepare(spec, dir)).map((arm) => ({
+    ...(await peers.prepare(spec, dir)).map((arm, index) => ({
       ...arm,
       cycleUs: [],
-      time: (cycles: number) => peers.time(arm.name + (arm.dependent ? "+dependent" : ""), cycles),
+      time: (placement: number, cycles: number) => peers.time(index, placement, cycles),
     })),
   ];
-  const cycles = Math.min(MOST_CYCLES, Math.ceil(BLOCK_MS[backend] / (await (arms[0] as Arm).time(1))));
+  const cycles = Math.min(MOST_CYCLES, Math.ceil(BLOCK_MS[backend] / (await (arms[0] as Arm).time(0, 1))));
   for (let round = 0; round < ROUNDS[backend]; round++) {
     for (const arm of round % 2 ? arms.toReversed() : arms) {
       if (backend === "cpu") await sleep(SETTLE_MS);
-      arm.cycleUs.push(Number(((1000 * (await arm.time(cycles))) / cycles).toFixed(2)));
+      arm.cycleUs.push(Number(((1000 * (await arm.time(round % spec.placements, cycles))) / cycles).toFixed(2)));
     }
   }
   const bandwidth = device.measureBandwidth();
-  for (const { cycle } of ours) cycle.release();
-  workload.release();
+  for (const { cycle } of placed.flat()) cycle.release();
+  for (const workload of workloads) workload.release();
   const { name, driverVersion, architecture } = device.info;
   const hardware = `${name}, ${driverVersion ?? architecture}, ${await peers.versions()}`;
   return { case: spec, hardware, bandwidth, arms: arms.map(({ time: _, ...result }) => result) };
@@ -107,32 +111,18 @@ function ourCycles(device: Device, spec: Case, workload: Workload): OurCycle[] {
   const others = !isGather ? ["finalize"] : spec.group === "shapes" ? ["control"] : ["control", "sharded"];
   cycles.push(...others.map((name) => build(name, name)));
   if (spec.group !== "laguna") return cycles;
-  const floor = fastestCycle(
-    device,
-    workload.calls.map(() => device.emptyLaunch()),
-  );
-  cycles.push({ name: "floor", dependent: false, detail: "", cycle: floor });
-  return chosen.dependent ? [...cycles, dependentFloor(device, spec)] : cycles;
-}
-
-/** The least that a call with `tuned`'s geometry can do: wait, load one word, store it. */
-function dependentFloor(device: Device, spec: Case): OurCycle {
-  const text = `__global__ void touch(int* words) {
-    asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
-    words[blockIdx.x * blockDim.x + threadIdx.x] += 1;
-  }`;
-  const kernel = device.load(
-    compileKernel({ backend: "cuda", path: "touch.cu", entry: "touch", text }).binary,
-    "touch",
-  );
-  const { geometry } = planBuiltin("tuned", { device: device.info, shape: spec });
-  const launch = { kernel, args: [device.allocate(4 * spec.tokens * spec.hidden)], ...geometry };
-  return { name: "floor", dependent: true, detail: "", cycle: fastestCycle(device, Array(spec.calls).fill(launch)) };
+  const floors = Object.entries(floorLaunches(device, spec, workload)).map(([name, launches]) => ({
+    name,
+    dependent: launches[0]?.dependent ?? false,
+    detail: "",
+    cycle: fastestCycle(device, launches),
+  }));
+  return [...cycles, ...floors];
 }
 
 function checkAgreement(ours: readonly OurCycle[], workload: Workload): void {
   let first: Buffer | undefined;
-  for (const { name, cycle } of ours.filter((each) => each.name !== "floor")) {
+  for (const { name, cycle } of ours.filter((each) => !each.name.startsWith("floor"))) {
     workload.poison();
     cycle.time(1);
     const output = Buffer.from(workload.output().buffer);

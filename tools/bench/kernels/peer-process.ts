@@ -16,8 +16,8 @@ export interface Peers {
   versions(): Promise<string>;
   /** Builds, tunes and checks the case's arms on the inputs in `dir`. */
   prepare(spec: Case, dir: string): Promise<z.infer<typeof peerArmSchema>[]>;
-  /** Milliseconds for `cycles` cycles, after as many untimed. */
-  time(arm: string, cycles: number): Promise<number>;
+  /** Milliseconds for `cycles` cycles, after as many untimed. `arm` counts in what `prepare` gave. */
+  time(arm: number, placement: number, cycles: number): Promise<number>;
   stop(): Promise<unknown>;
 }
 
@@ -34,7 +34,7 @@ export async function startPeers(): Promise<Peers> {
   return {
     versions: () => ask({ do: "versions" }, z.string()),
     prepare: (spec, dir) => ask({ do: "prepare", case: spec, dir }, z.array(peerArmSchema)),
-    time: (arm, cycles) => ask({ do: "time", arm, cycles }, z.number()),
+    time: (arm, placement, cycles) => ask({ do: "time", arm, placement, cycles }, z.number()),
     stop: () => stop(1000),
   };
 }

@@ -37,28 +37,38 @@ def precompile(case: Case) -> None:
         arm.cycle()
 
 
-def prepare(case: Case, folder: Path, timers: dict[str, Timer]) -> list[dict[str, object]]:
-    timers.clear()
-    arms = arms_of(case, load_calls(case, folder))
-    expected = read(folder / "expected", torch.bfloat16).to(case.device)
-    for arm in arms:
-        timer = timers[arm.name + ("+dependent" if arm.dependent else "")] = fastest_timer(arm)
-        torch.testing.assert_close(timer.outputs[-1].flatten(), expected, rtol=0.02, atol=0.04)
-    return [{"name": arm.name, "dependent": arm.dependent, "detail": arm.detail} for arm in arms]
+class Prepared:
+    """A case's arms, each with a timer for every placement of the inputs."""
+
+    def __init__(self, case: Case, folder: Path) -> None:
+        # A graph holds only addresses, so the tensors are kept here.
+        self.placements = [load_calls(case, folder) for _ in range(case.placements)]
+        calls = list(self.placements[0])
+        self.arms = arms_of(case, calls)
+        self.timers: list[list[Timer]] = [[] for _ in self.arms]
+        expected = read(folder / "expected", torch.bfloat16).to(case.device)
+        for placement in self.placements:
+            # The arms read this list each time that they run.
+            calls[:] = placement
+            for arm, timers in zip(self.arms, self.timers, strict=True):
+                timers.append(fastest_timer(arm))
+                torch.testing.assert_close(timers[-1].outputs[-1].flatten(), expected, rtol=0.02, atol=0.04)
 
 
 def serve() -> None:
     # Compilers print.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    timers: dict[str, Timer] = {}
+    prepared: Prepared | None = None
     for line in sys.stdin:
         request = json.loads(line)
         reply: object
         if request["do"] == "prepare":
-            reply = prepare(Case(**request["case"]), Path(request["dir"]), timers)
-        elif request["do"] == "time":
-            reply = timers[request["arm"]].warm_then_time_ms(request["cycles"])
+            del prepared
+            prepared = Prepared(Case(**request["case"]), Path(request["dir"]))
+            reply = [{"name": arm.name, "dependent": arm.dependent, "detail": arm.detail} for arm in prepared.arms]
+        elif request["do"] == "time" and prepared:
+            reply = prepared.timers[request["arm"]][request["placement"]].warm_then_time_ms(request["cycles"])
         else:
             triton = f", Triton {metadata.version('triton')}" if util.find_spec("triton") else ""
             reply = f"PyTorch {torch.__version__}{triton}"

@@ -45,7 +45,8 @@ function lagunaTable(results: readonly CaseResult[]): string {
   const [tuned, plain, floor] = [us(isTuned, true), us(isTuned), us(named("floor"))];
   const rows: Record<string, (result: CaseResult) => Cell> = {
     "Empty kernel (the launch floor)": floor,
-    "A kernel that only waits, loads a word and stores it": us((arm) => arm.name === "floor" && arm.dependent, true),
+    "A kernel that only waits for the one before it": us(named("floor waits"), true),
+    "One that also moves the same bytes, with no arithmetic": us(named("floor moves"), true),
     "`control`, `finalize`": us((arm) => arm.name === "control" || arm.name === "finalize"),
     "`sharded`": us(named("sharded")),
     "`torch.compile`, multiply and sum": us(bySum),
@@ -55,6 +56,10 @@ function lagunaTable(results: readonly CaseResult[]): string {
     "Triton, dependent launch": us((arm) => isTriton(arm) && arm.dependent, true),
     "`tuned`, `dependent: 0`": plain,
     "**`tuned`**": tuned,
+    "`tuned`, from its fastest round to its slowest": ({ arms }) => {
+      const rounds = arms.find(isTuned)?.cycleUs ?? [];
+      return `${Math.min(...rounds).toFixed(1)} to ${Math.max(...rounds).toFixed(1)}`;
+    },
     "`tuned` against `torch.compile`, multiply and sum": both(us(bySum), tuned, us(bySum), plain),
     "`tuned` against `torch.compile`, the faster form": both(us(isTorch), tuned, us(isTorch), plain),
     "`tuned` against any peer, dependent launch allowed alike": both(us(isPeer, true), tuned, us(isPeer), plain),

@@ -12,6 +12,8 @@ Gather = Callable[[Tensor, Tensor, Tensor | None, Tensor | None], Tensor]
 Options = dict[str, str | int | bool]
 
 CALLS_PER_CPU_GRAPH = 12
+# The compiler times its choices for a kernel this small too roughly, and may pick one that takes twice as long.
+OTHER_TUNINGS: list[Options] = [{"max_autotune_pointwise": True}, {"triton.autotune_pointwise": False}]
 
 
 def finish(sums: Tensor, shared: Tensor | None) -> Tensor:
@@ -66,4 +68,6 @@ def torch_arms(case: Case, calls: list[Call]) -> Iterator[Arm]:
             yield Arm(f"{name} dozens", False, "", by_the_dozen(gather, calls))
         yield Arm(name, False, "", each_call(gather, calls, fresh))
         if case.group == "laguna":
+            for tuning in OTHER_TUNINGS:
+                yield Arm(name, False, str(tuning), each_call(gather, calls, fresh | tuning))
             yield Arm(name, True, "", each_call(gather, calls, fresh | {"triton.enable_pdl": True}))

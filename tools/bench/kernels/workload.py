@@ -19,6 +19,7 @@ class Case:
     hidden: int
     map: str
     calls: int
+    placements: int
     threads: int | None
 
     @property
