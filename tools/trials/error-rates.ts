@@ -1,15 +1,17 @@
-// How often Phase A passes a kernel against itself, and how often it finds a planted cost of three times the threshold.
-// Each trial is a whole Phase A in new worker processes, with the real observer and judge, on a small corpus.
+// How often a campaign passes a kernel against itself, and how often it finds a planted cost of three times the threshold.
+// Each trial is a whole campaign in a folder of its own: prepare, freeze, run and verify.
 // It needs a C compiler and a build. `--neighbours` adds processes that compete for the CPU and its cache in bursts.
-//   npx tsx tools/trials/error-rates.ts [--equal 100] [--planted 20] [--tokens 1] [--profile quick] [--neighbours 1]
+//   npx tsx tools/trials/error-rates.ts [--equal 100] [--planted 20] [--tokens 2] [--hidden 512]
+//     [--profile quick] [--neighbours 1]
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { cpus, tmpdir } from "node:os";
+import { cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { formatMs, judgePhaseA, observePhaseA, prepareLane } from "@lanegate/kernels";
-import { type KernelTiming, kernelFiguresSchema, kernelSectionSchema, overallVerdict } from "@lanegate/schema";
+import { formatMs } from "@lanegate/kernels";
+import { type KernelTiming, kernelFiguresSchema } from "@lanegate/schema";
 import { spawnGuarded } from "@lanegate/schema/host";
 import { median } from "@lanegate/schema/stats";
+import { freezeCampaign, prepareCampaign, runCampaign, verifyCampaign } from "@lanegate/stages";
 import { ROOT } from "../workspaces.js";
 
 const THRESHOLD_MS = 0.08;
@@ -43,7 +45,8 @@ const { values: flags } = parseArgs({
   options: {
     equal: { type: "string", default: "100" },
     planted: { type: "string", default: "20" },
-    tokens: { type: "string", default: "1" },
+    tokens: { type: "string", default: "2" },
+    hidden: { type: "string", default: "512" },
     profile: { type: "string", default: "quick" },
     neighbours: { type: "string", default: "1" },
   },
@@ -51,42 +54,59 @@ const { values: flags } = parseArgs({
 
 const home = mkdtempSync(join(tmpdir(), "lanegate-rates-"));
 
-async function countPasses(name: string, trials: number, extraMs: number): Promise<number> {
-  const compilerFlags = ["-march=native", `-I${join(ROOT, "apps/runner/examples/own-kernel")}`];
+interface Trial {
+  readonly passed: boolean;
+  readonly timing: KernelTiming;
+  readonly load: number;
+}
+
+function writeCampaign(file: string, extraMs: number): void {
   const armOf = (ms: number): object => ({
-    kernel: "planted.c",
+    kernel: "../planted.c",
     defines: { EXTRA_NS: Math.round((ms * 1e6) / CALLS) },
-    flags: compilerFlags,
+    flags: ["-march=native", `-I${join(ROOT, "apps/runner/examples/own-kernel")}`],
   });
-  const corpus = { tokens: Number(flags.tokens), epochs: 4 };
-  const section = kernelSectionSchema.parse({
+  const kernel = {
     control: armOf(extraMs),
     candidate: armOf(0),
-    corpus,
+    corpus: { tokens: Number(flags.tokens), hidden: Number(flags.hidden), epochs: 16 },
     min_saving: `${THRESHOLD_MS}ms`,
-  });
-  const profile = flags.profile === "lab" ? "lab" : "quick";
-  const lane = await prepareLane({ section, baseDir: home, cacheDir: home, profile, audit: false });
+  };
+  writeFileSync(file, JSON.stringify({ lane: "error rate trial", profile: flags.profile, kernel }));
+}
 
-  let passes = 0;
-  const timings: KernelTiming[] = [];
-  for (let trial = 1; trial <= trials; trial++) {
-    const { gates, figures, headline } = judgePhaseA(lane.plan, await observePhaseA(lane));
-    const timing = kernelFiguresSchema.parse(figures).cards[0]?.timing;
-    if (!timing) throw new Error(headline);
-    if (overallVerdict(gates) === "pass") passes++;
-    timings.push(timing);
-    console.error(`${name} ${trial}: ${timing.wins} wins, saving ${formatMs(timing.saving_ms.median)}`);
+/** A campaign that ends without a timing, or does not verify, stops the tool: it must not count as a true negative. */
+async function runTrial(extraMs: number): Promise<Trial> {
+  const folder = mkdtempSync(join(home, "trial-"));
+  const [file, options] = [join(folder, "campaign.json"), { ledgerDir: join(folder, "ledger") }];
+  writeCampaign(file, extraMs);
+  await prepareCampaign(file, options);
+  await freezeCampaign(file, options);
+  const { dir, record } = await runCampaign(file, options);
+  const figures = record.stages.find(({ stage }) => stage === "kernel")?.figures;
+  const timing = figures && kernelFiguresSchema.parse(figures).cards[0]?.timing;
+  if (!timing) throw new Error(record.headline);
+  if ((await verifyCampaign(dir)).verdict !== "pass") throw new Error("the evidence does not verify");
+  rmSync(folder, { recursive: true });
+  return { passed: record.verdict === "pass", timing, load: loadavg()[0] ?? 0 };
+}
+
+async function countPasses(name: string, count: number, extraMs: number): Promise<number> {
+  if (count === 0) return 0;
+  const trials: Trial[] = [];
+  while (trials.length < count) {
+    const trial = await runTrial(extraMs);
+    const { wins, saving_ms } = trial.timing;
+    console.error(`${name} ${trials.push(trial)}: ${wins} wins, saving ${formatMs(saving_ms.median)}`);
   }
-  if (trials === 0) return 0;
-  const wins = timings.map((timing) => timing.wins);
-  const typical = (of: (timing: KernelTiming) => number): string => formatMs(median(timings.map(of)));
-  console.log(
-    `${name}: ${passes} of ${trials} passed; wins ${Math.min(...wins)} to ${Math.max(...wins)}, median ${median(wins)}`,
-  );
-  console.log(
-    `  a cycle ${typical((each) => each.candidate_ms)}, saving ${typical((each) => each.saving_ms.median)}, noise ${typical((each) => each.noise_ms)}`,
-  );
+  const passes = trials.filter(({ passed }) => passed).length;
+  const wins = trials.map(({ timing }) => timing.wins);
+  const typical = (of: (timing: KernelTiming) => number): string =>
+    formatMs(median(trials.map(({ timing }) => of(timing))));
+  console.log(`${name}: ${passes} of ${count} passed
+  wins ${Math.min(...wins)} to ${Math.max(...wins)}, median ${median(wins)}
+  a cycle ${typical((each) => each.candidate_ms)}, saving ${typical((each) => each.saving_ms.median)}
+  noise ${typical((each) => each.noise_ms)}, load average ${median(trials.map(({ load }) => load)).toFixed(1)}`);
   return passes;
 }
 
