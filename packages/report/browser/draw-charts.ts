@@ -10,6 +10,7 @@ import {
   LineController,
   LineElement,
   PointElement,
+  type ScriptableScaleContext,
   Tooltip,
 } from "chart.js";
 import type { ChartSpec, Series } from "../src/document/chart.js";
@@ -20,6 +21,8 @@ Chart.register(LineController, LineElement, PointElement, Tooltip);
 type Dataset = ChartDataset<"line" | "bar", (number | null)[]>;
 
 const BAR_PX = 8;
+const LINES_HEIGHT_PX = 260;
+const AXIS_AND_LEGEND_PX = 100;
 
 /** A colour of the current theme. All are six hex digits, so two more give an opacity. */
 function themeColor(name: string): string {
@@ -29,20 +32,21 @@ function themeColor(name: string): string {
 
 function dataset({ name, tone, values, secondary }: Series, form: ChartSpec["form"]): Dataset {
   const color = themeColor(tone);
-  const shared = { label: name, data: [...values], borderColor: color };
+  const shared = { label: name, data: [...values], borderColor: color, pointStyle: "rect" };
   if (form !== "lines") return { ...shared, backgroundColor: secondary ? `${color}88` : color };
   return {
     ...shared,
     backgroundColor: color,
     borderWidth: 2,
     pointRadius: secondary ? 0 : 2,
+    pointStyle: secondary ? "line" : "circle",
     borderDash: secondary ? [6, 4] : [],
   };
 }
 
 function bandDatasets({ band, labels }: ChartSpec): Dataset[] {
   if (band === undefined) return [];
-  const edge = { borderWidth: 0, pointRadius: 0, backgroundColor: `${themeColor("neutral")}55` };
+  const edge = { borderWidth: 0, pointRadius: 0, pointStyle: "rect", backgroundColor: `${themeColor("neutral")}44` };
   return [
     { ...edge, label: band.name, data: labels.map(() => band.high), fill: "+1" },
     { ...edge, label: "", data: labels.map(() => band.low) },
@@ -54,11 +58,11 @@ function draw(canvas: HTMLCanvasElement): void {
   const lines = spec.form === "lines";
   const stacked = spec.form === "stacked-bars";
   const barsPerLabel = stacked ? 3 : spec.series.length;
-  const heightPx = lines ? 260 : 100 + spec.labels.length * (barsPerLabel + 1) * BAR_PX;
+  const heightPx = lines ? LINES_HEIGHT_PX : AXIS_AND_LEGEND_PX + spec.labels.length * (barsPerLabel + 1) * BAR_PX;
   canvas.parentElement?.style.setProperty("height", `${heightPx}px`);
   canvas.parentElement?.classList.add("drawn");
 
-  const grid = { color: themeColor("rule") };
+  const grid = { color: ({ tick }: ScriptableScaleContext) => themeColor(tick?.value === 0 ? "neutral" : "rule") };
   const labelAxis = {
     stacked,
     grid: { display: false },
@@ -69,7 +73,7 @@ function draw(canvas: HTMLCanvasElement): void {
     stacked,
     grid,
     beginAtZero: true,
-    ticks: { maxRotation: 0 },
+    ticks: { maxRotation: 0, maxTicksLimit: 7 },
     title: { display: true, text: spec.valueAxis },
   };
   Chart.getChart(canvas)?.destroy();
@@ -86,7 +90,7 @@ function draw(canvas: HTMLCanvasElement): void {
       interaction: { mode: "index", intersect: false, axis: lines ? "x" : "y" },
       scales: lines ? { x: labelAxis, y: valueAxis } : { x: valueAxis, y: labelAxis },
       plugins: {
-        legend: { align: "start", labels: { boxWidth: 12, filter: ({ text }) => text !== "" } },
+        legend: { align: "start", labels: { usePointStyle: true, boxHeight: 8, filter: ({ text }) => text !== "" } },
         tooltip: { filter: ({ datasetIndex }) => datasetIndex < spec.series.length },
       },
     },

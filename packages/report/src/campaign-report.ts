@@ -8,94 +8,110 @@ import {
   kvRunSchema,
   type StageSummary,
 } from "@lanegate/schema";
-import { folded, section } from "./document/blocks.js";
-import type { Block, Report, Section } from "./document/model.js";
-import { corpusSection } from "./sections/corpus.js";
+import { facts, section, warnings } from "./document/blocks.js";
+import { formatTime, words } from "./document/format.js";
+import type { Block, Highlight, Report, Section } from "./document/model.js";
+import { corpusHighlights, corpusSection } from "./sections/corpus.js";
 import { countersSection } from "./sections/counters.js";
-import { endpointSection } from "./sections/endpoint.js";
-import { gateTable } from "./sections/gates.js";
-import { kvSection } from "./sections/kv.js";
-import { laneFacts, notDoneSection, storedFacts } from "./sections/lane.js";
+import { endpointHighlights, endpointSection } from "./sections/endpoint.js";
+import { gatesSection } from "./sections/gates.js";
+import { kvHighlights, kvSection } from "./sections/kv.js";
+import { laneFacts, notDoneSection, stageTitle, storedFacts } from "./sections/lane.js";
 import { attemptsSection, identitiesSection } from "./sections/provenance.js";
-import { timingSection } from "./sections/timing.js";
-
-const STAGE_TITLES: Record<string, string> = {
-  preflight: "Idle check",
-  kernel: "Phase A",
-  counters: "Phase B",
-  endpoint: "Endpoint A-B-B-A",
-  kv: "KV cache",
-};
+import { timingHighlights, timingSection } from "./sections/timing.js";
 
 /** The report of a work directory, or of a `record.json` alone, which lacks the raw observations. */
 export function campaignReport(record: CampaignRecord, evidence?: CampaignEvidence): Report {
-  const kernelPlan = evidence?.plan?.stages.find(({ stage }) => stage === "kernel")?.plan;
-  const observed = (stage: string): unknown =>
-    evidence?.stages.find(({ name, mode }) => name === stage && mode === "run")?.observations;
-  const figures = (name: string): unknown =>
-    record.stages.find(({ stage, mode }) => stage === name && mode === "run")?.figures;
+  const measured = measuredIn(record, evidence);
+  const { kernel, kernelRehearsal, corpus, counters, endpoint, kv } = measured;
   return {
     title: record.lane,
     // A passed rehearsal has proved nothing of the candidate, and must not be posted as if it had.
     verdict: record.step === "run" || record.verdict === "fail" ? record.verdict : "unknown",
     reason: record.step === "run" ? record.headline : `Not run yet: ${record.headline}`,
-    lead: [...laneFacts(record, [["Profile", record.profile]]), ...warningsOf(record, evidence)],
+    lead: [...highlightsOf(record, measured), ...campaignFacts(record), ...warningsOf(record, evidence)],
     sections: [
       ...gatesSection(record),
-      ...section("Root cause", storedFacts(record.root_cause)),
-      ...kernelTiming(record),
-      ...corpusSection(record.fixture, kernelPlan === undefined ? null : kernelPlanSchema.parse(kernelPlan).corpus),
-      ...sectionOf(counterObservationsSchema, observed("counters"), countersSection),
-      ...sectionOf(endpointFiguresSchema, figures("endpoint"), endpointSection),
-      ...sectionOf(kvRunSchema, observed("kv"), kvSection),
-      ...(evidence === undefined ? [] : identitiesSection(evidence)),
+      ...rootCauseSection(record),
+      ...timingSection(kernel, kernelRehearsal),
+      ...corpusSection(record.fixture, corpus),
+      ...(counters ? countersSection(counters) : []),
+      ...(endpoint ? endpointSection(endpoint) : []),
+      ...(kv ? kvSection(kv) : []),
+      ...(evidence ? identitiesSection(evidence) : []),
       ...attemptsSection(record),
-      ...notDoneSection(record, record.stages_not_run),
+      ...notDoneSection(record, unjudgedStages(record)),
     ],
   };
 }
 
-/** A stage's section, if the stage left anything. */
-function sectionOf<T>(
-  schema: { parse(value: unknown): T },
-  stored: unknown,
-  build: (value: T) => Section[],
-): Section[] {
-  return stored === undefined ? [] : build(schema.parse(stored));
+/** What each stage left, under its own type. */
+function measuredIn({ stages, rehearsal }: CampaignRecord, evidence: CampaignEvidence | undefined) {
+  const figures = (summaries: readonly StageSummary[], name: string, wanted: StageSummary["mode"]): unknown =>
+    summaries.find(({ stage, mode }) => stage === name && mode === wanted)?.figures;
+  const observed = (stage: string): unknown =>
+    evidence?.stages.find(({ name, mode }) => name === stage && mode === "run")?.observations;
+  const kernelPlan = evidence?.plan?.stages.find(({ stage }) => stage === "kernel")?.plan;
+  return {
+    kernel: kernelFiguresSchema.optional().parse(figures(stages, "kernel", "run")),
+    kernelRehearsal: kernelFiguresSchema.optional().parse(figures(rehearsal.stages, "kernel", "rehearsal")),
+    corpus: kernelPlanSchema.optional().parse(kernelPlan)?.corpus ?? null,
+    counters: counterObservationsSchema.optional().parse(observed("counters")),
+    endpoint: endpointFiguresSchema.optional().parse(figures(stages, "endpoint", "run")),
+    kv: kvRunSchema.optional().parse(observed("kv")),
+  };
 }
 
-function warningsOf({ warnings, profile }: CampaignRecord, evidence: CampaignEvidence | undefined): Block[] {
-  const texts = [
-    ...(evidence === undefined ? ["This page was made from the record alone; its evidence was not checked."] : []),
-    ...(profile === "quick" ? ["The quick profile is for demos and trials. A claim should use the lab profile."] : []),
-    ...warnings,
+/** Only a pass has them: a large figure above a failed gate would be read as a result. */
+function highlightsOf(
+  { verdict }: CampaignRecord,
+  { kernel, corpus, endpoint, kv }: ReturnType<typeof measuredIn>,
+): Block[] {
+  const highlights: Highlight[] = [
+    ...(kernel ? [...timingHighlights(kernel), ...corpusHighlights(corpus)] : []),
+    ...(endpoint ? endpointHighlights(endpoint) : []),
+    ...(kv ? kvHighlights(kv) : []),
   ];
-  return texts.map((text) => ({ kind: "warning", text }));
+  return verdict === "pass" && highlights.length > 0 ? [{ kind: "highlights", highlights }] : [];
 }
 
-/** Each stage's gates, then those of the campaign itself: the user's checks, or why it was cut short. */
-function gatesSection(record: CampaignRecord): Section[] {
-  const stageBlocks = ({ stage, mode, headline, gates }: StageSummary): Block[] => [
-    { kind: "heading", text: `${STAGE_TITLES[stage] ?? stage}${mode === "run" ? "" : ` (${mode})`}` },
-    ...(headline === record.headline ? [] : [{ kind: "text", text: headline } as const]),
-    ...gateTable(gates),
-  ];
-  const ofStages = new Set(
-    record.stages.flatMap(({ stage, gates }) => gates.flatMap(({ id }) => [id, `${stage}.${id}`])),
-  );
-  const own = gateTable(record.gates.filter(({ id }) => !ofStages.has(id)));
-  return section("Gates", [
-    ...own,
-    ...record.stages.flatMap(stageBlocks),
-    ...(record.step === "run" ? folded("The rehearsal", record.rehearsal.stages.flatMap(stageBlocks)) : []),
+function campaignFacts(record: CampaignRecord): Block[] {
+  const { step, verdict, profile, execution, root_cause: cause, packet_spent: spent } = record;
+  const began = execution?.observed_local ? `${formatTime(execution.observed_local)}, ` : "";
+  const isOver = step === "run" && verdict === "pass";
+  return laneFacts(record, [
+    ["Cause", cause && words(cause.classification)],
+    step === "run"
+      ? ["Run", `${began}${profile} profile; the packet is ${spent ? "" : "not "}spent`]
+      : ["Profile", profile],
+    ["Next", isOver ? undefined : { message: record.next_action }],
   ]);
 }
 
-function kernelTiming({ stages, rehearsal }: CampaignRecord): Section[] {
-  const [run, rehearsed] = [
-    stages.find(({ stage, mode }) => stage === "kernel" && mode === "run"),
-    rehearsal.stages.find(({ stage, mode }) => stage === "kernel" && mode === "rehearsal"),
-  ].map((summary) => summary && kernelFiguresSchema.parse(summary.figures));
-  const shown = run ?? rehearsed;
-  return shown === undefined ? [] : timingSection(shown, rehearsed);
+function warningsOf(record: CampaignRecord, evidence: CampaignEvidence | undefined): Block[] {
+  const withStage = (warning: string): string => {
+    const from = record.stages.find((stage) => stage.warnings.includes(warning));
+    return from ? `${stageTitle(from.stage).replace(/:.*/, "")}: ${warning}` : warning;
+  };
+  return warnings([
+    ...(evidence ? [] : ["This page was made from the record alone; its evidence was not checked."]),
+    ...(record.profile === "quick"
+      ? ["The quick profile is for demos and trials. A claim should use the lab profile."]
+      : []),
+    ...record.warnings.map(withStage),
+  ]);
+}
+
+/** What the verdict's reason and the gates do not already say. */
+function rootCauseSection({ root_cause: cause }: CampaignRecord): Section[] {
+  const further = Object.entries(cause ?? {}).filter(([key]) => !["classification", "message", "gates"].includes(key));
+  return section("Root cause", storedFacts(Object.fromEntries(further)));
+}
+
+function unjudgedStages({ stage_cut_short: cut, stages_not_run: notRun }: CampaignRecord): Block[] {
+  const kept = cut?.kept.length ? ` (the journal keeps ${cut.kept.join(", ")})` : "";
+  return facts([
+    ["Cut short", cut && stageTitle(cut.stage) + kept],
+    ["Not run", notRun.length > 0 ? notRun.map(stageTitle).join("; ") : null],
+  ]);
 }

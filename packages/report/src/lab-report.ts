@@ -1,6 +1,6 @@
 import { judgeKv, type KvJudgeOptions } from "@lanegate/kv-traffic";
 import type { KvAnalysis, KvRun, LaneRecord, Verdict } from "@lanegate/schema";
-import { facts, folded, section, table } from "./document/blocks.js";
+import { facts, folded, section, table, warnings } from "./document/blocks.js";
 import { bytesFigure, words } from "./document/format.js";
 import type { Report } from "./document/model.js";
 import { corpusSection } from "./sections/corpus.js";
@@ -24,7 +24,7 @@ export function laneReport(record: LaneRecord): Report {
     title: record.lane,
     verdict: statedVerdict(record),
     reason: `The record's status is “${words(record.status)}”${failure ? `: ${failure}` : ""}.${unmeasured}`,
-    lead: laneFacts(record),
+    lead: laneFacts(record, [["Next", record.next_action ?? record.decision?.next_action]]),
     sections: [
       ...section("Root cause", storedFacts(record.root_cause)),
       ...section("Execution", storedFacts(record.execution)),
@@ -55,7 +55,7 @@ export function kvReport(evidence: KvRun | KvAnalysis, options: KvJudgeOptions):
     reason: decision,
     lead: [
       ...facts([["Its authors' decision", "decision" in evidence ? evidence.decision : null]]),
-      ...advice.map(({ why, next }) => ({ kind: "warning", text: `${why} ${next}` }) as const),
+      ...warnings(advice.map(({ why, next }) => `${why} ${next}`)),
     ],
     sections: [
       ...section("Gates", gateTable(gates)),

@@ -47,6 +47,33 @@ it("does not show a passed rehearsal as a pass", async () => {
   });
 });
 
+it("puts the figures of a pass first, and none above a failed gate", async () => {
+  const evidence = await readCampaign(WORK_DIR);
+  const { wins } = evidence.record.stages.find(({ stage }) => stage === "kernel").figures.cards[0].timing;
+  const leadWith = (verdict) =>
+    reportCampaign({ ...evidence, record: { ...evidence.record, verdict } }).markdown.split("### Gates")[0];
+  expect(leadWith("pass")).toContain(`× | ${wins} of `);
+  expect(leadWith("fail")).not.toContain("× |");
+});
+
+it("shows no speed-up for a run that was killed, and names the stages that it lost", async () => {
+  const evidence = await readCampaign(WORK_DIR);
+  const lost = { stages: [], stage_cut_short: { stage: "kernel", kept: [] }, stages_not_run: ["counters"] };
+  const { markdown } = reportCampaign({ ...evidence, record: { ...evidence.record, verdict: "unknown", ...lost } });
+  expect(markdown).toContain("**Cut short:** Phase A");
+  expect(markdown).toContain("**Not run:** Phase B");
+  expect(markdown).toContain("### Noise floor");
+  expect(markdown).not.toContain("Speed-up");
+});
+
+it("keeps the names of what is bound as they are written, and leaves that bulk out of Markdown", async () => {
+  const evidence = await readCampaign(WORK_DIR);
+  const plan = { ...evidence.plan, identities: { "variable ZE_AFFINITY_MASK": "0" } };
+  const { html, markdown } = reportCampaign({ ...evidence, plan });
+  expect(html).toContain("variable ZE_AFFINITY_MASK");
+  expect(markdown).not.toContain("AFFINITY");
+});
+
 it("says that a record alone was not checked against its evidence", async () => {
   expect((await reportFile(join(WORK_DIR, "record.json"))).markdown).toContain("its evidence was not checked");
 });

@@ -18,6 +18,14 @@ export function folded(summary: string, blocks: readonly Block[]): Block[] {
   return blocks.length > 0 ? [{ kind: "folded", summary, blocks }] : [];
 }
 
+export function pageOnly(blocks: readonly Block[]): Block[] {
+  return blocks.length > 0 ? [{ kind: "page-only", blocks }] : [];
+}
+
+export function warnings(messages: readonly string[]): Block[] {
+  return messages.length > 0 ? [{ kind: "warnings", messages }] : [];
+}
+
 /** A section, or none if there is nothing to put in it. */
 export function section(title: string, blocks: readonly Block[]): Section[] {
   return blocks.length > 0 ? [{ title, blocks }] : [];

@@ -30,8 +30,29 @@ export function formatValue(value: unknown): string {
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value !== "object") return String(value);
   if (Array.isArray(value)) return value.length === 0 ? "none" : value.map(formatValue).join(", ");
+  return valueLines(value).join("; ");
+}
+
+/** Any stored value, with each key of an object on a line of its own. */
+export function valueLines(value: unknown): string[] {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return [formatValue(value)];
   const known = Object.entries(value).filter(([, item]) => item !== null);
-  return known.map(([key, item]) => `${words(key)}: ${formatValue(item)}`).join("; ") || "–";
+  return known.length === 0 ? ["–"] : known.map(([key, item]) => `${words(key)}: ${formatValue(item)}`);
+}
+
+/** `97% interval`. It is rounded down, so that it never claims more than it covers. */
+export function intervalName(confidence: number): string {
+  return `${Math.floor(confidence * 100)}% interval`;
+}
+
+/** `2026-01-31 09:05 UTC` */
+export function formatTime(isoTime: string): string {
+  return `${new Date(isoTime).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+}
+
+/** A message in pieces: text, what stood between backticks, text, and so on. */
+export function splitAtBackticks(message: string): string[] {
+  return message.split(/(?<!`)`([^`\s](?:[^`]*[^`\s])?)`(?!`)/);
 }
 
 /** Control and direction characters spelled out, so that they can neither hide nor reorder what a reader sees. */

@@ -5,8 +5,11 @@ import type { ChartSpec } from "./chart.js";
 
 export type Cell =
   | string
-  | { readonly verdict: Verdict }
+  | { readonly verdict: Verdict; readonly mandatory: boolean }
   | { readonly code: string }
+  /** One of Lanegate's own messages, which put commands and keys between backticks. */
+  | { readonly message: string }
+  | { readonly lines: readonly string[] }
   /** A number, already formatted. */
   | { readonly figure: string };
 
@@ -14,17 +17,28 @@ export interface Table {
   readonly kind: "table";
   readonly columns: readonly string[];
   readonly rows: readonly (readonly Cell[])[];
+  /** Tables of gates have the same column widths all down the page. */
+  readonly holdsGates?: boolean;
+}
+
+/** A figure that a reader takes in at a glance. */
+export interface Highlight {
+  readonly value: string;
+  readonly meaning: string;
 }
 
 export type Block =
   | Table
-  | { readonly kind: "heading"; readonly text: string }
+  | { readonly kind: "heading"; readonly text: string; readonly verdict?: Verdict }
   | { readonly kind: "text"; readonly text: string }
-  | { readonly kind: "warning"; readonly text: string }
+  | { readonly kind: "warnings"; readonly messages: readonly string[] }
+  | { readonly kind: "highlights"; readonly highlights: readonly Highlight[] }
   | { readonly kind: "list"; readonly items: readonly string[] }
   | { readonly kind: "facts"; readonly facts: readonly (readonly [name: string, value: Cell])[] }
   | { readonly kind: "chart"; readonly chart: ChartSpec }
-  | { readonly kind: "folded"; readonly summary: string; readonly blocks: readonly Block[] };
+  | { readonly kind: "folded"; readonly summary: string; readonly blocks: readonly Block[] }
+  /** Bulk that Markdown leaves out, since GitHub takes 65,536 characters in a comment. */
+  | { readonly kind: "page-only"; readonly blocks: readonly Block[] };
 
 export interface Section {
   readonly title: string;

@@ -1,16 +1,20 @@
+import type { Verdict } from "@lanegate/schema";
 import { chartTable, isFigureColumn } from "../document/blocks.js";
 import type { ChartSpec } from "../document/chart.js";
-import type { Block, Cell, Table } from "../document/model.js";
+import { splitAtBackticks } from "../document/format.js";
+import type { Block, Cell, Highlight, Table } from "../document/model.js";
 import { html, type Markup } from "./markup.js";
 
 export function blockHtml(block: Block): Markup {
   switch (block.kind) {
     case "heading":
-      return html`<h3>${block.text}</h3>\n`;
+      return html`<h3>${block.verdict ? [badge(block.verdict), " "] : ""}${block.text}</h3>\n`;
     case "text":
       return html`<p>${block.text}</p>\n`;
-    case "warning":
-      return html`<p class="warning">${block.text}</p>\n`;
+    case "warnings":
+      return html`<div class="warnings">${block.messages.map((message) => html`<p>${messageHtml(message)}</p>`)}</div>\n`;
+    case "highlights":
+      return html`<div class="highlights">${block.highlights.map(highlightHtml)}</div>\n`;
     case "list":
       return html`<ul>${block.items.map((item) => html`<li>${item}</li>`)}</ul>\n`;
     case "facts":
@@ -21,13 +25,35 @@ export function blockHtml(block: Block): Markup {
       return chartHtml(block.chart);
     case "folded":
       return html`<details><summary>${block.summary}</summary>${block.blocks.map(blockHtml)}</details>\n`;
+    case "page-only":
+      return html`${block.blocks.map(blockHtml)}`;
   }
+}
+
+export function badge(verdict: Verdict, mandatory = true): Markup {
+  return html`<span class="badge ${verdict} ${mandatory ? "mandatory" : "optional"}">${verdict}</span>`;
+}
+
+function highlightHtml({ value, meaning }: Highlight): Markup {
+  return html`<p><strong>${value}</strong> ${meaning}</p>`;
 }
 
 function cellHtml(cell: Cell): Markup {
   if (typeof cell === "string") return html`${cell}`;
-  if ("verdict" in cell) return html`<span class="badge ${cell.verdict}">${cell.verdict}</span>`;
-  return "code" in cell ? html`<code>${cell.code}</code>` : html`${cell.figure}`;
+  if ("verdict" in cell) return badge(cell.verdict, cell.mandatory);
+  if ("code" in cell) return codeHtml(cell.code);
+  if ("message" in cell) return messageHtml(cell.message);
+  if ("lines" in cell) return html`${cell.lines.map((line) => html`<div>${line}</div>`)}`;
+  return html`${cell.figure}`;
+}
+
+/** A long id may break after its slash or before its card, so that it need not break inside a word. */
+function codeHtml(code: string): Markup {
+  return html`<code>${code.split(/(?<=\/)|(?=@)/).map((part, at) => (at === 0 ? part : html`<wbr>${part}`))}</code>`;
+}
+
+function messageHtml(message: string): Markup {
+  return html`${splitAtBackticks(message).map((part, at) => (at % 2 === 1 ? codeHtml(part) : part))}`;
 }
 
 function tableHtml(table: Table): Markup {
@@ -41,7 +67,8 @@ function tableHtml(table: Table): Markup {
     return html`<tr>${cells}</tr>\n`;
   });
   // On a phone, a table that is mostly words becomes one card a row; a table of figures scrolls.
-  const layout = classes.filter((name) => name === "words").length > 2 ? "cards" : "grid";
+  const isWordy = classes.filter((name) => name === "words").length > 2;
+  const layout = table.holdsGates ? "cards gates" : isWordy ? "cards" : "grid";
   return html`<div class="table ${layout}"><table><thead><tr>${head}</tr></thead><tbody>${rows}</tbody></table></div>\n`;
 }
 

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { sha256 } from "@lanegate/schema/host";
 import type { Report } from "../document/model.js";
-import { blockHtml } from "./blocks.js";
+import { badge, blockHtml } from "./blocks.js";
 import { html, trusted } from "./markup.js";
 
 function asset(name: string): string {
@@ -33,7 +33,7 @@ export function renderHtml({ title, verdict, reason, lead, sections }: Report): 
 <body>
 <main>
 <header class="${verdict}">
-<h1><span class="badge ${verdict}">${verdict}</span> ${title}</h1>
+<h1>${badge(verdict)} ${title}</h1>
 <p class="reason">${reason}</p>
 </header>
 ${lead.map(blockHtml)}

@@ -42,6 +42,21 @@ function rendered(text) {
 const tagsOf = (html) => html.match(/<[^>]*>/g).filter((tag) => !/^<\/?code>$/.test(tag));
 const textOf = (html) => markdown.utils.unescapeAll(html.replace(/<\/?code>/g, "").replaceAll("\\", "\\\\"));
 
+it("turns a message's backticks into code, and nothing else into markup", () => {
+  const inMessage = (message) => {
+    const lead = [{ kind: "table", columns: ["a"], rows: [[{ message }]] }];
+    return markdown.render(renderMarkdown({ title: "t", verdict: "pass", reason: "r", lead, sections: [] }));
+  };
+  expect(inMessage("set `nan: class` or `a|b`")).toContain("set <code>nan: class</code> or <code>a|b</code>");
+  const structure = tagsOf(inMessage("plain"));
+  fc.assert(
+    fc.property(usersText, (text) => {
+      expect(tagsOf(inMessage(text))).toEqual(structure);
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
 it("keeps any text as text, in a heading, a paragraph, a cell and a list", () => {
   const structure = tagsOf(rendered("plain"));
   fc.assert(

@@ -2,7 +2,7 @@ import type { Verdict } from "@lanegate/schema";
 import { chartTable, isFigureColumn } from "../document/blocks.js";
 import type { Block, Cell, Report, Table } from "../document/model.js";
 import { html } from "../html/markup.js";
-import { codeSpan, escapeText } from "./escape.js";
+import { codeSpan, escapeMessage, escapeText } from "./escape.js";
 
 const BADGES: Record<Verdict, string> = { pass: "✅ pass", fail: "❌ fail", unknown: "❔ unknown" };
 
@@ -14,17 +14,27 @@ export function renderMarkdown({ title, verdict, reason, lead, sections }: Repor
     ...lead.map(blockMarkdown),
     ...sections.flatMap((section) => [`### ${escapeText(section.title)}`, ...section.blocks.map(blockMarkdown)]),
   ];
-  return `${parts.join("\n\n")}\n`;
+  return `${paragraphs(parts)}\n`;
+}
+
+function paragraphs(parts: readonly string[]): string {
+  return parts.filter((part) => part !== "").join("\n\n");
 }
 
 function blockMarkdown(block: Block): string {
   switch (block.kind) {
     case "heading":
-      return `#### ${escapeText(block.text)}`;
+      return `#### ${block.verdict ? `${BADGES[block.verdict]}: ` : ""}${escapeText(block.text)}`;
     case "text":
       return escapeText(block.text);
-    case "warning":
-      return `> ⚠️ ${escapeText(block.text)}`;
+    case "warnings":
+      return block.messages.map((message) => `> ⚠️ ${escapeMessage(message)}`).join("\n>\n");
+    case "highlights":
+      return tableMarkdown({
+        kind: "table",
+        columns: block.highlights.map(({ value }) => value),
+        rows: [block.highlights.map(({ meaning }) => meaning)],
+      });
     case "list":
       return block.items.map((item) => `- ${escapeText(item)}`).join("\n");
     case "facts":
@@ -37,15 +47,20 @@ function blockMarkdown(block: Block): string {
     }
     case "folded": {
       const opening = html`<details><summary>${block.summary}</summary>`.markup;
-      return [opening, ...block.blocks.map(blockMarkdown), "</details>"].join("\n\n");
+      return paragraphs([opening, ...block.blocks.map(blockMarkdown), "</details>"]);
     }
+    case "page-only":
+      return "";
   }
 }
 
 function cellMarkdown(cell: Cell): string {
   if (typeof cell === "string") return escapeText(cell);
   if ("verdict" in cell) return BADGES[cell.verdict];
-  return "code" in cell ? codeSpan(cell.code) : cell.figure;
+  if ("code" in cell) return codeSpan(cell.code);
+  if ("message" in cell) return escapeMessage(cell.message);
+  if ("lines" in cell) return cell.lines.map(escapeText).join("<br>");
+  return cell.figure;
 }
 
 function tableMarkdown(table: Table): string {

@@ -1,7 +1,7 @@
 import type { CorpusAudit, DetectionTable, LaneRecord } from "@lanegate/schema";
-import { facts, folded, section, table } from "../document/blocks.js";
+import { facts, folded, pageOnly, section, table, warnings } from "../document/blocks.js";
 import { figure, formatNumber, formatValue, words } from "../document/format.js";
-import type { Block, Section } from "../document/model.js";
+import type { Block, Highlight, Section } from "../document/model.js";
 
 /** The corpus, and where it was audited here, the wrong kernels that it catches. */
 export function corpusSection(fixture: LaneRecord["fixture"], audit?: CorpusAudit | null): Section[] {
@@ -13,32 +13,48 @@ export function corpusSection(fixture: LaneRecord["fixture"], audit?: CorpusAudi
   });
   return section("Corpus", [
     ...facts([
-      ["Recipe", audit && formatValue(audit.spec)],
+      ["Recipe", audit && recipeOf(audit)],
       ["Epochs", `${epochs}: ${before} before timing, ${after} after`],
       ["Size", `${formatNumber(fixture.bytes)} bytes`],
       ["Audit", fixture.analysis_status],
       ["Manifest", { code: fixture.manifest_sha256 }],
     ]),
     ...(audit?.detection ? detectionBlocks(audit.detection) : []),
-    ...folded("Coverage", table(["Claim", "Holds"], coverage)),
+    ...pageOnly(folded("Coverage", table(["Claim", "Holds"], coverage))),
   ]);
 }
 
-function detectionBlocks({ wrong_kernels: kernels }: DetectionTable): Block[] {
-  const catchable = kernels.filter(({ status }) => status !== "equivalent");
-  const missed = catchable.filter(({ status }) => status !== "caught");
-  const text = `It catches ${catchable.length - missed.length} of ${catchable.length} known wrong kernels, both before and after timing.`;
-  const rows = kernels.map(({ description, status, pre_timing, post_timing }) => [
+export function corpusHighlights(audit: CorpusAudit | null): Highlight[] {
+  if (!audit?.detection) return [];
+  const { caught, catchable } = tally(audit.detection);
+  return [{ value: `${caught} of ${catchable}`, meaning: "known wrong kernels are caught by its corpus" }];
+}
+
+function recipeOf({ spec: { recipe, tokens, topk, hidden, dtype, seed } }: CorpusAudit): string {
+  return `${recipe}, seed ${seed}: ${tokens} × ${topk} × ${hidden} (tokens, rows, columns) in ${dtype.toUpperCase()}`;
+}
+
+function tally({ wrong_kernels: kernels }: DetectionTable): { caught: number; catchable: number } {
+  return {
+    caught: kernels.filter(({ status }) => status === "caught").length,
+    catchable: kernels.filter(({ status }) => status !== "equivalent").length,
+  };
+}
+
+function detectionBlocks(detection: DetectionTable): Block[] {
+  const { caught, catchable } = tally(detection);
+  const text = `It catches ${caught} of ${catchable} known wrong kernels, both before and after timing.`;
+  const rows = detection.wrong_kernels.map(({ description, status, pre_timing, post_timing }) => [
     description,
     words(status),
     figure(pre_timing),
     figure(post_timing),
   ]);
   return [
-    { kind: missed.length > 0 ? "warning" : "text", text },
+    ...(caught < catchable ? warnings([text]) : [{ kind: "text", text } as const]),
     ...folded(
-      "Detection table: outputs that expose each",
-      table(["Wrong kernel", "Status", "Before timing", "After"], rows),
+      "Detection table: how many output values expose each wrong kernel",
+      table(["Wrong kernel", "Status", "Before timing", "After timing"], rows),
     ),
   ];
 }

@@ -1,6 +1,6 @@
 import type { CounterLeg, CounterObservations } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
-import { section, table } from "../document/blocks.js";
+import { section, table, warnings } from "../document/blocks.js";
 import { figure } from "../document/format.js";
 import type { Block, Cell, Section } from "../document/model.js";
 
@@ -36,7 +36,7 @@ function cardBlocks(card: string, legs: readonly CounterLeg[]): Block[] {
   return [
     { kind: "text", text: `Card ${card}. A is the control, and B the candidate.${meaning}` },
     ...table(["Counter", ...legs.map(({ leg }) => leg)], rows),
-    ...[...problems].map((text): Block => ({ kind: "warning", text })),
+    ...warnings([...problems]),
   ];
 }
 

@@ -1,28 +1,41 @@
 import { type EndpointFigures, RATE_FORMULAS } from "@lanegate/schema";
 import { facts, section, table } from "../document/blocks.js";
 import type { Series } from "../document/chart.js";
-import { figure, formatNumber } from "../document/format.js";
-import type { Section } from "../document/model.js";
+import { figure, formatNumber, intervalName } from "../document/format.js";
+import type { Highlight, Section } from "../document/model.js";
+
+function percent(value: number): string {
+  return `${value > 0 ? "+" : ""}${formatNumber(value)}%`;
+}
+
+function armOf(leg: string): "control" | "candidate" {
+  return leg.startsWith("A") ? "control" : "candidate";
+}
+
+export function endpointHighlights({ result, change_pct: change }: EndpointFigures): Highlight[] {
+  if (result === null || change === null) return [];
+  return [
+    { value: formatNumber(result.tok_s), meaning: `tokens a second (${percent(change.median)} for the median prompt)` },
+  ];
+}
 
 export function endpointSection({ formula, legs, prompts, change_pct: change, result }: EndpointFigures): Section[] {
   if (legs.length === 0) return [];
-  const percent = (value: number): string => `${value > 0 ? "+" : ""}${formatNumber(value)}%`;
   const series = legs.map(
     ({ name }): Series => ({
-      name: `${name} (${name.startsWith("A") ? "control" : "candidate"})`,
-      tone: name.startsWith("A") ? "control" : "candidate",
+      name: `${name} (${armOf(name)})`,
+      tone: armOf(name),
       secondary: name.endsWith("2"),
       values: prompts.map(({ tok_s }) => tok_s[name] ?? null),
     }),
   );
   const rows = legs.map(({ name, tok_s, summary: { official } }) => [
-    name,
+    `${name} (${armOf(name)})`,
     figure(tok_s),
     figure(official.tok_s_out),
     figure(official.ttft_ms),
   ]);
-  const interval =
-    change && `${Math.floor(change.confidence * 100)}% interval: ${percent(change.low)} to ${percent(change.high)}`;
+  const interval = change && `${intervalName(change.confidence)}: ${percent(change.low)} to ${percent(change.high)}`;
   return section("Decode speed", [
     ...facts([
       ["Result", result && `${formatNumber(result.tok_s)} tokens a second, in ${result.leg}: the lower candidate leg`],

@@ -2,7 +2,7 @@ import type { KvAnalysis, KvAnalysisStage, KvRun } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
 import { facts, section, table } from "../document/blocks.js";
 import { bytesFigure, figure, formatNumber } from "../document/format.js";
-import type { Section } from "../document/model.js";
+import type { Highlight, Section } from "../document/model.js";
 
 const STAGE_ORDER = ["warm", "control", "pressure", "changed"];
 
@@ -10,6 +10,14 @@ const STAGE_ORDER = ["warm", "control", "pressure", "changed"];
 function total({ done }: KvAnalysisStage, key: "prefix_cache_hit_tokens" | "computed_prefill_tokens"): number | null {
   const counts = done.map(({ result }) => result[key]);
   return counts.every((count) => count !== null) ? sum(counts) : null;
+}
+
+export function kvHighlights({ stages: { changed } }: KvRun | KvAnalysis): Highlight[] {
+  if (changed === undefined) return [];
+  const [reused, recomputed] = [total(changed, "prefix_cache_hit_tokens"), total(changed, "computed_prefill_tokens")];
+  if (reused === null || recomputed === null || reused + recomputed === 0) return [];
+  const percent = Math.floor((100 * reused) / (reused + recomputed));
+  return [{ value: `${percent}%`, meaning: "of prompt tokens were reused after the pressure" }];
 }
 
 export function kvSection(evidence: KvRun | KvAnalysis): Section[] {

@@ -1,21 +1,35 @@
 import type { CampaignEvidence } from "@lanegate/campaign";
 import type { CampaignRecord } from "@lanegate/schema";
-import { facts, folded, section, table } from "../document/blocks.js";
-import type { Section } from "../document/model.js";
-import { storedFacts } from "./lane.js";
+import { facts, folded, pageOnly, section, table } from "../document/blocks.js";
+import { formatTime } from "../document/format.js";
+import type { Block, Section } from "../document/model.js";
+import { stageTitle, storedCell } from "./lane.js";
 
 export function identitiesSection({ record, plan, packetSha256, journalSha256 }: CampaignEvidence): Section[] {
-  const phases = plan === null ? [] : [{ stage: "campaign", ...plan }, plan.idle_check, ...plan.stages];
+  const sources = Object.entries(record.sources).map(
+    ([name, { commit, clean }]) => [`Source ${name}`, { code: clean ? commit : `${commit} with changes` }] as const,
+  );
   return section("Identities", [
     ...facts([
       ["Packet", packetSha256 === null ? "not frozen" : { code: packetSha256 }],
       ["Journal", { code: journalSha256 }],
-      ...record.candidates.map(({ name, sha256 }) => [`Candidate ${name}`, { code: sha256 }] as const),
+      ...record.candidates.map(({ name, sha256 }) => [`Hash of ${name}`, { code: sha256 }] as const),
+      ...sources,
       ...record.cards.map(({ id, name, uuid }) => [`Card ${id}`, uuid === null ? name : `${name}, ${uuid}`] as const),
       ["Lanegate", record.lanegate_version],
     ]),
-    ...phases.flatMap(({ stage, identities }) => folded(`Bound for ${stage}`, storedFacts(identities))),
+    ...(plan === null ? [] : pageOnly(folded("Everything that the packet binds", boundBlocks(plan)))),
   ]);
+}
+
+/** The names are those of files and variables, so they stay as they are written. */
+function boundBlocks(plan: NonNullable<CampaignEvidence["plan"]>): Block[] {
+  return [{ stage: "Campaign", ...plan }, plan.idle_check, ...plan.stages].flatMap(({ stage, identities }) => {
+    const bound = facts(
+      Object.entries(identities).map(([name, value]) => [name, value === null ? null : storedCell(value)]),
+    );
+    return bound.length === 0 ? [] : [{ kind: "heading", text: stageTitle(stage) }, ...bound];
+  });
 }
 
 export function attemptsSection(record: CampaignRecord): Section[] {
@@ -27,6 +41,9 @@ export function attemptsSection(record: CampaignRecord): Section[] {
   const none = "None: the ledger holds no earlier run, benchmark or tuning of this candidate.";
   return section("Earlier attempts", [
     ...(attempts.length === 0 && record.candidates.length > 0 ? [{ kind: "text", text: none } as const] : []),
-    ...table(["When", "What", "Outcome"], attempts),
+    ...table(
+      ["When", "What", "Outcome"],
+      attempts.map(([at = "", ...rest]) => [formatTime(at), ...rest]),
+    ),
   ]);
 }
