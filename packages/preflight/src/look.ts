@@ -7,6 +7,7 @@ import type {
   ObserverIdentity,
   PreflightPlan,
 } from "@lanegate/schema";
+import { sum } from "@lanegate/schema/stats";
 import { findCard } from "./card-names.js";
 import { type DrmScan, scanDrmClients } from "./host/fdinfo.js";
 import { executableOf, familyOf } from "./host/processes.js";
@@ -89,7 +90,7 @@ function heldElsewhere(pids: number[], cards: Watch["cards"], reports: Report[])
   const watched = new Set(cards.map((card) => findCard(card, sights)));
   return sights.flatMap((sight) => {
     const rows = watched.has(sight) ? [] : (sight.processes?.filter(({ pid }) => pids.includes(pid)) ?? []);
-    const memory_bytes = rows.reduce((total, row) => total + (row.memory_bytes ?? 0), 0);
+    const memory_bytes = sum(rows.map((row) => row.memory_bytes ?? 0));
     return rows.length === 0 ? [] : { id: sight.id, memory_bytes };
   });
 }

@@ -3,6 +3,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { preflightObservationsSchema, preflightSectionSchema } from "@lanegate/schema";
 import { sha256, spawnGuarded } from "@lanegate/schema/host";
+import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { describeWithShared, REPO_ROOT, sharedPath } from "#testing/needs";
 import { ARC_ADDRESSES, idleArcMachine, psRow, psWithSelf, standInObserver, statsUsing } from "#testing/observer";
@@ -381,6 +382,19 @@ describe("nvidia-smi, as recorded on an H200", () => {
     expect(cards).toMatchObject([
       { state: "busy", processes: [{ pid: 723, name: "python3", memory_bytes: 2658 * 2 ** 20 }] },
     ]);
+    expect(cards[0].tolerance_bytes).toBe(64 * 2 ** 20);
+  });
+
+  it("never passes that card with any stretch of the report cut out", async () => {
+    const xml = recorded("busy");
+    const observer = printing(xml);
+    await fc.assert(
+      fc.asyncProperty(fc.nat(xml.length), fc.integer({ min: 1, max: 400 }), async (from, length) => {
+        observer.prints("report", xml.slice(0, from) + xml.slice(from + length));
+        return (await check(observer)).verdict !== "pass";
+      }),
+      { seed: 1, numRuns: 20 },
+    );
   });
 
   it("is busy when a container hides that process", async () => {

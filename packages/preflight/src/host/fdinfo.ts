@@ -1,3 +1,4 @@
+import { sum } from "@lanegate/schema/stats";
 import { pciAddressOf } from "../card-names.js";
 import { textOf } from "./files.js";
 import { descriptorsOf, listPids } from "./processes.js";
@@ -23,21 +24,29 @@ export function parseFdinfo(text: string): DrmClient | null {
   );
   const driver = fields.get("driver");
   if (driver === undefined) return null;
-  const amounts = (key: RegExp): [string, number][] =>
-    [...fields].flatMap(([name, value]): [string, number][] => {
-      const [part, [, digits, unit = ""] = []] = [key.exec(name)?.[1], /^(\d+)(?: (ns|[KMG]iB))?$/.exec(value) ?? []];
-      return part && digits ? [[part, Number(digits) * (BYTES_PER_UNIT[unit] ?? 1)]] : [];
+  /** The amounts under the keys that match, each named by what the pattern captures. */
+  const amounts = (pattern: RegExp): [string, number][] =>
+    [...fields].flatMap(([key, value]): [string, number][] => {
+      const [name, amount] = [pattern.exec(key)?.[1], amountOf(value)];
+      return name && amount !== null ? [[name, amount]] : [];
     });
-  const sum = (key: RegExp): number | null =>
-    amounts(key).reduce<number | null>((total, [, bytes]) => (total ?? 0) + bytes, null);
+  const total = (pattern: RegExp): number | null => {
+    const parts = amounts(pattern);
+    return parts.length === 0 ? null : sum(parts.map(([, amount]) => amount));
+  };
   return {
     driver,
     pciAddress: pciAddressOf(fields.get("pdev") ?? null),
-    clientId: sum(/^(client-id)$/),
-    memoryBytes: sum(/^total-((?:vram|local)\d*)$/),
-    residentBytes: sum(/^resident-((?:vram|local)\d*)$/),
+    clientId: amountOf(fields.get("client-id") ?? ""),
+    memoryBytes: total(/^total-((?:vram|local)\d*)$/),
+    residentBytes: total(/^resident-((?:vram|local)\d*)$/),
     work: Object.fromEntries(amounts(/^(?:cycles|engine)-(?!capacity-)(.+)$/)),
   };
+}
+
+function amountOf(value: string): number | null {
+  const [, digits, unit = ""] = /^(\d{1,20})(?: (ns|[KMG]iB))?$/.exec(value) ?? [];
+  return digits === undefined ? null : Number(digits) * (BYTES_PER_UNIT[unit] ?? 1);
 }
 
 export interface DrmScan {

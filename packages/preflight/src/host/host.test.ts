@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { preflightSectionSchema } from "@lanegate/schema";
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { describeWithShared, sharedPath } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
@@ -42,6 +43,20 @@ describe("fdinfo", () => {
     const text = "drm-driver: i915\ndrm-total-local0: 3 MiB\ndrm-resident-local0: 4096\ndrm-engine-render: 25 ns\n";
     expect(parseFdinfo(text)).toMatchObject({ memoryBytes: 3 * 2 ** 20, residentBytes: 4096, work: { render: 25 } });
     expect(parseFdinfo("pos:\t0\nflags:\t02\n")).toBeNull();
+  });
+
+  it("gives a number or null for any damaged text", () => {
+    const keys = fc.constantFrom("client-id", "total-vram0", "resident-local", "cycles-rcs", "pdev", "__proto__");
+    const values = fc.oneof(fc.string(), fc.constantFrom("12", "7 KiB", "-1", "1e9 MiB", "9".repeat(400)));
+    const lines = fc.array(fc.tuple(keys, values).map(([key, value]) => `drm-${key}:\t${value}`));
+    fc.assert(
+      fc.property(lines, (damaged) => {
+        const { clientId, memoryBytes, residentBytes, work } = parseFdinfo(["drm-driver: xe", ...damaged].join("\n"));
+        const amounts = [clientId, memoryBytes, residentBytes, ...Object.values(work)];
+        return amounts.every((amount) => amount === null || (Number.isFinite(amount) && amount >= 0));
+      }),
+      { seed: 1, numRuns: 300 },
+    );
   });
 
   it("finds a holder that has run nothing, once, and passes over one that only opened the card", () => {

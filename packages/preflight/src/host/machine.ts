@@ -1,5 +1,6 @@
 import { availableParallelism, cpus, loadavg, release } from "node:os";
 import type { PreflightObservations } from "@lanegate/schema";
+import { sum } from "@lanegate/schema/stats";
 import { targetOf, textOf } from "./files.js";
 
 // The kernel gives its first PID namespace this number on every machine.
@@ -8,8 +9,8 @@ const SHORTEST_SAMPLE_MS = 500;
 
 function cpuTimes(): { busyMs: number; idleMs: number; atMs: number } {
   const times = cpus().map((cpu) => cpu.times);
-  const busyMs = times.reduce((total, { user, nice, sys, irq }) => total + user + nice + sys + irq, 0);
-  return { busyMs, idleMs: times.reduce((total, { idle }) => total + idle, 0), atMs: performance.now() };
+  const busyMs = sum(times.map(({ user, nice, sys, irq }) => user + nice + sys + irq));
+  return { busyMs, idleMs: sum(times.map(({ idle }) => idle)), atMs: performance.now() };
 }
 
 /** Starts measuring the CPUs' load. The function that it returns describes the machine, with the load since. */

@@ -1,10 +1,12 @@
 import type { CardHolder, CardReading, IdleLook, ObserverIdentity, PreflightPlan } from "@lanegate/schema";
+import { sum } from "@lanegate/schema/stats";
+import { MIB, size } from "./words.js";
 
 export type CardState = "idle" | "busy" | "unknown";
-type Role = "observer" | "server" | "allowed" | "foreign";
+export type OccupantRole = "observer" | "server" | "allowed" | "foreign";
 
 export interface Occupant extends Omit<CardHolder, "drm_client_id"> {
-  readonly role: Role;
+  readonly role: OccupantRole;
 }
 
 /** One card in one look. */
@@ -18,7 +20,6 @@ export interface CardFinding {
   readonly toleranceBytes: number;
 }
 
-const MIB = 1024 * 1024;
 // Idle, a B70 shows 25 to 60 MiB used and an H200 none. A CUDA context alone takes several hundred.
 const DRIVER_BYTES = { "xpu-smi": 128 * MIB, "nvidia-smi": 64 * MIB };
 // xpu-smi itself can hold 206 MiB, and later 2.x does not list itself.
@@ -30,9 +31,9 @@ const OVERHEAD_SHARE = 0.01;
 export function judgeLook(plan: PreflightPlan, observers: readonly ObserverIdentity[], look: IdleLook): CardFinding[] {
   return look.cards.map((reading) => {
     const occupants = occupantsOf(reading, look, plan);
-    const explainedBytes = occupants.reduce((total, { memory_bytes }) => total + (memory_bytes ?? 0), 0);
     const { memory_used_bytes: usedBytes, processes, id } = reading;
-    const unexplainedBytes = usedBytes === null || processes === null ? null : Math.max(0, usedBytes - explainedBytes);
+    const unexplainedBytes =
+      usedBytes === null || processes === null ? null : Math.max(0, usedBytes - heldBytes(occupants));
     const version = observers.find(({ name }) => name === reading.observer)?.version ?? null;
     const toleranceBytes = plan.memory_tolerance_bytes ?? defaultTolerance(reading, occupants, version);
     const facts = { reading, occupants, unexplainedBytes, toleranceBytes };
@@ -59,7 +60,7 @@ function decide(facts: Omit<CardFinding, "id" | "state" | "reason">): Pick<CardF
 }
 
 function occupantsOf(reading: CardReading, look: IdleLook, plan: PreflightPlan): Occupant[] {
-  const roleOf = ({ pid, executable }: CardHolder): Role => {
+  const roleOf = ({ pid, executable }: CardHolder): OccupantRole => {
     if (pid === reading.observer_pid) return "observer";
     if (look.server_pids.includes(pid)) return "server";
     const names = executable === null ? [] : [executable, executable.split("/").at(-1)];
@@ -84,6 +85,10 @@ function occupantsOf(reading: CardReading, look: IdleLook, plan: PreflightPlan):
   });
 }
 
+function heldBytes(occupants: Occupant[]): number {
+  return sum(occupants.map(({ memory_bytes }) => memory_bytes ?? 0));
+}
+
 function byPid(holders: CardHolder[]): Map<number, CardHolder> {
   const merged = new Map<number, CardHolder>();
   for (const holder of holders) {
@@ -99,7 +104,7 @@ function byPid(holders: CardHolder[]): Map<number, CardHolder> {
 function defaultTolerance({ observer }: CardReading, occupants: Occupant[], version: string | null): number {
   const hidesItself =
     observer === "xpu-smi" && /^[2-9]/.test(version ?? "") && !occupants.some(({ role }) => role === "observer");
-  const guestBytes = occupants.reduce((total, it) => total + (it.role === "observer" ? 0 : (it.memory_bytes ?? 0)), 0);
+  const guestBytes = heldBytes(occupants.filter(({ role }) => role === "server" || role === "allowed"));
   return (
     DRIVER_BYTES[observer ?? "xpu-smi"] +
     (hidesItself ? UNLISTED_OBSERVER_BYTES : 0) +
@@ -116,8 +121,4 @@ function listed(occupants: Occupant[]): string {
   });
   const more = occupants.length - shown.length;
   return shown.join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
-
-export function size(bytes: number): string {
-  return bytes >= 10 * 1024 * MIB ? `${(bytes / 1024 / MIB).toFixed(1)} GiB` : `${Math.round(bytes / MIB)} MiB`;
 }

@@ -11,6 +11,7 @@ import { coverageGates } from "./coverage.js";
 import { storageGates } from "./storage.js";
 import { warningsOf } from "./warnings.js";
 import { watchedMs } from "./window.js";
+import { seconds } from "./words.js";
 
 export interface PreflightJudgement {
   readonly verdict: Verdict;
@@ -51,7 +52,7 @@ export function judgePreflight(plan: PreflightPlan, observations: PreflightObser
     reason:
       windowMs === 0 && isCovered
         ? "one look"
-        : `${looks.length} looks over ${seconds(coveredMs)} of ${seconds(windowMs)}`,
+        : `${looks.length} ${looks.length === 1 ? "look" : "looks"} over ${seconds(coveredMs)} of ${seconds(windowMs)}`,
   };
   const gates = [
     ...cardGates.map((gate) => ({ ...gate, mandatory: plan.require_idle })),
@@ -96,11 +97,8 @@ function headlineOf(verdict: Verdict, gates: Gate[], cards: CardVerdict[], windo
   const { id, reason } = failing.find((gate) => gate.reason !== CUT_SHORT) ?? (failing[0] as Gate);
   if (id.startsWith("storage_")) return `the storage is not as declared: ${reason}`;
   if (!id.startsWith("idle:")) return `cannot tell whether the cards are idle: ${reason}`;
+  const card = id.slice("idle:".length);
   return verdict === "fail"
-    ? `card ${id.slice(5)} is not idle: ${reason}`
-    : `cannot tell whether card ${id.slice(5)} is idle: ${reason}`;
-}
-
-function seconds(ms: number): string {
-  return `${Number((ms / 1000).toFixed(1))} s`;
+    ? `card ${card} is not idle: ${reason}`
+    : `cannot tell whether card ${card} is idle: ${reason}`;
 }

@@ -1,5 +1,5 @@
 import { type Gate, type PreflightPlan, type StorageAttestation, verdictOf } from "@lanegate/schema";
-import { size } from "./card.js";
+import { size } from "./words.js";
 
 /** A gate for each thing that the plan asks of the storage. */
 export function storageGates({ storage: asked }: PreflightPlan, found: StorageAttestation): Gate[] {
