@@ -12,10 +12,11 @@ export type { TopologyLink, TopologyMatrix, TopologyNode } from "./commands/topo
 export type { Version } from "./commands/version.js";
 export { type Warning, XpuSmiError, type XpuSmiErrorCode } from "./errors.js";
 export type { Input } from "./input/decode.js";
+export type { Json, JsonObject } from "./input/json.js";
 export * from "./parse.js";
-export type { Assumption, ParseOptions } from "./reader.js";
+export type { Assumption, Parsed, ParseOptions } from "./reader.js";
 export type { Sample } from "./samples/columns.js";
-export type { DeviceStats, TileStats } from "./stats/collector.js";
+export type { DeviceStats, MetricRange, TileStats } from "./stats/collector.js";
 export { type StreamOptions, streamDump } from "./stream.js";
-export type { Engine } from "./values/engines.js";
-export type { Metrics } from "./values/metrics.js";
+export type { Engine, EngineType } from "./values/engines.js";
+export type { MetricName, Metrics } from "./values/metrics.js";

@@ -1,4 +1,4 @@
-import { excerpt, type Warning } from "./errors.js";
+import { excerpt, unrecognisedShape, type Warning, type XpuSmiError } from "./errors.js";
 import type { JsonObject } from "./input/json.js";
 import type { Line } from "./input/lines.js";
 
@@ -54,6 +54,11 @@ export type Body<Result> = Omit<Result, keyof Parsed<string>> & { readonly extra
 
 export function ignoreLine(line: Line, context: Context): void {
   context.warn({ code: "ignored_line", message: excerpt(line.text), line: line.number });
+}
+
+export function unrecognisedLines(what: string, expected: string, lines: readonly Line[]): XpuSmiError {
+  const seen = lines.map(({ flat }) => flat);
+  return unrecognisedShape(what, [expected], seen);
 }
 
 export function warnOfNoDevices(context: Context): void {

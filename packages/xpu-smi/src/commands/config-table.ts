@@ -1,8 +1,7 @@
-import { unrecognisedShape } from "../errors.js";
 import { labelled } from "../input/cells.js";
 import type { JsonObject } from "../input/json.js";
 import type { Line } from "../input/lines.js";
-import { type Context, ignoreLine } from "../reader.js";
+import { type Context, ignoreLine, unrecognisedLines } from "../reader.js";
 import { type Entry, keyOf } from "../values/fields.js";
 
 // Labels such as "Current" and "Valid Options" repeat, and take their meaning from the heading above them.
@@ -56,8 +55,7 @@ export function configTableAsJson(lines: Line[], context: Context): JsonObject[]
     devices.set(deviceId, tileId === undefined ? { ...entries, ...device } : device);
   }
   if (devices.size > 0) return [...devices.values()];
-  const seen = lines.map(({ flat }) => flat);
-  throw unrecognisedShape("config table", ["a row for each device"], seen);
+  throw unrecognisedLines("config table", "a row for each device", lines);
 }
 
 function readBlocks(lines: Line[], context: Context): Block[] {

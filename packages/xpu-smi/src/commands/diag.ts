@@ -1,8 +1,7 @@
-import { unrecognisedShape } from "../errors.js";
 import { deviceIdRow, isBordered, labelled, twoCells, unwrap } from "../input/cells.js";
 import type { JsonObject } from "../input/json.js";
 import type { Line } from "../input/lines.js";
-import { type Context, ignoreLine, type Parsed, type Reader } from "../reader.js";
+import { type Context, ignoreLine, type Parsed, type Reader, unrecognisedLines } from "../reader.js";
 import { type Entry, Fields } from "../values/fields.js";
 import { bdf, type Convert, count, text } from "../values/values.js";
 
@@ -71,8 +70,7 @@ export const diagReader: Reader<Diag> = {
     read(lines, context) {
       const runs = readTable(lines, context).map(readRun);
       if (runs.some(({ checks }) => checks.length > 0)) return { runs };
-      const seen = lines.map(({ flat }) => flat);
-      throw unrecognisedShape("diag table", ["a row for each test"], seen);
+      throw unrecognisedLines("diag table", "a row for each test", lines);
     },
   },
 };

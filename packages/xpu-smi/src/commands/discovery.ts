@@ -1,8 +1,7 @@
-import { unrecognisedShape } from "../errors.js";
 import { isBordered, labelled, separatorOf, splitCsv, unwrap } from "../input/cells.js";
 import type { Json, JsonObject } from "../input/json.js";
 import type { Line } from "../input/lines.js";
-import { type Context, ignoreLine, type Parsed, type Reader, warnOfNoDevices } from "../reader.js";
+import { type Context, ignoreLine, type Parsed, type Reader, unrecognisedLines, warnOfNoDevices } from "../reader.js";
 import { type Entry, Fields } from "../values/fields.js";
 import { bdf, bytes, count, nonZero, number, text } from "../values/values.js";
 
@@ -100,8 +99,7 @@ export const discoveryReader: Reader<Discovery> = {
       const devices = isDump ? readDumpCsv(lines, header, context) : readTable(lines, context);
       if (devices.length > 0) return { devices };
       if (!lines.some(({ flat }) => NO_DEVICES.test(flat))) {
-        const seen = lines.map(({ flat }) => flat);
-        throw unrecognisedShape("discovery table", ["a row for each device"], seen);
+        throw unrecognisedLines("discovery table", "a row for each device", lines);
       }
       warnOfNoDevices(context);
       return { devices };

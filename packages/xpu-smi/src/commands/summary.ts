@@ -1,6 +1,5 @@
-import { unrecognisedShape } from "../errors.js";
 import type { Line } from "../input/lines.js";
-import { type Context, ignoreLine, type Parsed, type Reader, warnOfNoDevices } from "../reader.js";
+import { type Context, ignoreLine, type Parsed, type Reader, unrecognisedLines, warnOfNoDevices } from "../reader.js";
 import { bdf, bytes, nonZero, number, text } from "../values/values.js";
 
 /** Persistence-M, Disp.A and Compute M. are left out: the tool prints constants there. */
@@ -52,9 +51,9 @@ export const summaryReader: Reader<Summary> = {
       const split = lines.findIndex(({ flat }) => flat === "Processes:");
       const devices = readDevices(split < 0 ? lines : lines.slice(0, split), context);
       if (devices.length === 0) {
-        const seen = lines.map(({ flat }) => flat);
-        if (!seen.some((flat) => NO_DEVICES.test(flat)))
-          throw unrecognisedShape("summary", ["a row for each device"], seen);
+        if (!lines.some(({ flat }) => NO_DEVICES.test(flat))) {
+          throw unrecognisedLines("summary", "a row for each device", lines);
+        }
         warnOfNoDevices(context);
       }
       const banner = lines.flatMap(({ flat }) => (BANNER.test(flat) ? flat : [])).join("  ");

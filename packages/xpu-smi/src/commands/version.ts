@@ -1,6 +1,5 @@
-import { unrecognisedShape } from "../errors.js";
 import { labelled } from "../input/cells.js";
-import { ignoreLine, type Parsed, type Reader } from "../reader.js";
+import { ignoreLine, type Parsed, type Reader, unrecognisedLines } from "../reader.js";
 import { type Entry, Fields } from "../values/fields.js";
 import { text } from "../values/values.js";
 
@@ -34,8 +33,7 @@ export const versionReader: Reader<Version> = {
       const fields = new Fields(entries);
       const parts = /^v?(\d+\.\d+\.\d+)(?:\.(\d+))?/.exec(fields.take(text, "Version") ?? "");
       if (parts === null) {
-        const seen = lines.map(({ flat }) => flat);
-        throw unrecognisedShape("version", ["Version: 1.2.3"], seen);
+        throw unrecognisedLines("version", "Version: 1.2.3", lines);
       }
       return {
         version: parts[1] as string,

@@ -4,7 +4,7 @@ import { type Entry, Fields } from "../values/fields.js";
 import { type Metric, type MetricName, type Metrics, measure, NO_METRICS } from "../values/metrics.js";
 import { bdf, count, number, text } from "../values/values.js";
 
-export interface Range {
+export interface MetricRange {
   readonly mean: number | null;
   readonly min: number | null;
   readonly max: number | null;
@@ -12,7 +12,7 @@ export interface Range {
 
 interface Level extends Metrics {
   /** Where the tool sampled more than once. The plain figure is then the last sample. */
-  readonly ranges: Partial<Record<MetricName, Range>>;
+  readonly ranges: Partial<Record<MetricName, MetricRange>>;
 }
 
 export interface TileStats extends Level {
