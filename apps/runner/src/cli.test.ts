@@ -25,6 +25,7 @@ it.each([
   [["validate"], "missing required argument"],
   [["validate", "absent.json"], "cannot read absent.json: no such file"],
   [["demo", "--backend", "metal"], "cpu, cuda, opencl"],
+  [["demo", "serving", "--backend", "cuda"], "has no kernel"],
   [["report", "absent"], "absent"],
 ])("exits 2 for %j, with one JSON document and no stack trace", async (args, message) => {
   const { code, stdout, stderr } = await lanegate([...args, "--json"], { cwd: scratchDir() });

@@ -18,17 +18,21 @@ export function createProgram(): Command {
     .description("Prove that a change to local LLM inference is exact and faster, and publish the record.")
     .version(manifest.version)
     .showHelpAfterError("Add --help for usage.")
+    .addHelpText("after", "\nExit codes: 0 pass, 1 failed or refused, 2 bad usage or input, 3 could not decide.")
     .exitOverride();
+  program.commandsGroup("Start here:");
   defineStart(program);
   defineDoctor(program);
+  program.commandsGroup("A campaign, from rehearsal to report:");
   defineCampaign(program);
   defineReport(program);
   defineValidate(program);
+  program.commandsGroup("Tools that work alone:");
   definePreflight(program);
   defineFixtures(program);
   defineKernel(program);
   defineKv(program);
   defineEndpoint(program);
   defineRecord(program);
-  return program;
+  return program.helpCommand(true);
 }

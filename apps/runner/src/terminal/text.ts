@@ -1,4 +1,4 @@
-import { relative } from "node:path";
+import { relative, sep } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 
 /** Outside text made harmless for a terminal: control and direction characters are shown, not obeyed. */
@@ -27,7 +27,7 @@ export function table(rows: readonly (readonly string[])[], alignRight: readonly
 /** A path as the user would type it from here. */
 export function shownPath(path: string): string {
   const fromHere = relative(process.cwd(), path) || ".";
-  return plain(fromHere.startsWith("..") ? path : fromHere);
+  return plain(fromHere.split(sep)[0] === ".." ? path : fromHere);
 }
 
 /** One word of a command that the user may paste. */

@@ -7,9 +7,13 @@ export function defineStart(program: Command): void {
   const demo = program
     .command("demo")
     .description("take a bundled campaign from start to end")
-    .addArgument(new Argument("[name]").choices(Object.keys(DEMOS)).default("kernel"))
+    .addArgument(
+      new Argument("[name]", "which one; serving and full need llama-server")
+        .choices(Object.keys(DEMOS))
+        .default("kernel"),
+    )
     .addOption(
-      new Option("--backend <backend>", "where the kernels run (default: cpu)").choices(["cpu", "cuda", "opencl"]),
+      new Option("--backend <backend>", "where the kernels run, if not on the CPU").choices(["cpu", "cuda", "opencl"]),
     )
     .option("--devices <cards>", "indexes, PCI addresses or UUIDs", list)
     .option("--dir <dir>", "where the campaign and its evidence go (default: lanegate-demo, or lanegate-demo-NAME)");

@@ -25,6 +25,9 @@ type Flags = Pick<CampaignOptions, "dir" | "backend" | "devices">;
 
 export const demo: Action<Flags> = async ({ args: [name = "kernel"], options, signal, onProgress, note }) => {
   const example: Example = DEMOS[name as keyof typeof DEMOS];
+  if (example === DEMOS.serving && options.backend !== undefined) {
+    throw new LanegateError("input", "bad_option", "--backend: the serving demo has no kernel");
+  }
   if (example.models && findProgram("llama-server") === null) {
     const message = `this demo needs llama-server on PATH. ${HOW_TO_GET.llamaServer} \`lanegate demo\` needs no server.`;
     throw new LanegateError("unavailable", "program_not_found", message);

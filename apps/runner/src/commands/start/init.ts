@@ -10,16 +10,20 @@ import { CAMPAIGN_FILE, filesOf, writeExample } from "./example-files.js";
 export const init: Action<{ template: keyof typeof TEMPLATES }> = async ({ args: [given = "."], options }) => {
   const dir = resolveUserPath(given);
   const example = TEMPLATES[options.template];
-  const files = (await filesOf(example)).map((name) => join(dir, name));
+  const names = await filesOf(example);
+  const files = names.map((name) => join(dir, name));
   const taken = files.filter((file) => existsSync(file)).map(shownPath);
   if (taken.length > 0) {
     throw new LanegateError("input", "file_exists", `init would replace ${taken.join(", ")}; give it another folder`);
   }
   await writeExample(example, dir);
   const campaign = join(dir, CAMPAIGN_FILE);
-  const steps = ["prepare", "freeze", "run"].map((step) => `  lanegate ${step} ${shellWord(shownPath(campaign))}`);
+  const steps = ["prepare", "freeze", "run", "report"].map(
+    (step) => `  lanegate ${step} ${shellWord(shownPath(campaign))}`,
+  );
+  const where = dir === process.cwd() ? "" : ` in ${shownPath(dir)}`;
   return {
     json: { campaign, files },
-    text: [`Wrote ${files.map(shownPath).join(", ")}. Next:`, "", ...steps].join("\n"),
+    text: [`Wrote ${names.join(", ")}${where}. Next:`, "", ...steps].join("\n"),
   };
 };
