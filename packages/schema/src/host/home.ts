@@ -1,7 +1,8 @@
 import { homedir } from "node:os";
 
-// A path starts a word or follows a one-letter flag, and is not part of a web address.
-const PATH_START = String.raw`(?=[/~]|[A-Za-z]:)(?:(?<![\w.~-])|(?<=(?:^|\s)-[A-Za-z]))(?<!https?:(?:/[^\s'"]*)?)`;
+const WEB_ADDRESS = String.raw`https?://[^\s'"]*`;
+// A path starts a word or follows a one-letter flag.
+const PATH_START = String.raw`(?=[/~]|[A-Za-z]:)(?:(?<![\w.~-])|(?<=(?:^|\s)-[A-Za-z]))`;
 const USER = String.raw`[^\s/\\'"\x60:,;)]+`;
 const HOMES = [
   String.raw`(?:(?<!/)[A-Za-z]:|(?:/[\w.-]+)*?)/(?:home|Users)/${USER}`,
@@ -9,7 +10,6 @@ const HOMES = [
   String.raw`/root(?![\w.-])`,
   String.raw`~[A-Za-z_][\w.-]*(?=/)`,
 ];
-const ANY_HOME = new RegExp(`${PATH_START}(?:${HOMES.join("|")})`, "g");
 const USER_OF_REMOVABLE_DRIVE = /(?<=(?<![\w.~-])(?:\/run)?\/media\/)[^\s/]+(?=\/)/g;
 
 /** Text to publish, with `~` for any home folder, since that names its owner. This user's may lie anywhere. */
@@ -17,6 +17,8 @@ export function withoutHomes(text: string): string {
   const own = homedir()
     .replace(/\/$/, "")
     .replace(/[^\w/]/g, "\\$&");
-  const withoutOwn = own === "" ? text : text.replace(new RegExp(String.raw`${PATH_START}${own}(?![\w.-])`, "g"), "~");
-  return withoutOwn.replace(ANY_HOME, "~").replace(USER_OF_REMOVABLE_DRIVE, "user");
+  const homes = own === "" ? HOMES : [String.raw`${own}(?![\w.-])`, ...HOMES];
+  return text
+    .replace(new RegExp(`(${WEB_ADDRESS})|${PATH_START}(?:${homes.join("|")})`, "g"), (_all, address) => address ?? "~")
+    .replace(USER_OF_REMOVABLE_DRIVE, "user");
 }
