@@ -123,6 +123,12 @@ describe("a suite", () => {
     ]);
   });
 
+  it("refuses a class that is spelled in two ways", async () => {
+    const suite = (name: string) => load(`- { class: C, prompt: a }\n- { class: ${name}, prompt: b }`);
+    await expect(suite("c")).rejects.toThrow(":2: [1]: its class `c` was spelled `C` before");
+    expect(await suite("C++")).toHaveLength(2);
+  });
+
   it("names a repeated prompt and a misspelt key by line", async () => {
     await expect(load("- a\n- b\n- a")).rejects.toThrow(":3: [2]: repeats an earlier prompt");
     await expect(load("- a\n- promt: b")).rejects.toThrow("did you mean `prompt`?");

@@ -10,6 +10,24 @@ const entrySchema = z.union([
   z.strictObject({ id: label.optional(), class: label.optional(), prompt: promptText }),
 ]);
 
+function* slipsIn(prompts: readonly SuitePrompt[]): Generator<{ at: number; message: string }> {
+  for (const key of ["id", "prompt"] as const) {
+    const seen = new Set<string>();
+    for (const [at, { [key]: value }] of prompts.entries()) {
+      if (seen.has(value)) yield { at, message: `repeats an earlier ${key}` };
+      seen.add(value);
+    }
+  }
+  // The headline is a median of classes, so a class spelled in two ways would count twice.
+  const spellings = new Map<string, string>();
+  for (const [at, { class: name }] of prompts.entries()) {
+    const folded = name.normalize("NFKC").toLowerCase().replace(/\.$/, "");
+    const first = spellings.get(folded) ?? name;
+    if (first !== name) yield { at, message: `its class \`${name}\` was spelled \`${first}\` before` };
+    spellings.set(folded, first);
+  }
+}
+
 const promptsSchema = z
   .array(entrySchema)
   .min(1)
@@ -19,13 +37,7 @@ const promptsSchema = z
       class: entry.class ?? "general",
       prompt: entry.prompt,
     }));
-    for (const key of ["id", "prompt"] as const) {
-      const seen = new Set<string>();
-      for (const [at, { [key]: value }] of prompts.entries()) {
-        if (seen.has(value)) context.addIssue({ code: "custom", path: [at], message: `repeats an earlier ${key}` });
-        seen.add(value);
-      }
-    }
+    for (const { at, message } of slipsIn(prompts)) context.addIssue({ code: "custom", path: [at], message });
     return prompts;
   });
 
