@@ -4,6 +4,8 @@ import { fileURLToPath } from "node:url";
 import { z } from "zod";
 
 export const ROOT = fileURLToPath(new URL("../", import.meta.url));
+/** The built `lanegate` command. */
+export const CLI = join(ROOT, "apps/runner/dist/cli.js");
 
 const manifestSchema = z.object({
   name: z.string(),

@@ -3,10 +3,9 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { generateCorpus } from "@lanegate/fixtures";
+import { CLI } from "../workspaces.js";
 
-const CLI = fileURLToPath(new URL("../../apps/runner/dist/cli.js", import.meta.url));
 const LIBRARY = new URL("../../packages/fixtures/dist/index.js", import.meta.url).href;
 const REPORT_USAGE = `data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))`;
 const ROUNDS = 3;

@@ -1,4 +1,4 @@
-// Rewrites the tables and the chart of docs/kernels.md from what `kernels.ts --out` wrote, on this machine or another.
+// Rewrites the tables and the chart of docs/benchmarks.md from what `kernels.ts --out` wrote, on this machine or another.
 // Usage: npx tsx tools/bench/kernels-docs.ts RESULTS.json    A table is replaced only if the file has cases of it.
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -11,12 +11,12 @@ const [path] = process.argv.slice(2);
 if (!path) throw new Error("Name the file that `tools/bench/kernels.ts --out` wrote");
 const results: CaseResult[] = JSON.parse(readFileSync(path, "utf8"));
 
-let page = readFileSync(inDocs("kernels.md"), "utf8");
+let page = readFileSync(inDocs("benchmarks.md"), "utf8");
 for (const [group, text] of formatTables(results)) {
   const [start, end] = [`<!-- ${group} -->`, `<!-- /${group} -->`];
   page = page.replace(new RegExp(`${start}.*${end}`, "s"), () => `${start}\n${text}\n\n${end}`);
 }
-writeFileSync(inDocs("kernels.md"), page);
+writeFileSync(inDocs("benchmarks.md"), page);
 
 const shapes = results.filter((result) => result.case.group === "shapes");
 if (shapes.length > 0) await drawChart(shapes, inDocs("kernels.png"));

@@ -1,4 +1,4 @@
-// Times the built-in kernels against torch.compile and Triton, and prints the tables of docs/kernels.md.
+// Times the built-in kernels against torch.compile and Triton, and prints the tables of docs/benchmarks.md.
 // Usage: npx tsx tools/bench/kernels.ts [--backends cuda,cpu] [--cases REGEX] [--out results.json]
 // It needs PyTorch in LANEGATE_PYTHON or python3, with Triton for a GPU.
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";

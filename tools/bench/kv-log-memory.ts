@@ -7,13 +7,12 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
 import { kvRunSchema } from "@lanegate/schema";
 import { runProgram } from "@lanegate/schema/host";
+import { CLI } from "../workspaces.js";
 
 const SIZES_MB = [10, 100, 1000];
 const MOST_GROWTH = 1.25;
-const CLI = fileURLToPath(new URL("../../apps/runner/dist/cli.js", import.meta.url));
 const REPORT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
 
 // Real records are about 2 kB, mostly of timings that are not read.

@@ -3,13 +3,12 @@
 import { execFileSync } from "node:child_process";
 import { closeSync, copyFileSync, existsSync, mkdirSync, openSync, realpathSync, renameSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { ROOT } from "../workspaces.js";
 
-const root = fileURLToPath(new URL("../../", import.meta.url));
-const outDir = resolve(process.argv[2] ?? join(root, ".cache/gpu-host"));
+const outDir = resolve(process.argv[2] ?? join(ROOT, ".cache/gpu-host"));
 
 function output(program: string, args: string[]): string[] {
-  return execFileSync(program, args, { cwd: root, encoding: "utf8", maxBuffer: 1 << 26 })
+  return execFileSync(program, args, { cwd: ROOT, encoding: "utf8", maxBuffer: 1 << 26 })
     .trim()
     .split("\n");
 }
@@ -30,7 +29,7 @@ function filesToCarry(): string[] {
   // tsx lets the benchmarks under tools/ run there too.
   const packages = locations(".workspace .prod, #tsx, #tsx *").filter((location) => location.includes("node_modules"));
   const outermost = packages.filter((location) => !packages.some((other) => location.startsWith(`${other}/`)));
-  return [...tracked, ...builds, ...outermost, "node_modules/@lanegate"].filter((path) => existsSync(join(root, path)));
+  return [...tracked, ...builds, ...outermost, "node_modules/@lanegate"].filter((path) => existsSync(join(ROOT, path)));
 }
 
 function compressNode(target: string): void {
@@ -42,14 +41,14 @@ function compressNode(target: string): void {
   renameSync(`${target}.partial`, target);
 }
 
-execFileSync(process.execPath, [join(root, "tools/bootstrap.mjs")], { stdio: "inherit" });
+execFileSync(process.execPath, [join(ROOT, "tools/bootstrap.mjs")], { stdio: "inherit" });
 mkdirSync(outDir, { recursive: true });
 compressNode(join(outDir, "node.xz"));
 execFileSync("tar", ["-czf", join(outDir, "lanegate.tar.gz"), "--null", "-T", "-"], {
-  cwd: root,
+  cwd: ROOT,
   input: filesToCarry().join("\0"),
 });
-copyFileSync(join(root, "tools/gpu-host/activate.sh"), join(outDir, "activate.sh"));
+copyFileSync(join(ROOT, "tools/gpu-host/activate.sh"), join(outDir, "activate.sh"));
 console.log(
   `Copy ${relative(process.cwd(), outDir)} to the host. There, in bash:  . PATH/TO/activate.sh && lanegate doctor`,
 );

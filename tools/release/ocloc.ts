@@ -4,11 +4,10 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { BUILTIN_KERNELS, planBuiltin } from "@lanegate/native";
 import { findProgram, userDir } from "@lanegate/schema/host";
+import { ROOT } from "../workspaces.js";
 
-const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 /** Plain `bmg` is the smaller chip. */
 const DEVICE = ["-device", "bmg-g31"];
 const BUILDS = [

@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import { type ProgramResult, runProgram } from "@lanegate/schema/host";
-import { REPO_ROOT } from "./needs.js";
+import { CLI } from "../workspaces.js";
 import { scratchDir } from "./scratch.js";
 
-export const CLI = join(REPO_ROOT, "apps/runner/dist/cli.js");
+export { CLI };
 
 let stateHome: string | undefined;
 

@@ -11,10 +11,9 @@ import { parseArgs } from "node:util";
 import { campaignRecordFaults, messageOf } from "@lanegate/schema";
 import { runProgram, sha256 } from "@lanegate/schema/host";
 import { campaignStatus, verifyCampaign } from "@lanegate/stages";
-import { ROOT } from "../workspaces.js";
+import { CLI } from "../workspaces.js";
 import { writeMarkedLane } from "./marked-lane.js";
 
-const CLI = join(ROOT, "apps/runner/dist/cli.js");
 const { values: flags } = parseArgs({
   options: {
     kills: { type: "string", default: "200" },
