@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { REPO_ROOT } from "#testing/needs";
+import { spawnGuarded } from "./guarded-process.js";
 import { runProgram } from "./run-program.js";
 
 const isRunning = (pid) => existsSync(`/proc/${pid}/stat`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
@@ -28,9 +29,26 @@ it("names a program that does not exist", async () => {
   );
 });
 
-it("leaves no grandchild when the owner is killed outright", async () => {
+const IN_GROUP = "sleep 600 & echo $!; wait";
+const DAEMON = "setsid sh -c 'echo $$; exec sleep 600' & wait";
+
+it("stops a descendant that left the group, and no other program's", async () => {
+  const [first, second] = [await spawnGuarded(["sh", "-c", DAEMON]), await spawnGuarded(["sh", "-c", DAEMON])];
+  const pidOf = async ({ child }) => Number(String(await once(child.stdout, "data")));
+  const pids = await Promise.all([first, second].map(pidOf));
+  await first.stop();
+  await ends(pids[0]);
+  expect(isRunning(pids[1])).toBe(true);
+
+  second.child.kill("SIGKILL");
+  await second.exited;
+  await second.stop();
+  await ends(pids[1]);
+});
+
+it.each([IN_GROUP, DAEMON])("leaves nothing of `%s` when the owner is killed outright", async (command) => {
   const script = `import { spawnGuarded } from "@lanegate/schema/host";
-    const { child } = await spawnGuarded(["sh", "-c", "sleep 600 & echo $!; wait"]);
+    const { child } = await spawnGuarded(["sh", "-c", ${JSON.stringify(command)}]);
     child.stdout.pipe(process.stdout);`;
   const owner = spawn(process.execPath, ["--input-type=module", "-e", script], { cwd: REPO_ROOT });
   const grandchild = Number(String(await once(owner.stdout, "data")));
