@@ -71,3 +71,11 @@ it.each([null, [], "text", { other: 1 }])("says what it expected of %j", (value)
     faults: [{ message: expect.stringContaining("lane record") }],
   });
 });
+
+it.each([{ status: "new" }, { journal_sha256: "new" }, { workload: "new" }, { lane: "new" }])(
+  "says of a newer format with %j only that it is newer",
+  (mark) => {
+    const { faults } = validateValue({ schema_version: 2, ...mark, added: true });
+    expect(faults).toEqual([{ path: ["schema_version"], message: expect.stringContaining("upgrade Lanegate") }]);
+  },
+);

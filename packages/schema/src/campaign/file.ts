@@ -4,7 +4,7 @@ import { endpointSectionSchema } from "../endpoint/section.js";
 import { kernelSectionSchema } from "../kernel/section.js";
 import { kvSectionSchema } from "../kv/section.js";
 import { preflightSectionSchema } from "../preflight/section.js";
-import { durationMsSchema } from "../primitives.js";
+import { timeoutMsSchema } from "../primitives.js";
 import { baselineSchema } from "./baseline.js";
 import { formatVersionSchema } from "./version.js";
 
@@ -30,7 +30,7 @@ const checkSchema = z.union(
     z.strictObject({
       run: text.describe("The command, given to /bin/sh."),
       cwd: text.optional().describe("Where it runs. The campaign file's folder by default."),
-      timeout: durationMsSchema.optional().describe("How long it may take. 30min by default."),
+      timeout: timeoutMsSchema.optional().describe("How long it may take. 30min by default."),
     }),
   ],
   { error: "expected a command, or a map with the key `run`" },

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { formatVersionSchema } from "../campaign/version.js";
 import { gateSchema, verdictSchema } from "../gate.js";
 import { countSchema } from "../primitives.js";
 import { laneRecordSchema } from "../records/lane.js";
@@ -25,7 +26,7 @@ export const detectionTableSchema = z.object({
 export type DetectionTable = z.infer<typeof detectionTableSchema>;
 
 export const corpusAuditSchema = z.object({
-  format_version: z.literal(1),
+  format_version: formatVersionSchema,
   verdict: verdictSchema,
   gates: z.array(gateSchema),
   spec: corpusSpecSchema,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { durationMsSchema } from "../primitives.js";
+import { timeoutMsSchema } from "../primitives.js";
 
 export const counterGateSchema = z.enum([
   "calls",
@@ -73,7 +73,7 @@ export const countersSectionSchema = z
       .min(1)
       .optional()
       .describe("Where ncu or unitrace is, if not on the PATH. The card decides which of them is used"),
-    timeout: durationMsSchema.optional().describe("Of one profiled leg; 10min by default"),
+    timeout: timeoutMsSchema.optional().describe("Of one profiled leg; 10min by default"),
   })
   .describe("Phase B: launch facts and hardware counters, after the kernel's Phase A has passed");
 export type CountersSection = z.infer<typeof countersSectionSchema>;

@@ -1,5 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import type { z } from "zod";
+import { isNewerFormat } from "../campaign/version.js";
 import { LanegateError } from "../errors.js";
 import type { Path, SourceDocument } from "./source.js";
 
@@ -44,7 +45,10 @@ export function checkValue<Schema extends z.ZodType>(schema: Schema, value: unkn
     },
   });
   if (result.success) return { value: result.data };
-  return { faults: result.error.issues.flatMap((issue) => faultsOf(issue, [])) };
+  const faults = result.error.issues.flatMap((issue) => faultsOf(issue, []));
+  // A newer format may differ in any way, so its other faults would only mislead.
+  const newer = faults.find(isNewerFormat);
+  return { faults: newer === undefined ? faults : [newer] };
 }
 
 function faultsOf(issue: z.core.$ZodIssue, base: Path): Fault[] {

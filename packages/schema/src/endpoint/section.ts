@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { jsonValueSchema } from "../gate.js";
-import { durationMsSchema } from "../primitives.js";
+import { durationMsSchema, timeoutMsSchema } from "../primitives.js";
 import { serverSchema } from "./server.js";
 
 const path = z.string().min(1);
@@ -52,8 +52,7 @@ export const endpointSectionSchema = z.strictObject({
   teacher: path.optional().describe("An `endpoint bench` result whose tokens every leg must match"),
   max_tokens: z.int().min(100).optional().describe("The cap on each answer: 512, or 112 in the quick profile"),
   idle_gap: durationMsSchema.optional().describe("Idle time between legs: 60s, or 1s in the quick profile"),
-  request_timeout: durationMsSchema
-    .refine((ms) => ms > 0, "must be longer than 0")
+  request_timeout: timeoutMsSchema
     .optional()
     .describe("The silence after which a server counts as hung. 10min by default"),
   request: requestFieldsSchema.optional().describe("Fields added to each request. null takes out one of Lanegate's"),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { formatVersionSchema } from "../campaign/version.js";
 import { mismatchDiagnosisSchema } from "../corpus/mismatch.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { kernelDeviceSchema } from "./device.js";
@@ -98,5 +99,8 @@ const cardSchema = z.strictObject({
 export type CardObservation = z.infer<typeof cardSchema>;
 
 /** The cards in their turn. Those after a failure are missing. */
-export const kernelObservationsSchema = z.strictObject({ format_version: z.literal(1), cards: z.array(cardSchema) });
+export const kernelObservationsSchema = z.strictObject({
+  format_version: formatVersionSchema,
+  cards: z.array(cardSchema),
+});
 export type KernelObservations = z.infer<typeof kernelObservationsSchema>;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { formatVersionSchema } from "../campaign/version.js";
 import { corpusAuditSchema } from "../corpus/audit.js";
 import { moeOpSchema, rowDtypeSchema } from "../corpus/spec.js";
 import { jsonValueSchema } from "../gate.js";
@@ -50,7 +51,7 @@ export type ArmBuild = z.infer<typeof armBuildSchema>;
 
 /** Phase A with every default filled in. */
 export const kernelPlanSchema = z.strictObject({
-  format_version: z.literal(1),
+  format_version: formatVersionSchema,
   /** `null` for an operation that is given by its tensors. */
   gather: gatherOperationSchema.nullable(),
   /** Stage 0, where the corpus was audited. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { corpusRecipeSchema, moeOpSchema, rowDtypeSchema } from "../corpus/spec.js";
-import { countSchema, durationMsSchema, parseDurationMs } from "../primitives.js";
+import { countSchema, parseDurationMs, sizeBytesSchema, timeoutMsSchema } from "../primitives.js";
 import { torchSectionKeys } from "../torch/section.js";
 import { defineNameSchema, defineValueSchema, kernelArmSchema, kernelBackendSchema, wordsSchema } from "./arm.js";
 
@@ -15,16 +15,6 @@ const savingSchema = z.string({ error: SAVING_HINT }).transform((text, context) 
   const ms = parseDurationMs(text);
   if (ms !== null) return { unit: "ms" as const, value: ms };
   context.addIssue({ code: "custom", message: SAVING_HINT });
-  return z.NEVER;
-});
-
-const SIZE_HINT = "expected a size with its unit, such as 512MiB or 8GiB";
-
-const sizeBytesSchema = z.string({ error: SIZE_HINT }).transform((text, context) => {
-  const [, amount, prefix = "", binary] = /^\s*(\d+(?:\.\d+)?)\s*([kmgt])(i?)b?\s*$/i.exec(text) ?? [];
-  const bytes = Math.round(Number(amount) * (binary ? 1024 : 1000) ** ("kmgt".indexOf(prefix.toLowerCase()) + 1));
-  if (bytes > 0) return bytes;
-  context.addIssue({ code: "custom", message: SIZE_HINT });
   return z.NEVER;
 });
 
@@ -81,13 +71,13 @@ export const kernelSectionSchema = z
       .describe("Values of the candidate's defines for `lanegate kernel tune` to try; a campaign ignores it"),
     threads: positive.optional().describe("The most threads that a built-in CPU kernel or PyTorch may use"),
     launcher: wordsSchema.optional().describe("A prefix for every worker's command, such as [srun, --unbuffered]"),
-    timeout: durationMsSchema
-      .refine((ms) => ms > 0, "expected a duration above 0")
+    timeout: timeoutMsSchema
       .optional()
       .describe(
         "How long a worker may take over one request before it counts as hung; 60s, 20s in quick, 5min with PyTorch",
       ),
     memory_limit: sizeBytesSchema
+      .refine((bytes) => bytes > 0, "expected a size above 0")
       .optional()
       .describe("The host memory that an arm may use beyond its buffers; by default half of what is free"),
     ...torchSectionKeys,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { campaignCardSchema } from "../campaign/stage.js";
+import { formatVersionSchema } from "../campaign/version.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { observerNameSchema } from "./section.js";
 
@@ -98,7 +99,7 @@ const storageSchema = z.strictObject({
 export type StorageAttestation = z.infer<typeof storageSchema>;
 
 export const preflightObservationsSchema = z.strictObject({
-  schema_version: z.literal(1),
+  schema_version: formatVersionSchema,
   started_at: z.iso.datetime(),
   window_ms: z.number().nonnegative(),
   /** How many looks at the start were spent waiting for our own processes to leave. */

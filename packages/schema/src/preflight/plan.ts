@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { formatVersionSchema } from "../campaign/version.js";
 import { countSchema } from "../primitives.js";
 import { observerNameSchema } from "./section.js";
 
@@ -6,7 +7,7 @@ const milliseconds = z.number().nonnegative();
 
 /** The `preflight` section with its defaults applied. */
 export const preflightPlanSchema = z.strictObject({
-  schema_version: z.literal(1),
+  schema_version: formatVersionSchema,
   /** `null` means whichever are installed. */
   observer: z.strictObject({ name: observerNameSchema, path: z.string().nullable() }).nullable(),
   window_ms: milliseconds,

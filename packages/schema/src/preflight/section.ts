@@ -1,23 +1,10 @@
 import { z } from "zod";
-import { durationMsSchema } from "../primitives.js";
+import { durationMsSchema, sizeBytesSchema } from "../primitives.js";
 
 export const observerNameSchema = z.enum(["xpu-smi", "nvidia-smi"]);
 export type ObserverName = z.infer<typeof observerNameSchema>;
 
 const text = z.string().trim().min(1);
-const SIZE_HINT = "expected a size with its unit, such as 256MiB or 20GB";
-
-const sizeBytesSchema = z.union([z.string(), z.literal(0)], { error: SIZE_HINT }).transform((value, context) => {
-  if (value === 0) return 0;
-  const [, amount, prefix = "", binary] = /^(\d{1,15}(?:\.\d+)?) ?(?:([kmgt])(i)?)?b$/i.exec(value.trim()) ?? [];
-  if (amount !== undefined) {
-    return Math.round(
-      Number(amount) * (binary ? 1024 : 1000) ** ["", "k", "m", "g", "t"].indexOf(prefix.toLowerCase()),
-    );
-  }
-  context.addIssue({ code: "custom", message: SIZE_HINT });
-  return z.NEVER;
-});
 
 const storageSectionSchema = z.strictObject({
   path: text.optional().describe("The folder whose storage is attested. The work directory by default."),

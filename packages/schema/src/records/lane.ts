@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { formatVersionSchema } from "../campaign/version.js";
 import { commitSchema, countSchema, sha256Schema } from "../primitives.js";
 
 // Labs add keys of their own, and a record must write back whole: every object keeps the keys that it does not know.
@@ -142,7 +143,7 @@ const fixtureSchema = z.looseObject({
 
 /** The outcome of a lane, in the vocabulary of the labs' records. Lanegate's own `record.json` extends it. */
 export const laneRecordSchema = z.looseObject({
-  schema_version: z.literal(1),
+  schema_version: formatVersionSchema,
   model: text.nullable(),
   quantization: text.nullable(),
   gpu_count: countSchema.nullable(),
