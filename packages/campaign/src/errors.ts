@@ -13,8 +13,10 @@ const KINDS = {
   replacement_forbidden: "refused",
   work_directory_in_use: "refused",
   card_in_use: "refused",
+  not_intact: "refused",
   cards_not_idle: "unavailable",
   ledger_in_use: "unavailable",
+  ledger_unwritable: "unavailable",
   disk_full: "unavailable",
 } as const satisfies Record<string, ErrorKind>;
 

@@ -1,5 +1,5 @@
 export { CampaignError, type CampaignErrorCode } from "./errors.js";
-export { type Ledger, openLedger, type RememberedAttempt } from "./ledger/ledger.js";
+export { type Ledger, type LedgerOptions, openLedger, type RememberedAttempt } from "./ledger/ledger.js";
 export { type LoadedCampaign, loadCampaign, type Overrides } from "./load.js";
 export type { IdleCheck, IdleRequest, PlannedIdleCheck } from "./stage/idle-check.js";
 export type {
@@ -16,6 +16,7 @@ export { freeze } from "./steps/freeze.js";
 export { type PrepareOptions, prepare } from "./steps/prepare.js";
 export { run } from "./steps/run.js";
 export type { CampaignOptions, Harness } from "./steps/setting.js";
+export { SEALED_NAMES } from "./store/layout.js";
 export { type Verification, type VerifyOptions, verify } from "./verify/verify.js";
-export { type CampaignEvidence, read, type StageEvidence } from "./work-dir/read.js";
+export { type CampaignEvidence, type ReadOptions, read, type StageEvidence } from "./work-dir/read.js";
 export { type CampaignStatus, campaignStatus } from "./work-dir/status.js";

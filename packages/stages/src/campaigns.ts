@@ -5,6 +5,7 @@ import {
   freeze,
   type PrepareOptions,
   prepare,
+  type ReadOptions,
   read,
   run,
   type Verification,
@@ -34,6 +35,6 @@ export function verifyCampaign(dir: string, options?: VerifyOptions): Promise<Ve
 }
 
 /** A work directory's record, with each stage's plan, observations and gates. */
-export function readCampaign(dir: string): Promise<CampaignEvidence> {
-  return read(dir, registry);
+export function readCampaign(dir: string, options?: ReadOptions): Promise<CampaignEvidence> {
+  return read(dir, registry, options);
 }

@@ -2,7 +2,7 @@ import type { Harness } from "@lanegate/campaign";
 import manifest from "../package.json" with { type: "json" };
 import { countersStage } from "./counters/index.js";
 import { endpointStage } from "./endpoint/index.js";
-import { kernelStage } from "./kernel/index.js";
+import { kernelStage } from "./kernel/stage.js";
 import { kvStage } from "./kv/index.js";
 import { idleCheck } from "./preflight/index.js";
 

@@ -1,4 +1,4 @@
-import type { Campaign, Identities } from "@lanegate/schema";
+import { type Campaign, type Identities, secretsIn } from "@lanegate/schema";
 import { sha256 } from "@lanegate/schema/host";
 
 // Commands, their environments and URLs can hold keys, and packets get published.
@@ -30,8 +30,12 @@ export function campaignIdentities(campaign: Campaign): Identities {
 export function environmentIdentities(env: NodeJS.ProcessEnv): Identities {
   const relevant = Object.entries(env).filter(([name]) => RELEVANT_VARIABLES.test(name));
   return Object.fromEntries(
-    relevant.map(([name, value = ""]) => [`variable ${name}`, SECRET_VARIABLES.test(name) ? hidden(value) : value]),
+    relevant.map(([name, value = ""]) => [`variable ${name}`, isSecret(name, value) ? hidden(value) : value]),
   );
+}
+
+function isSecret(name: string, value: string): boolean {
+  return SECRET_VARIABLES.test(name) || secretsIn([`${name}=${value}`]).length > 0;
 }
 
 function hidden(value: string): string {

@@ -3,13 +3,15 @@ import { CampaignError } from "../errors.js";
 import { entriesOf, historyOf } from "../journal/history.js";
 import type { Journal } from "../journal/journal.js";
 import type { Setting } from "../steps/setting.js";
+import { openLedger } from "./ledger.js";
 
 const PAST = { run: "run", bench: "benchmarked", tune: "tuned" };
 
 export async function earlierAttempts(
-  { ledger }: Setting,
+  { ledgerDir }: Setting,
   candidates: readonly CampaignCandidate[],
 ): Promise<LedgerAttempt[]> {
+  const ledger = openLedger(ledgerDir);
   const attempts = await Promise.all(candidates.map(({ sha256 }) => ledger.attemptsOf(sha256)));
   return attempts.flat().sort((a, b) => a.at.localeCompare(b.at));
 }
@@ -29,7 +31,8 @@ export function refuseReplacement({ campaign }: Setting, attempts: readonly Ledg
 export function refuseSpentCopy(packetSha256: string, attempts: readonly LedgerAttempt[]): void {
   const twin = attempts.find(({ packet_sha256 }) => packet_sha256 === packetSha256);
   if (twin === undefined) return;
-  const message = `this packet had its one run at ${twin.at}, from another copy of the work directory`;
+  const outcome = twin.outcome === null ? "" : ` (${twin.outcome})`;
+  const message = `this packet had its one run at ${twin.at}, from another copy of the work directory${outcome}`;
   throw new CampaignError("packet_spent", message);
 }
 

@@ -9,18 +9,29 @@ import { parseStored, storedText } from "../store/stored-json.js";
 /** Remembers each time that a candidate was run, benchmarked or tuned. */
 export interface Ledger {
   /** Call it before the candidate runs, so that a kill cannot hide the attempt. */
-  remember(attempt: Omit<LedgerAttempt, "schema_version" | "at" | "outcome">): Promise<RememberedAttempt>;
+  remember(
+    attempt: Omit<LedgerAttempt, "schema_version" | "at" | "outcome" | "journal_sha256">,
+  ): Promise<RememberedAttempt>;
   /** Oldest first. */
   attemptsOf(candidateSha256: string): Promise<LedgerAttempt[]>;
 }
 
 export interface RememberedAttempt {
-  /** Adds how it ended, in one line. */
-  conclude(outcome: string): Promise<void>;
+  /** Adds how it ended, in one line, and for a run the journal entry that its record was derived from. */
+  conclude(outcome: string, journalSha256?: string): Promise<void>;
+}
+
+export interface LedgerOptions {
+  /** The user's own ledger by default. */
+  readonly ledgerDir?: string;
+}
+
+export function userLedgerDir(): string {
+  return join(userDir("state"), "ledger");
 }
 
 /** A folder for each candidate and a file for each attempt, so that writers need no lock and nothing can be torn. */
-export function openLedger(dir: string = join(userDir("state"), "ledger")): Ledger {
+export function openLedger(dir: string = userLedgerDir()): Ledger {
   const folderOf = (sha256: string): string => join(dir, sha256Schema.parse(sha256));
   return {
     async remember(facts) {
@@ -29,8 +40,14 @@ export function openLedger(dir: string = join(userDir("state"), "ledger")): Ledg
         folderOf(facts.candidate.sha256),
         `${at.replaceAll(":", "")}-${randomBytes(4).toString("hex")}.json`,
       );
-      const write = (outcome: string | null): Promise<void> => {
-        const attempt = ledgerAttemptSchema.parse({ schema_version: CAMPAIGN_FORMAT_VERSION, at, outcome, ...facts });
+      const write = (outcome: string | null, journal_sha256?: string): Promise<void> => {
+        const attempt = ledgerAttemptSchema.parse({
+          schema_version: CAMPAIGN_FORMAT_VERSION,
+          at,
+          outcome,
+          ...facts,
+          journal_sha256,
+        });
         return writeFileDurably(path, storedText(attempt));
       };
       await write(null);

@@ -50,6 +50,8 @@ const REMEDIES: Record<string, string> = {
   drift: "undo the change, or `prepare` and `freeze` again",
   damaged_evidence: "restore the file, or begin again in a new work directory",
   disk_full: "free some space",
+  ledger_unwritable: "make the ledger's folder writable, or free some space there",
+  journal_cut_short: "restore the whole journal and its record",
   card_in_use: "wait for the other campaign",
   coordinator_killed: "find what ends the process (a wrapper's time limit, the out-of-memory killer)",
 };

@@ -64,8 +64,13 @@ function isComplete({ start, entries }: StepLog, judged: readonly Judged[]): boo
   );
 }
 
-function checkGate({ name, exit_code, timed_out, log }: CheckResult): Gate {
-  const passed = exit_code === 0 && !timed_out;
+export function hasPassed({ exit_code, timed_out }: CheckResult): boolean {
+  return exit_code === 0 && !timed_out;
+}
+
+function checkGate(check: CheckResult): Gate {
+  const { name, exit_code, timed_out, log } = check;
+  const passed = hasPassed(check);
   const ending = timed_out ? "ran out of time" : exit_code === null ? "was killed" : `exited with ${exit_code}`;
   const reason = passed ? `the check ${name} passed` : `the check ${name} ${ending}; its output is in ${log}`;
   return {

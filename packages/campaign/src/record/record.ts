@@ -1,11 +1,12 @@
 import type { CampaignRecord, CheckResult, JournalEntry } from "@lanegate/schema";
+import { sum } from "@lanegate/schema/stats";
 import { CampaignError } from "../errors.js";
 import { entriesOf, type History, historyOf, type StepLog } from "../journal/history.js";
 import { JOURNAL } from "../store/layout.js";
 import { actionsNotPerformed, wasMeasured } from "./actions.js";
 import { type Circumstances, conclusionOf, nextActionOf, rootCauseOf, statusOf } from "./classification.js";
 import { type Fragment, withFragments } from "./fragments.js";
-import { isIdleCheck, type Outcome, outcomeOf, summaryOf } from "./outcome.js";
+import { hasPassed, isIdleCheck, type Outcome, outcomeOf, summaryOf } from "./outcome.js";
 
 /** The record of a journal's latest step. It is a function of the journal alone. */
 export function recordOf(entries: readonly JournalEntry[]): CampaignRecord {
@@ -129,7 +130,7 @@ function rehearsalOf({ steps, planned }: History, { judged, verdict }: Outcome):
   const stagesMs = stages.map(({ mode, judgement }) => (mode === "rehearsal" ? (judgement.run_estimate_ms ?? 0) : 0));
   return {
     attempts: steps.filter(({ start }) => start.step === "prepare").length,
-    run_estimate_ms: verdict === "pass" ? stagesMs.reduce((sum, ms) => sum + ms, planned?.idle_window_ms ?? 0) : null,
+    run_estimate_ms: verdict === "pass" ? (planned?.idle_window_ms ?? 0) + sum(stagesMs) : null,
     stages: stages.map(summaryOf),
   };
 }
@@ -150,8 +151,9 @@ function disclosuresOf(
 }
 
 /** As the labs write it: `ruff_passed: true`, and `fixture_tests_passed: 16`. */
-function toolingOf({ name, exit_code, timed_out, tests_passed }: CheckResult): Fragment {
-  const passed = exit_code === 0 && !timed_out;
+function toolingOf(check: CheckResult): Fragment {
+  const { name, tests_passed } = check;
+  const passed = hasPassed(check);
   const value = passed && name.endsWith("tests") ? (tests_passed ?? true) : passed;
   return { from: `the check ${name}`, key: "tooling", value: { [`${name}_passed`]: value } };
 }

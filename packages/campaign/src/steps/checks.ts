@@ -2,20 +2,14 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { resolveUserPath, runProgram } from "@lanegate/schema/host";
+import { hasPassed } from "../record/outcome.js";
 import type { Step } from "./step.js";
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 
 /** Runs all of the user's own checks, and tells whether each passed. */
-export async function runChecks({
-  campaign,
-  baseDir,
-  dir,
-  folder,
-  journal,
-  signal,
-  onProgress,
-}: Step): Promise<boolean> {
+export async function runChecks(step: Step): Promise<boolean> {
+  const { campaign, baseDir, dir, folder, journal, signal, onProgress } = step;
   const { checks = {} } = campaign;
   let allPassed = true;
   for (const [key, given] of Object.entries(checks)) {
@@ -46,7 +40,7 @@ export async function runChecks({
       log,
     };
     journal.append({ event: "checked", check });
-    allPassed &&= code === 0 && !timedOut;
+    allPassed &&= hasPassed(check);
   }
   return allPassed;
 }

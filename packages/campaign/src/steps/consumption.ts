@@ -1,9 +1,13 @@
-import type { CampaignCandidate, CampaignPlan } from "@lanegate/schema";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { type CampaignCandidate, type CampaignPlan, messageOf } from "@lanegate/schema";
+import { writeFileDurably } from "@lanegate/schema/host";
 import { CampaignError } from "../errors.js";
 import { disclose, earlierAttempts, refuseReplacement, refuseSpentCopy } from "../ledger/earlier-attempts.js";
-import type { RememberedAttempt } from "../ledger/ledger.js";
+import { openLedger, type RememberedAttempt } from "../ledger/ledger.js";
 import { userLock } from "../locks/cards.js";
 import { takeLock } from "../locks/lock.js";
+import { requireRoom } from "../work-dir/disk-space.js";
 import { candidatesOf } from "./plan.js";
 import type { Step } from "./step.js";
 
@@ -36,13 +40,17 @@ export function consumptionOf(
   const tell = async (candidate: CampaignCandidate): Promise<void> => {
     if (told.has(candidate.sha256)) return;
     told.add(candidate.sha256);
-    remembered.push(await step.ledger.remember({ kind: "run", candidate, lane, packet_sha256, replacement }));
+    remembered.push(
+      await openLedger(step.ledgerDir).remember({ kind: "run", candidate, lane, packet_sha256, replacement }),
+    );
   };
   const consume = async (): Promise<void> => {
     const lock = await takeLock(userLock("ledger"), "brief");
     if (lock.release === undefined) throw new CampaignError("ledger_in_use", `process ${lock.pid} holds the ledger`);
     try {
       await consultLedger();
+      await requireRoom(step.dir);
+      await requireWritable(step.ledgerDir);
       step.signal.throwIfAborted();
       // This line is the point of no return. A kill before the ledger has it too has still loaded nothing.
       step.journal.append({ event: "consumed", packet_sha256 });
@@ -61,4 +69,17 @@ export function consumptionOf(
       if (candidate !== null) await tell(candidate);
     },
   };
+}
+
+/** The ledger is told after the packet is spent, when a full or read-only home folder would cost the lane. */
+async function requireWritable(ledgerDir: string): Promise<void> {
+  const probe = join(ledgerDir, ".probe");
+  try {
+    await writeFileDurably(probe, "probe");
+    await rm(probe, { force: true });
+  } catch (cause) {
+    throw new CampaignError("ledger_unwritable", `cannot write the ledger in ${ledgerDir}: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
 }

@@ -20,7 +20,7 @@ export async function freeze(file: string, harness: Harness, options: CampaignOp
   const refuse = (why: string): CampaignError => new CampaignError("not_rehearsed", `${why}; \`prepare\` comes first`);
   await requireJournal(file, options, refuse(`nothing was rehearsed in ${dir}`));
 
-  return withUnspentWorkDir(dir, async (journal) => {
+  return withUnspentWorkDir(dir, options, async (journal) => {
     const { prepare, planned, frozen } = historyOf(journal.entries);
     const setting = await settingOf(file, harness, options, prepare?.start.terms.overrides);
     if (prepare === undefined || planned === undefined || outcomeOf(prepare).verdict !== "pass") {

@@ -22,7 +22,7 @@ export async function prepare(file: string, harness: Harness, options: PrepareOp
   if (options.smoke && smoke.length === 0) {
     throw new CampaignError("bad_option", "a smoke test was asked for, but no stage here has a candidate to start");
   }
-  return withUnspentWorkDir(setting.dir, (journal) =>
+  return withUnspentWorkDir(setting.dir, options, (journal) =>
     performStep("prepare", setting, journal, (step) => rehearse(step, smoke)),
   );
 }

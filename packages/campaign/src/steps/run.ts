@@ -24,7 +24,7 @@ export async function run(file: string, harness: Harness, options: CampaignOptio
   );
   await requireJournal(file, options, notFrozen);
 
-  return withUnspentWorkDir(dir, async (journal) => {
+  return withUnspentWorkDir(dir, options, async (journal) => {
     const { prepare, frozen } = historyOf(journal.entries);
     if (prepare === undefined || frozen === undefined) throw notFrozen;
     const { terms } = prepare.start;
@@ -32,9 +32,10 @@ export async function run(file: string, harness: Harness, options: CampaignOptio
 
     const remembered: RememberedAttempt[] = [];
     const status = await performStep("run", setting, journal, (step) => runPacket(step, frozen.packet, remembered));
-    const { verdict, headline } = status.record;
+    const { verdict, headline, journal_sha256 } = status.record;
+    const outcome = `${verdict}: ${headline.split("\n")[0]}`;
     // The attempt is in the ledger already, and the record is written. Only this line would be missed.
-    await Promise.allSettled(remembered.map((attempt) => attempt.conclude(`${verdict}: ${headline.split("\n")[0]}`)));
+    await Promise.allSettled(remembered.map((attempt) => attempt.conclude(outcome, journal_sha256)));
     return status;
   });
 }

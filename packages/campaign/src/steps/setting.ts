@@ -4,7 +4,7 @@ import type { WorkOptions } from "@lanegate/schema";
 import { resolveUserPath } from "@lanegate/schema/host";
 import type { CampaignError } from "../errors.js";
 import type { EntryOf } from "../journal/journal.js";
-import { type Ledger, openLedger } from "../ledger/ledger.js";
+import { type LedgerOptions, userLedgerDir } from "../ledger/ledger.js";
 import { defaultWorkDir, type LoadedCampaign, loadCampaign, type Overrides } from "../load.js";
 import type { IdleCheck } from "../stage/idle-check.js";
 import type { Stage, StageContext } from "../stage/stage.js";
@@ -18,11 +18,9 @@ export interface Harness {
   readonly version: string;
 }
 
-export interface CampaignOptions extends WorkOptions, Overrides {
+export interface CampaignOptions extends WorkOptions, Overrides, LedgerOptions {
   /** The work directory. `NAME.lanegate` beside `NAME.yaml` by default. */
   readonly dir?: string;
-  /** The user's own ledger by default. */
-  readonly ledgerDir?: string;
 }
 
 export type Terms = EntryOf<"started">["terms"];
@@ -33,7 +31,7 @@ export interface Setting extends LoadedCampaign, Required<WorkOptions> {
   readonly harness: Harness;
   /** Those that the campaign lists. */
   readonly stages: readonly Stage[];
-  readonly ledger: Ledger;
+  readonly ledgerDir: string;
   readonly terms: Terms;
 }
 
@@ -71,7 +69,7 @@ export async function settingOf(
     harness,
     stages,
     dir: workDirOf(file, options),
-    ledger: openLedger(options.ledgerDir),
+    ledgerDir: options.ledgerDir ?? userLedgerDir(),
     signal: options.signal ?? new AbortController().signal,
     onProgress: options.onProgress ?? (() => {}),
     terms: { lane, model, quantization, profile, baseline, replacement, consume, stages: names, overrides },

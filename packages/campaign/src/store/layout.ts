@@ -14,9 +14,12 @@ export const NEXT_RECORD = ".record.next";
 export const RESERVE = ".reserve";
 export const DISK_WAS_FULL = ".disk-was-full";
 
+/** What holds a campaign's evidence, at the top of a work directory. Moved together, they still verify. */
+export const SEALED_NAMES: readonly string[] = [JOURNAL, RECORD, EVIDENCE, PACKETS];
+
 /** All that Lanegate writes at the top of a work directory. */
 export const OWN_NAMES: readonly string[] = [
-  ...[JOURNAL, RECORD, EVIDENCE, PACKETS],
+  ...SEALED_NAMES,
   ...[CACHE, LOCK, NEXT_RECORD, RESERVE, DISK_WAS_FULL, "report.html", "report.md"],
 ];
 

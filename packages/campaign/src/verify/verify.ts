@@ -1,11 +1,21 @@
-import { type CampaignRecord, type Gate, overallVerdict, type Verdict, type WorkOptions } from "@lanegate/schema";
+import {
+  type CampaignRecord,
+  type Gate,
+  type JournalEntry,
+  overallVerdict,
+  type Verdict,
+  type WorkOptions,
+} from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
-import { historyOf, sealedFilesOf } from "../journal/history.js";
+import { entriesOf, historyOf, sealedFilesOf } from "../journal/history.js";
 import type { JournalFile } from "../journal/journal.js";
+import type { LedgerOptions } from "../ledger/ledger.js";
+import { missingEnding } from "../ledger/missing-ending.js";
 import { findWorkDir } from "../load.js";
 import type { Harness } from "../steps/setting.js";
-import { EVIDENCE, PACKETS, stepFolder } from "../store/layout.js";
+import { EVIDENCE, JOURNAL, PACKETS, stepFolder } from "../store/layout.js";
 import { sealFaults } from "../store/sealed-files.js";
+import { JOURNAL_CUT_SHORT } from "../work-dir/cause-of-death.js";
 import { readBegunJournal } from "../work-dir/open.js";
 import { isUnfinished } from "../work-dir/recover.js";
 import { readRecord } from "../work-dir/status.js";
@@ -14,7 +24,7 @@ import { judgementFaults } from "./judgements.js";
 import { packetFaults } from "./packets.js";
 import { recordFaults } from "./record.js";
 
-export interface VerifyOptions extends WorkOptions {
+export interface VerifyOptions extends WorkOptions, LedgerOptions {
   /** The digest that `freeze` printed, as it was committed or posted. */
   readonly expect?: string;
 }
@@ -44,14 +54,10 @@ export async function verify(path: string, harness: Harness, options: VerifyOpti
   });
   const { entries } = journal;
   const packetSha256 = historyOf(entries).frozen?.packet.sha256 ?? null;
-  const gates = [gateOf("journal", chainFaults, `${entries.length} entries form one hash chain`)];
+  const journalFaults = [...chainFaults, ...(await lostEndFaults(entries, options))];
+  const gates = [gateOf("journal", journalFaults, `${entries.length} entries form one hash chain`)];
   if (chainFaults.length === 0) {
-    gates.push(await filesGate(dir, journal));
-    gates.push(gateOf("packets", await packetFaults(dir, entries), "what was frozen is what was rehearsed"));
-    options.signal?.throwIfAborted();
-    gates.push(gateOf("gates", await judgementFaults(dir, harness, entries), "each follows from the observations"));
-    gates.push(gateOf("record", await recordFaults(dir, entries), "it says what the journal shows"));
-    gates.push(await endedGate(dir, journal));
+    gates.push(...(await evidenceGates(dir, harness, entries, options)), await endedGate(dir, journal));
     if (expected !== undefined) gates.push(digestGate(packetSha256, expected));
   }
   const verdict = overallVerdict(gates);
@@ -59,7 +65,44 @@ export async function verify(path: string, harness: Harness, options: VerifyOpti
   return { dir, verdict, gates, record, packetSha256, journalSha256: entries.at(-1)?.sha256 ?? null };
 }
 
-async function filesGate(dir: string, { entries }: JournalFile): Promise<Gate> {
+/** Throws unless `verify` would find nothing wrong with a journal that was read already. */
+export async function refuseUnlessIntact(
+  dir: string,
+  harness: Harness,
+  entries: readonly JournalEntry[],
+  options: VerifyOptions,
+): Promise<void> {
+  const gates = await evidenceGates(dir, harness, entries, options);
+  const [lostEnd] = await lostEndFaults(entries, options);
+  const reason = lostEnd ?? gates.find(({ verdict }) => verdict === "fail")?.reason;
+  if (reason !== undefined) throw new CampaignError("not_intact", `the evidence is not intact: ${reason}`);
+}
+
+/** A copy that was never spent lacks the ending of its twin with good reason. */
+async function lostEndFaults(entries: readonly JournalEntry[], options: LedgerOptions): Promise<string[]> {
+  if (historyOf(entries).consumed === undefined) return [];
+  const classified = entriesOf(entries, "ended").find(({ cause }) => cause?.classification === JOURNAL_CUT_SHORT);
+  const fault = classified?.cause?.message ?? (await missingEnding(entries, options));
+  return fault === undefined ? [] : [`${JOURNAL} has lost its end: ${fault}`];
+}
+
+async function evidenceGates(
+  dir: string,
+  harness: Harness,
+  entries: readonly JournalEntry[],
+  { signal }: WorkOptions,
+): Promise<Gate[]> {
+  const files = await filesGate(dir, entries);
+  signal?.throwIfAborted();
+  return [
+    files,
+    gateOf("packets", await packetFaults(dir, entries), "what was frozen is what was rehearsed"),
+    gateOf("gates", await judgementFaults(dir, harness, entries), "each follows from the observations"),
+    gateOf("record", await recordFaults(dir, entries), "it says what the journal shows"),
+  ];
+}
+
+async function filesGate(dir: string, entries: readonly JournalEntry[]): Promise<Gate> {
   const sealed = sealedFilesOf(entries);
   const { open } = historyOf(entries);
   const isBeingWritten = (path: string): boolean => open !== undefined && path.startsWith(`${stepFolder(open.start)}/`);

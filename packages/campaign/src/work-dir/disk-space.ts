@@ -3,9 +3,12 @@ import { existsSync } from "node:fs";
 import { rm, statfs, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { errorCodeOf } from "@lanegate/schema/host";
+import { CampaignError } from "../errors.js";
 import { DISK_WAS_FULL, RESERVE } from "../store/layout.js";
 
-const RESERVE_BYTES = 512 * 1024;
+const MIB = 1024 * 1024;
+const RESERVE_BYTES = MIB / 2;
+const RUN_ROOM_BYTES = 16 * MIB;
 
 /** Sets aside room for a step's ending, so that a disk which fills up meanwhile still gets its record. */
 export async function reserveSpace(dir: string): Promise<void> {
@@ -29,6 +32,19 @@ export async function noteDiskFull(dir: string): Promise<void> {
 }
 
 export async function diskIsOrWasFull(dir: string): Promise<boolean> {
+  return existsSync(join(dir, DISK_WAS_FULL)) || (await freeBytes(dir)) < RESERVE_BYTES / 8;
+}
+
+/** A packet is not spent on a run whose observations would find no room. */
+export async function requireRoom(dir: string): Promise<void> {
+  const free = await freeBytes(dir);
+  if (free >= RUN_ROOM_BYTES) return;
+  const message = `the work directory's disk has ${(free / MIB).toFixed(1)} MiB free, and a run needs ${RUN_ROOM_BYTES / MIB}`;
+  throw new CampaignError("disk_full", message);
+}
+
+/** Some network and FUSE file systems report no size at all. */
+async function freeBytes(dir: string): Promise<number> {
   const { bavail, blocks, bsize } = await statfs(dir);
-  return existsSync(join(dir, DISK_WAS_FULL)) || (blocks > 0 && bavail * bsize < RESERVE_BYTES / 8);
+  return blocks > 0 ? bavail * bsize : Number.POSITIVE_INFINITY;
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { CampaignError } from "../errors.js";
 import { historyOf } from "../journal/history.js";
 import { type Journal, type JournalFile, readJournal } from "../journal/journal.js";
+import type { LedgerOptions } from "../ledger/ledger.js";
 import { takeLock } from "../locks/lock.js";
 import { outcomeOf } from "../record/outcome.js";
 import { EVIDENCE, JOURNAL, LOCK, PACKETS, RECORD } from "../store/layout.js";
@@ -11,6 +12,7 @@ import { recover } from "./recover.js";
 /** Does `work` as the only writer of a work directory whose packet is not spent. */
 export async function withUnspentWorkDir<Result>(
   dir: string,
+  options: LedgerOptions,
   work: (journal: Journal) => Promise<Result>,
 ): Promise<Result> {
   const lock = await takeLock(join(dir, LOCK), "long");
@@ -18,7 +20,7 @@ export async function withUnspentWorkDir<Result>(
     throw new CampaignError("work_directory_in_use", `${dir} is in use by process ${lock.pid}`);
   }
   try {
-    const journal = await recover(dir, await readOwnJournal(dir));
+    const journal = await recover(dir, await readOwnJournal(dir), options);
     refuseSpent(dir, journal);
     return await work(journal);
   } finally {

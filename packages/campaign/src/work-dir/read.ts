@@ -5,13 +5,16 @@ import {
   overallVerdict,
   type StageMode,
   type Verdict,
+  type WorkOptions,
 } from "@lanegate/schema";
 import { entriesOf, historyOf } from "../journal/history.js";
+import type { LedgerOptions } from "../ledger/ledger.js";
 import { findWorkDir } from "../load.js";
 import { judgeNamed, phaseNamed, readExhibit } from "../stage/judging.js";
 import type { Judge, StageResult } from "../stage/stage.js";
 import type { Harness } from "../steps/setting.js";
 import { readSealed } from "../store/sealed-files.js";
+import { refuseUnlessIntact } from "../verify/verify.js";
 import { type CampaignStatus, settledJournal, statusOf } from "./status.js";
 
 export interface StageEvidence extends StageResult {
@@ -37,10 +40,16 @@ export interface CampaignEvidence extends CampaignStatus {
   ): StageResult<Plan, Observations> | undefined;
 }
 
-/** Reads a work directory whole. Each file is checked against its seal, but only `verify` recomputes the gates. */
-export async function read(path: string, harness: Harness): Promise<CampaignEvidence> {
+export interface ReadOptions extends WorkOptions, LedgerOptions {
+  /** Throw `not_intact` if `verify` would fail the directory. A step that is still running is no failure. */
+  readonly verify?: boolean;
+}
+
+/** Reads a work directory whole, once a dead step is classified. Each file that it reads is checked against its seal. */
+export async function read(path: string, harness: Harness, options: ReadOptions = {}): Promise<CampaignEvidence> {
   const dir = findWorkDir(path);
-  const settled = await settledJournal(dir);
+  const settled = await settledJournal(dir, options);
+  if (options.verify) await refuseUnlessIntact(dir, harness, settled.entries, options);
   const status = await statusOf(dir, settled);
   const { prepare, planned, frozen, latest } = historyOf(settled.entries);
   const plan = planned === undefined ? null : await readSealed(dir, planned.file, campaignPlanSchema);
@@ -51,11 +60,8 @@ export async function read(path: string, harness: Harness): Promise<CampaignEvid
   for (const { stage: name, mode, file, judgement, on_behalf_of } of entriesOf(entries, "judged")) {
     if (plan === null) break;
     const phase = phaseNamed(plan, name);
-    const seen = await readExhibit(dir, judgeNamed([harness.idleCheck, ...harness.stages], phase), {
-      phase,
-      mode,
-      file,
-    });
+    const judge = judgeNamed([harness.idleCheck, ...harness.stages], phase);
+    const seen = await readExhibit(dir, judge, { phase, mode, file });
     const evidence = { name, mode, verdict: overallVerdict(judgement.gates), judgement, ...seen };
     (on_behalf_of === null ? stages : idleChecks).push(evidence);
   }

@@ -1,13 +1,14 @@
 import { join } from "node:path";
-import { type AbortCause, campaignRecordSchema, type JournalEntry } from "@lanegate/schema";
+import { campaignRecordSchema, type JournalEntry } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
-import { entriesOf, historyOf, type StepLog } from "../journal/history.js";
+import { entriesOf, historyOf } from "../journal/history.js";
 import { type Journal, type JournalFile, journalWriter } from "../journal/journal.js";
-import { bootId } from "../locks/owner.js";
+import type { LedgerOptions } from "../ledger/ledger.js";
 import { JOURNAL, NEXT_RECORD, RECORD, stepFolder } from "../store/layout.js";
 import { digestOf, readStored } from "../store/sealed-files.js";
 import { parseStored } from "../store/stored-json.js";
-import { diskIsOrWasFull, releaseSpace } from "./disk-space.js";
+import { causeOfDeath } from "./cause-of-death.js";
+import { releaseSpace } from "./disk-space.js";
 import { publishRecord, sealFolder, writeRecord } from "./ending.js";
 
 /** Whether the last step's process has anything left to write, be it alive or dead. */
@@ -22,14 +23,14 @@ export async function isRecordWaiting(dir: string, entries: readonly JournalEntr
 }
 
 /** Ends what a dead process left open. It takes the lock's holder, and may itself be killed at any point. */
-export async function recover(dir: string, file: JournalFile): Promise<Journal> {
+export async function recover(dir: string, file: JournalFile, options: LedgerOptions): Promise<Journal> {
   const journal = journalWriter(dir, file);
   if (file.entries.length === 0) return journal;
   await refuseShortenedJournal(dir, file.entries);
   if (await isRecordWaiting(dir, file.entries)) await publishRecord(dir);
 
   const { open } = historyOf(file.entries);
-  const cause = open && (await causeOfDeath(dir, open));
+  const cause = open && (await causeOfDeath(dir, file.entries, open, options));
   await releaseSpace(dir);
   if (file.torn.length > 0) journal.append({ event: "torn_line_removed", base64: file.torn.toString("base64") });
   if (open !== undefined) {
@@ -38,17 +39,6 @@ export async function recover(dir: string, file: JournalFile): Promise<Journal> 
   }
   if (journal.entries.at(-1)?.event !== "recorded") await writeRecord(dir, journal);
   return journal;
-}
-
-export async function causeOfDeath(dir: string, { start, entries }: StepLog): Promise<AbortCause> {
-  const last = entries.findLast(({ event }) => event !== "torn_line_removed") ?? start;
-  const when = `after journal line ${last.seq + 1} (${last.event.replace("_", " ")}, ${last.at})`;
-  if (await diskIsOrWasFull(dir)) return { classification: "disk_full", message: `the disk filled up ${when}` };
-  if (start.boot_id !== bootId()) {
-    const message = `the process died ${when}, and the machine has restarted since, or this is another one`;
-    return { classification: "power_loss_or_reboot", message };
-  }
-  return { classification: "coordinator_killed", message: `the process was killed ${when}` };
 }
 
 /** No crash removes whole lines. Without this check, cutting a loss off the journal would pass for a kill. */

@@ -9,14 +9,17 @@ import {
 import { CampaignError } from "../errors.js";
 import { entriesOf, historyOf } from "../journal/history.js";
 import { linked, readJournal } from "../journal/journal.js";
+import type { LedgerOptions } from "../ledger/ledger.js";
+import { missingEnding } from "../ledger/missing-ending.js";
 import { findWorkDir } from "../load.js";
 import { holderOf, takeLock } from "../locks/lock.js";
 import { outcomeOf } from "../record/outcome.js";
 import { recordOf } from "../record/record.js";
 import { LOCK, RECORD } from "../store/layout.js";
 import { readSealed } from "../store/sealed-files.js";
+import { causeOfDeath } from "./cause-of-death.js";
 import { readBegunJournal } from "./open.js";
-import { causeOfDeath, isUnfinished, recover } from "./recover.js";
+import { isUnfinished, recover } from "./recover.js";
 
 export interface CampaignStatus {
   readonly dir: string;
@@ -26,9 +29,14 @@ export interface CampaignStatus {
 }
 
 /** Where a work directory stands. If its last step's process died, this classifies it and writes its record. */
-export async function campaignStatus(path: string): Promise<CampaignStatus> {
+export async function campaignStatus(path: string, options: LedgerOptions = {}): Promise<CampaignStatus> {
   const dir = findWorkDir(path);
-  return statusOf(dir, await settledJournal(dir));
+  const settled = await settledJournal(dir, options);
+  const status = await statusOf(dir, settled);
+  const ending = settled.isRunning ? undefined : await missingEnding(settled.entries, options);
+  if (ending === undefined || status.record.headline.includes(ending)) return status;
+  const warnings = [`${ending}; this directory does not hold that ending`, ...status.record.warnings];
+  return { ...status, record: { ...status.record, warnings } };
 }
 
 export interface Settled {
@@ -38,30 +46,34 @@ export interface Settled {
   readonly unsaved?: string;
 }
 
-export async function settledJournal(dir: string): Promise<Settled> {
+export async function settledJournal(dir: string, options: LedgerOptions): Promise<Settled> {
   const file = await readBegunJournal(dir);
   if (!(await isUnfinished(dir, file))) return file;
   try {
     const lock = await takeLock(join(dir, LOCK), "brief");
     if (lock.release === undefined) return { entries: file.entries, isRunning: true };
     try {
-      return await recover(dir, await readJournal(dir));
+      return await recover(dir, await readJournal(dir), options);
     } finally {
       await lock.release();
     }
   } catch (error) {
     if (error instanceof LanegateError) throw error;
-    return { ...(await settledInMemory(dir)), unsaved: messageOf(error) };
+    return { ...(await settledInMemory(dir, options)), unsaved: messageOf(error) };
   }
 }
 
 /** For a directory that cannot be written: a read-only copy, or a disk that is still full. */
-async function settledInMemory(dir: string): Promise<Settled> {
+async function settledInMemory(dir: string, options: LedgerOptions): Promise<Settled> {
   const { entries } = await readJournal(dir);
   if ((await holderOf(join(dir, LOCK))) !== undefined) return { entries, isRunning: true };
   const { open } = historyOf(entries);
   if (open === undefined) return { entries };
-  const ended = linked(entries, { event: "ended", cause: await causeOfDeath(dir, open), recovered: true });
+  const ended = linked(entries, {
+    event: "ended",
+    cause: await causeOfDeath(dir, entries, open, options),
+    recovered: true,
+  });
   return { entries: [...entries, ended] };
 }
 

@@ -13,6 +13,8 @@ export const ledgerAttemptSchema = z.strictObject({
   outcome: z.string().nullable(),
   lane: z.string().optional(),
   packet_sha256: sha256Schema.optional(),
+  /** Of a run that has ended: the `journal_sha256` of its record. */
+  journal_sha256: sha256Schema.optional(),
   replacement: z.enum(["disclose", "forbid"]).optional(),
 });
 export type LedgerAttempt = z.infer<typeof ledgerAttemptSchema>;

@@ -4,7 +4,7 @@ import { kernelFiguresSchema } from "@lanegate/schema";
 import { expect, it, vi } from "vitest";
 import { scratchDir } from "#testing/scratch";
 import { freezeCampaign, prepareCampaign, readCampaign, runCampaign, verifyCampaign } from "../campaigns.js";
-import { kernelStage } from "../kernel/index.js";
+import { kernelStage } from "../kernel/stage.js";
 import { countersStage } from "./index.js";
 
 vi.stubEnv("XDG_STATE_HOME", scratchDir());

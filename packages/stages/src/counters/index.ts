@@ -9,7 +9,7 @@ import {
   LanegateError,
   overallVerdict,
 } from "@lanegate/schema";
-import { kernelStage, laneOptionsOf } from "../kernel/index.js";
+import { kernelStage, laneOptionsOf } from "../kernel/stage.js";
 
 /** Phase B: the arms of Phase A again, with the same binaries, inputs and cards, under a profiler. */
 export const countersStage: Stage<CounterPlan, CounterObservations> = {

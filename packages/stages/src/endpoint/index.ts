@@ -5,8 +5,8 @@ import {
   type EndpointPlan,
   endpointObservationsSchema,
   endpointPlanSchema,
-  LanegateError,
 } from "@lanegate/schema";
+import { sectionOf } from "../section.js";
 
 /** Two servers in the order A-B-B-A: are the tokens equal, and is the candidate faster than control and record? */
 export const endpointStage: Stage<EndpointPlan, EndpointObservations> = {
@@ -18,9 +18,7 @@ export const endpointStage: Stage<EndpointPlan, EndpointObservations> = {
 
   async plan(context) {
     const { campaign, baseDir } = context;
-    if (campaign.endpoint === undefined)
-      throw new LanegateError("input", "missing_section", "the campaign has no `endpoint`");
-    const plan = await planAbba(campaign.endpoint, campaign, context);
+    const plan = await planAbba(sectionOf(campaign, "endpoint"), campaign, context);
     return { plan, candidate: { name: "the candidate server", sha256: candidateDigest(plan, baseDir) } };
   },
 

@@ -85,7 +85,7 @@ describeWithLlama("the endpoint stage on llama-server", () => {
     expect(service.runs).toHaveLength(1);
 
     writeFileSync(join(dir, "evidence/added.txt"), "");
-    await expect(buildRecord(dir)).rejects.toThrow("`verify` does not accept");
+    await expect(buildRecord(dir)).rejects.toThrow("the evidence is not intact");
   });
 
   it("fails the same two swapped, after the first pair", async () => {

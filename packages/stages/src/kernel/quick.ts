@@ -1,5 +1,5 @@
 /** The quick loop, with each attempt written in the ledger, so that a later campaign discloses it. */
-import { openLedger } from "@lanegate/campaign";
+import { type LedgerOptions, openLedger } from "@lanegate/campaign";
 import {
   type BenchResult,
   benchKernel as bench,
@@ -10,10 +10,7 @@ import {
 } from "@lanegate/kernels";
 import type { KernelSection } from "@lanegate/schema";
 
-export interface RememberedOptions extends QuickOptions {
-  /** By default the user's own. */
-  readonly ledgerDir?: string;
-}
+export interface RememberedOptions extends QuickOptions, LedgerOptions {}
 
 export function benchKernel(section: KernelSection, options: RememberedOptions = {}): Promise<BenchResult> {
   return bench(section, remembering("bench", options));

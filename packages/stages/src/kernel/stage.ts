@@ -18,9 +18,9 @@ import {
   type KernelPlan,
   kernelObservationsSchema,
   kernelPlanSchema,
-  LanegateError,
   vendorUuid,
 } from "@lanegate/schema";
+import { sectionOf } from "../section.js";
 
 /** Stage 0 and Phase A: is the candidate kernel exact, and is it faster? */
 export const kernelStage: Stage<KernelPlan, KernelObservations> = {
@@ -57,9 +57,7 @@ export const kernelStage: Stage<KernelPlan, KernelObservations> = {
 
 export function laneOptionsOf(context: StageContext): LaneOptions & { readonly builtDir: string } {
   const { campaign, baseDir, builtDir, cacheDir, signal, onProgress } = context;
-  if (campaign.kernel === undefined)
-    throw new LanegateError("input", "invalid_document", "the campaign has no `kernel`");
-  return { section: campaign.kernel, baseDir, builtDir, cacheDir, signal, onProgress };
+  return { section: sectionOf(campaign, "kernel"), baseDir, builtDir, cacheDir, signal, onProgress };
 }
 
 function campaignCardOf({ id, candidate: { device } }: KernelPlan["cards"][number]): CampaignCard {

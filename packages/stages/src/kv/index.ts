@@ -12,9 +12,12 @@ import {
   storedServerSchema,
 } from "@lanegate/schema";
 import { z } from "zod";
+import { sectionOf } from "../section.js";
 
 const planSchema = z.object({ server: storedServerSchema, settings: kvSettingsSchema });
 type Plan = z.infer<typeof planSchema>;
+
+const CONCLUSIONS = { pass: "proven", fail: "not_proven", unknown: "unmeasured" } as const;
 
 /** The KV gates. The stage has no candidate of its own: what is on trial is the server as it is declared. */
 export const kvStage: Stage<Plan, KvRun> = {
@@ -24,8 +27,7 @@ export const kvStage: Stage<Plan, KvRun> = {
   observationsSchema: kvRunSchema,
 
   async plan({ campaign }) {
-    if (campaign.kv === undefined) throw new TypeError("the campaign has no `kv` section");
-    const { server, quiet, ...settings } = campaign.kv;
+    const { server, quiet, ...settings } = sectionOf(campaign, "kv");
     const plan = { server, settings: { ...settings, ...(quiet !== undefined && { quiet_ms: quiet }) } };
     return { plan, candidate: null, serverUrl: server.command === undefined ? server.url : undefined };
   },
@@ -64,7 +66,7 @@ export const kvStage: Stage<Plan, KvRun> = {
       headline: decision,
       warnings: steps.slice(1),
       figures: { engine: run.server.engine, answers: run.plan.answers, pool_tokens: run.plan.pool_tokens },
-      conclusion: verdict === "pass" ? "proven" : "not_proven",
+      conclusion: CONCLUSIONS[verdict],
       ...(verdict !== "pass" && steps[0] !== undefined && { next_action: steps[0] }),
     };
   },

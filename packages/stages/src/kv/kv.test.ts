@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { overallVerdict } from "@lanegate/schema";
 import { expect, it } from "vitest";
 import { describeWithLlama } from "#testing/llama";
 import { REPO_ROOT } from "#testing/needs";
@@ -23,6 +24,17 @@ async function serving(yaml: string) {
   await writeDemoModel(join(folder, "demo.gguf"));
   return { folder, file, options: { dir: join(folder, "work"), ledgerDir: join(folder, "ledger") } };
 }
+
+it("concludes nothing from a run that no gate decided", () => {
+  const stored = JSON.parse(readFileSync(join(REPO_ROOT, "fixtures/kv-run-v1/analysis.json"), "utf8"));
+  const run = {
+    ...kvStage.observationsSchema.parse(stored),
+    stages: {},
+    stopped: { cause: "interrupted", detail: "" },
+  };
+  const { gates, conclusion } = kvStage.judge({}, run, { mode: "run" });
+  expect([overallVerdict(gates), conclusion]).toEqual(["unknown", "unmeasured"]);
+});
 
 describeWithLlama("the serving example", () => {
   it.each([

@@ -193,8 +193,9 @@ describe("drift", () => {
   it("in the environment or a version costs nothing once it is undone, and shows no secret", async () => {
     const lane = await fakeLane({ yaml: "consume: at-start" }).frozen();
     vi.stubEnv("ZE_AFFINITY_MASK", "3").stubEnv("VLLM_API_KEY", "hunter2");
+    vi.stubEnv("TRITON_MIRROR", "https://me:hunter2@example.org");
     await expect(lane.run()).rejects.toThrow(/variable ZE_AFFINITY_MASK was absent, and is 3/);
-    vi.stubEnv("ZE_AFFINITY_MASK", undefined).stubEnv("VLLM_API_KEY", undefined);
+    vi.stubEnv("ZE_AFFINITY_MASK", undefined).stubEnv("VLLM_API_KEY", undefined).stubEnv("TRITON_MIRROR", undefined);
     await expect(run(lane.file, { ...fakeHarness, version: "9" })).rejects.toThrow(/Lanegate version was 0.0.0-test/);
     const stages = fakeHarness.stages.map((stage) => ({ ...stage, judgeVersion: 2 }));
     await expect(run(lane.file, { ...fakeHarness, stages })).rejects.toThrow(/kernel judge was 1, and is 2/);
@@ -233,6 +234,13 @@ describe("the ledger", () => {
     await expect(fakeLane({ candidate: "two" }).prepare()).rejects.toMatchObject(refused);
     const elsewhere = await fakeLane({ candidate: "two" }).prepare({ ledgerDir: scratchDir() });
     expect(elsewhere.record.earlier_attempts).toEqual([]);
+  });
+
+  it("costs no packet when it cannot be written", async () => {
+    const lane = await fakeLane().frozen();
+    const { record } = await lane.run({ ledgerDir: join(lane.home, "candidate.txt") });
+    expect(record).toMatchObject({ packet_spent: false, root_cause: { classification: "ledger_unwritable" } });
+    expect((await lane.run()).record.verdict).toBe("pass");
   });
 
   it("refuses a copy of a frozen work directory once either has run", async () => {

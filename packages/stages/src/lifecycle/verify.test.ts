@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { verify } from "@lanegate/campaign";
+import { campaignStatus, read, verify } from "@lanegate/campaign";
 import { canonicalJson } from "@lanegate/schema";
 import { sha256 } from "@lanegate/schema/host";
 import { describe, expect, it } from "vitest";
@@ -155,6 +155,50 @@ describe("verify", () => {
       expect(await failures(end)).toMatch(/record.json/);
       if (cut > 1) await expect(end.status()).rejects.toThrow(/journal.jsonl has lost lines/);
     }
+  });
+
+  describe("of a loss whose journal was cut", () => {
+    const cutAfter = (lane: FakeLane, event: string) =>
+      lane.edit("journal.jsonl", (text) => text.slice(0, text.indexOf("\n", text.lastIndexOf(`"${event}"`)) + 1));
+    const frozenThenLost = async (event: string): Promise<FakeLane> => {
+      const lane = await fakeLane().frozen({ candidateMs: 12 });
+      const frozenRecord = readFileSync(join(lane.dir, "record.json"), "utf8");
+      await lane.run();
+      cutAfter(lane, event);
+      lane.edit("record.json", () => frozenRecord);
+      return lane;
+    };
+    const stranger = () => ({ ledgerDir: scratchDir() });
+
+    it("needs no ledger to see that the record is gone too", async () => {
+      const lane = await lostLane();
+      cutAfter(lane, "kept");
+      rmSync(join(lane.dir, "record.json"));
+      const { record } = await campaignStatus(lane.dir, stranger());
+      expect(record.root_cause?.classification).toBe("journal_cut_short");
+      expect((await verify(lane.dir, fakeHarness, stranger())).verdict).toBe("fail");
+    });
+
+    it("has the loss from the ledger if the earlier record was put back", async () => {
+      const lane = await frozenThenLost("kept");
+      expect((await lane.status()).record).toMatchObject({
+        root_cause: { classification: "journal_cut_short" },
+        headline: expect.stringContaining("(fail: saves -2 ms)"),
+      });
+      await expect(read(lane.dir, fakeHarness, { verify: true })).rejects.toMatchObject({ code: "not_intact" });
+    });
+
+    it("has it from the ledger even after a machine without one took it for a kill", async () => {
+      const lane = await frozenThenLost("kept");
+      expect((await campaignStatus(lane.dir, stranger())).record.root_cause?.classification).toBe("coordinator_killed");
+      expect(await failures(lane)).toMatch(/journal.jsonl has lost its end.*fail: saves -2 ms/);
+    });
+
+    it("warns of the loss where the cut makes the packet look unspent", async () => {
+      const lane = await frozenThenLost("started");
+      expect((await lane.status()).record.warnings[0]).toContain("(fail: saves -2 ms)");
+      await expect(lane.run()).rejects.toThrow("(fail: saves -2 ms)");
+    });
   });
 
   it("takes a line of zeros for a power loss, and cannot decide until status has run", async () => {

@@ -17,7 +17,7 @@ import {
   type WorkOptions,
 } from "@lanegate/schema";
 import { sha256 } from "@lanegate/schema/host";
-import { readCampaign, verifyCampaign } from "../campaigns.js";
+import { readCampaign } from "../campaigns.js";
 import { endpointStage } from "../endpoint/index.js";
 
 /** A measurement that is fit to be submitted, from a campaign or from `endpoint bench`. */
@@ -49,14 +49,14 @@ function refusal(message: string): LanegateError {
 }
 
 async function campaignSource(path: string, options: WorkOptions): Promise<Source> {
-  const { dir, record, gates, packetSha256, journalSha256 } = await verifyCampaign(path, options);
-  if (record === null || journalSha256 === null) {
-    throw refusal(`\`verify\` does not accept ${dir}: ${gates.find(({ verdict }) => verdict !== "pass")?.reason}`);
-  }
+  const { dir, state, record, packetSha256, journalSha256, resultOf } = await readCampaign(path, {
+    ...options,
+    verify: true,
+  });
+  if (state === "running") throw refusal("the campaign is still running");
   if (record.step !== "run") throw refusal("the campaign has not run yet");
   if (record.verdict !== "pass") throw refusal(`the campaign did not pass: ${record.headline}`);
-  const evidence = await readCampaign(dir);
-  const stage = evidence.resultOf(endpointStage);
+  const stage = resultOf(endpointStage);
   if (stage === undefined) throw refusal("the campaign has no `endpoint` stage");
 
   // `verify` vouches for gates, not for stored figures, so these come from the arrival times again.

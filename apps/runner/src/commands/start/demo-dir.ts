@@ -2,21 +2,13 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { LanegateError } from "@lanegate/schema";
-import { campaignStatus } from "@lanegate/stages";
+import { campaignStatus, SEALED_NAMES } from "@lanegate/stages";
 import { shownPath } from "../../terminal/text.js";
 
 /** The demo's own ledger. It also marks a folder as the demo's. */
 export const DEMO_LEDGER = "demo-ledger";
 const EARLIER = "earlier";
-const CAMPAIGN_NAMES = [
-  "journal.jsonl",
-  "record.json",
-  "evidence",
-  "packets",
-  "report.html",
-  "report.md",
-  "submission.json",
-];
+const CAMPAIGN_NAMES = [...SEALED_NAMES, "report.html", "report.md", "submission.json"];
 
 /**
  * Makes `dir` ready for a demo that will write `files`. An earlier demo moves to `earlier/N`, where it still verifies.
