@@ -49,7 +49,7 @@ export async function planAbba(
       `the suite has ${prompts.length} prompts, and the gates cannot pass with fewer than ${needed}`,
     );
   }
-  const workload = { prompts, max_tokens: section.max_tokens ?? profile.maxTokens, request: section.request ?? {} };
+  const workload = { prompts, max_tokens: section.max_tokens ?? profile.maxTokens, request: section.extra_body ?? {} };
   return {
     model: campaign.model ?? null,
     quantization: campaign.quantization ?? null,
@@ -58,7 +58,7 @@ export async function planAbba(
     candidate: await planArm(section.candidate, options),
     workload,
     idle_gap_ms: section.idle_gap ?? profile.idleGapMs,
-    request_timeout_ms: section.request_timeout ?? REQUEST_TIMEOUT_MS,
+    request_timeout_ms: section.extra_body_timeout ?? REQUEST_TIMEOUT_MS,
     teacher: section.teacher ? await readTeacher(resolveUserPath(section.teacher, options.baseDir), workload) : null,
     rules: {
       min_prompts_won: minPromptsWon,

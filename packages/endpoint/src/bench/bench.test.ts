@@ -61,7 +61,9 @@ describe("benchEndpoint", () => {
     writeFileSync(benchPath(outDir), "earlier");
     await expect(benchEndpoint(url, { outDir })).rejects.toThrow("an earlier result");
     await expect(benchEndpoint(url, { outDir: benchPath(outDir) })).rejects.toThrow("a file, not a folder");
-    await expect(benchEndpoint(url, { request: { temperature: 1 } })).rejects.toThrow("request.temperature: is fixed");
+    await expect(benchEndpoint(url, { extraBody: { temperature: 1 } })).rejects.toThrow(
+      "extraBody.temperature: is fixed",
+    );
     expect(chats()).toEqual([]);
   });
 

@@ -29,7 +29,7 @@ export interface BenchOptions extends WorkOptions {
   /** 512 by default; with `canonical`, the least that earns the badge. */
   readonly maxTokens?: number | undefined;
   /** Fields added to each request. `null` takes one out. */
-  readonly request?: Record<string, JsonValue> | undefined;
+  readonly extraBody?: Record<string, JsonValue> | undefined;
   /** A folder for `bench.json`, which is never overwritten. Left out, nothing is written. */
   readonly outDir?: string | undefined;
 }
@@ -39,8 +39,8 @@ const MAX_TOKENS = 512;
 
 /** Measures the decode speed of a server that is already up. */
 export async function benchEndpoint(url: string, options: BenchOptions = {}): Promise<EndpointBench> {
-  const { canonical, signal, onProgress, outDir, request = {} } = options;
-  requireFairRequest(request);
+  const { canonical, signal, onProgress, outDir, extraBody = {} } = options;
+  requireFairRequest(extraBody);
   const client = createClient(url, { apiKeyEnv: options.apiKeyEnv });
   if (outDir !== undefined) await makeBenchFolder(outDir);
   const server = await serverFacts(client, options.model, { signal });
@@ -48,7 +48,7 @@ export async function benchEndpoint(url: string, options: BenchOptions = {}): Pr
   const workload: DecodeWorkload = {
     prompts: canonical === undefined ? [...(options.prompts ?? STANDARD_SUITE)] : timedPrompts(canonical),
     max_tokens: options.maxTokens ?? canonical?.minOutputTokens ?? MAX_TOKENS,
-    request,
+    request: extraBody,
   };
   if (canonical !== undefined) {
     onProgress?.({ task: "Warming up" });
@@ -73,7 +73,7 @@ export async function benchEndpoint(url: string, options: BenchOptions = {}): Pr
 function requireFairRequest(request: Record<string, JsonValue>): void {
   const [fault] = checkValue(requestFieldsSchema, request).faults ?? [];
   if (fault !== undefined)
-    throw new EndpointError("bad_request", `${formatPath(["request", ...fault.path])}: ${fault.message}`);
+    throw new EndpointError("bad_request", `${formatPath(["extraBody", ...fault.path])}: ${fault.message}`);
 }
 
 function timedPrompts({ id, text }: { id: string; text: string }): SuitePrompt[] {

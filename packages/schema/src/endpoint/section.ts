@@ -55,7 +55,7 @@ export const endpointSectionSchema = z.strictObject({
   request_timeout: timeoutMsSchema
     .optional()
     .describe("The silence after which a server counts as hung. 10min by default"),
-  request: requestFieldsSchema.optional().describe("Fields added to each request. null takes out one of Lanegate's"),
+  extra_body: requestFieldsSchema.optional().describe("Fields added to each request. null takes out one of Lanegate's"),
   thresholds: thresholdsSchema.prefault({}).describe("The gates on speed"),
 });
 export type EndpointSection = z.output<typeof endpointSectionSchema>;

@@ -19,7 +19,7 @@ interface Options {
   model?: string;
   suite?: string;
   maxTokens?: number;
-  request?: string;
+  extraBody?: string;
   apiKeyEnv?: string;
   canonical?: string | true;
   apiUrl?: string;
@@ -27,7 +27,10 @@ interface Options {
 
 export const bench: Action<Options> = async ({ options, signal, onProgress }) => {
   const { url, model, maxTokens, apiKeyEnv } = options;
-  const request = parseWith(requestFieldsSchema, parseJsonDocument(options.request ?? "{}", { name: "--request" }));
+  const extraBody = parseWith(
+    requestFieldsSchema,
+    parseJsonDocument(options.extraBody ?? "{}", { name: "--extra-body" }),
+  );
   const canonical = await canonicalPrompt(options, signal);
   const prompts = await loadSuite(options.suite && resolveUserPath(options.suite));
   const outDir = options.out === undefined ? undefined : resolveUserPath(options.out);
@@ -35,7 +38,7 @@ export const bench: Action<Options> = async ({ options, signal, onProgress }) =>
     model,
     maxTokens,
     apiKeyEnv,
-    request,
+    extraBody,
     canonical,
     prompts,
     outDir,

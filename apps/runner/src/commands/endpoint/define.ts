@@ -13,7 +13,7 @@ export function defineEndpoint(program: Command): void {
     .option("--model <id>", "the model to ask for (default: the first that the server lists)")
     .option("--suite <file>", "a YAML or JSON list of prompts (default: Lanegate's 13)")
     .option("--max-tokens <n>", "the cap on each answer (default: 512)", wholeNumber(2))
-    .option("--request <json>", "fields to add to each request; null takes one out")
+    .option("--extra-body <json>", "fields to add to each request; null takes one out")
     .option("--api-key-env <name>", "the variable that holds the server's key (default: LANEGATE_API_KEY)")
     .option("--canonical [id]", "measure one of LocalMaxxing's prompts as its own client does, for the verified badge")
     .option("--api-url <url>", "the LocalMaxxing service to fetch that prompt from");
