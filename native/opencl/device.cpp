@@ -174,7 +174,9 @@ struct ClDevice final : Device {
       return query_number<uint64_t>(cl->clGetKernelWorkGroupInfo, instance.get(), on->device, which);
     };
     kernel->shared_bytes = resource(KERNEL_LOCAL_BYTES);
-    if (on->has("cl_intel_required_subgroup_size")) kernel->spill_bytes = resource(KERNEL_SPILL_BYTES_INTEL);
+    // PoCL lists the extension for the CPU too, and answers 0 for every kernel.
+    bool is_gpu = query_number<uint64_t>(cl->clGetDeviceInfo, on->device, DEVICE_TYPE) & TYPE_GPU;
+    if (is_gpu && on->has("cl_intel_required_subgroup_size")) kernel->spill_bytes = resource(KERNEL_SPILL_BYTES_INTEL);
     return kernel;
   }
 

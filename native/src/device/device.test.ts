@@ -1,6 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { compileKernel, type Device, type Kernel, loadBuiltin, openDevice, planBuiltin } from "../index.js";
+import {
+  compileKernel,
+  type Device,
+  type Kernel,
+  listDevices,
+  loadBuiltin,
+  openDevice,
+  planBuiltin,
+} from "../index.js";
 import { describeBackends } from "../testing/backends.js";
 import { inChild } from "../testing/child.js";
 
@@ -95,6 +103,10 @@ describeBackends("a device", (backend) => {
   });
 
   if (backend !== "opencl") return;
+  it.runIf(listDevices(backend)[0]?.kind === "cpu")("does not take a CPU driver's 0 for a count of spills", () => {
+    expect(device.emptyLaunch().kernel.resources.spillBytes).toBeNull();
+  });
+
   it("lists each of several PoCL devices", async () => {
     const script = `console.log(native.listDevices("opencl").filter((d) => d.architecture.startsWith("Portable")).length)`;
     const [one, two] = await Promise.all(["cpu", "cpu cpu"].map((POCL_DEVICES) => inChild(script, { POCL_DEVICES })));
