@@ -18,6 +18,8 @@ const EPOCHS = 16;
 /** The cycles of a timed arm are chosen so that the slower arm takes about this long. */
 const ARM_MS = 25;
 const MAX_CYCLES = 64;
+/** Six blocks give it. */
+const LEAST_CONFIDENCE = 0.95;
 
 export interface BenchResult extends QuickResult {
   readonly control: string;
@@ -99,6 +101,11 @@ export function weakestOf(cards: readonly BenchCard[]): KernelTiming {
 }
 
 function headlineOf({ control, candidate }: KernelPlan, { ratio }: KernelTiming): string {
-  const speed = ratio.low > 1 ? "is faster" : ratio.high < 1 ? "is slower" : "cannot be told from it";
-  return `${speedOver(control.name, ratio)}: ${candidate.name} ${speed}`;
+  return `${speedOver(control.name, ratio)}: ${candidate.name} ${speedOf(ratio)}`;
+}
+
+function speedOf({ low, high, confidence }: KernelTiming["ratio"]): string {
+  if (confidence < LEAST_CONFIDENCE) return "needs more blocks to be told from it";
+  if (low > 1) return "is faster";
+  return high < 1 ? "is slower" : "cannot be told from it";
 }

@@ -6,8 +6,9 @@ import { describe, expect, it } from "vitest";
 import { scratchDir } from "#testing/scratch";
 import { blindSpotsOf } from "../judge/blind-spots.js";
 import { EXAMPLES, faulty, idsOf, phaseA, small, WHERE } from "../testing/lane.js";
-import { benchKernel } from "./bench.js";
+import { benchKernel, benchLane } from "./bench.js";
 import { checkKernel } from "./check.js";
+import { prepareQuickly } from "./common.js";
 import { rateCard, rateWarnings } from "./limits.js";
 import { tuneKernel } from "./tune.js";
 
@@ -82,6 +83,16 @@ describe("bench", () => {
     ]);
     expect(cards[0]?.launch_floor_ms).toBeGreaterThan(0);
     expect(cards[0]?.peak_bytes_per_second).toBeGreaterThan(1e7);
+  });
+
+  it("calls no kernel faster on too few blocks", async () => {
+    const keys = {
+      control: faulty({ PASSES: 1000 }),
+      candidate: "sharded",
+      timing: { blocks: 1, calls: 2, cycles: 1 },
+    };
+    const lane = await prepareQuickly(small(keys), WHERE);
+    expect((await benchLane(lane, { epochs: 1, limits: false })).headline).toMatch(/sharded needs more blocks/);
   });
 
   it("times no wrong kernel", async () => {
@@ -160,5 +171,6 @@ describe("tune", () => {
       winner: null,
     });
     await expect(tuneKernel(small({ candidate: faulty() }), WHERE)).rejects.toMatchObject({ code: "nothing_to_tune" });
+    await expect(tuneKernel(small({ candidate: "tunde" }), WHERE)).rejects.toThrow("did you mean `tuned`?");
   });
 });

@@ -1,5 +1,6 @@
 import type { KernelArm, KernelSection } from "@lanegate/schema";
-import { findBuiltin } from "../arms/native/builtin.js";
+import { requireBuiltin } from "../arms/native/builtin.js";
+import { backendOfFile } from "../arms/native/file.js";
 import { backendNameOf } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
 import { product } from "../workload/product.js";
@@ -12,12 +13,13 @@ export type Defines = NonNullable<KernelArm["defines"]>;
 export function sweepOf(section: KernelSection): Defines[] {
   const { candidate } = section;
   const backend = backendNameOf(section, "candidate");
-  const offered = backend === "torch" ? undefined : findBuiltin(candidate.kernel)?.parameters[backend];
+  const isFile = backendOfFile(candidate.kernel) !== undefined;
+  const offered = backend === "torch" || isFile ? null : requireBuiltin(candidate.kernel).parameters[backend];
   const unset = Object.entries(offered ?? {}).filter(([name]) => candidate.defines?.[name] === undefined);
   const axes: [string, readonly Defines[string][]][] = section.tune ? Object.entries(section.tune) : unset;
   if (axes.length === 0) {
-    const advice = "declare some with --param NAME=1,2,4 or under `tune:`";
-    refuse(`${candidate.kernel} has no parameters to sweep on ${backend}; ${advice}`);
+    const advice = offered === null ? "; declare some with --param NAME=1,2,4 or under `tune:`" : "";
+    refuse(`${candidate.kernel} has no parameters to sweep on ${backend}${advice}`);
   }
   const total = product(axes.map(([, values]) => values.length));
   if (total > MAX_VARIANTS) refuse(`${total} variants are more than the limit of ${MAX_VARIANTS}`);

@@ -66,6 +66,7 @@ it.each([
   [{ candidate: "gather.cu", backend: "cpu" }, "is for the cuda backend, not cpu"],
   [{ candidate: { kernel: "sharded", route_maps: "any" } }, "takes only the canonical route map"],
   [{ candidate: { kernel: "sharded", flags: "-O2" } }, "takes no `flags`"],
+  [{ candidate: { kernel: "tuned", defines: { vector_bits: "wide" } } }, "takes a number as vector_bits, not `wide`"],
   [{ candidate: "sharded", timing: { mode: "graph" } }, "no graph replay"],
 ])("refuses %j", async (keys, cause) => {
   await expect(planOf(keys)).rejects.toMatchObject({ kind: "input", message: expect.stringContaining(cause) });

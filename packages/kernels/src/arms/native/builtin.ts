@@ -12,16 +12,24 @@ export function findBuiltin(name: string): BuiltinKernel | undefined {
   return arms().find((kernel) => kernel.name === name);
 }
 
+export function requireBuiltin(name: string): BuiltinKernel {
+  const found = findBuiltin(name);
+  if (found !== undefined) return found;
+  const names = arms().map((kernel) => kernel.name);
+  const help = didYouMean(name, names) || `; give a .c, .cu or .cl file, or one of ${names.join(", ")}`;
+  throw new KernelError("input", "unknown_kernel", `no kernel \`${name}\`${help}`);
+}
+
 /** Under gather-finalize, a gather kernel is followed by scale-add, as in the incumbent. */
 export function builtinRecipe(arm: KernelArm, card: NativeCard, gather: GatherOperation): Recipe {
-  const kernel = findBuiltin(arm.kernel) ?? refuseName(arm.kernel);
+  const kernel = requireBuiltin(arm.kernel);
   if (kernel.op === "gather-finalize" && gather.op === "gather") refuse(arm, "computes gather-finalize, not gather");
   const misplaced = (["entry", "flags", "launch"] as const).find((key) => arm[key] !== undefined);
   if (misplaced !== undefined) refuse(arm, `is built in, so it takes no \`${misplaced}\``);
   if (kernel.canonicalOnly && arm.route_maps === "any") refuse(arm, "takes only the canonical route map");
 
   const request = { device: card, shape: gather, dtype: gather.dtype };
-  const parameters = Object.fromEntries(Object.entries(arm.defines ?? {}).map(([key, value]) => [key, Number(value)]));
+  const parameters = parametersOf(arm);
   const main = { op: kernel.op, ...planBuiltin(kernel.name, { ...request, parameters }) };
   const fused = kernel.op === gather.op;
   const plans = fused ? [main] : [main, { op: "scale-add" as const, ...planBuiltin("scale-add", request) }];
@@ -40,12 +48,14 @@ export function builtinRecipe(arm: KernelArm, card: NativeCard, gather: GatherOp
   };
 }
 
-function refuse(arm: KernelArm, why: string): never {
-  throw new KernelError("input", "invalid_arm", `the kernel \`${arm.kernel}\` ${why}`);
+function parametersOf(arm: KernelArm): Record<string, number> {
+  const entries = Object.entries(arm.defines ?? {}).map(([name, value]) => {
+    if (value === "" || Number.isNaN(Number(value))) refuse(arm, `takes a number as ${name}, not \`${value}\``);
+    return [name, Number(value)];
+  });
+  return Object.fromEntries(entries);
 }
 
-function refuseName(name: string): never {
-  const names = arms().map((kernel) => kernel.name);
-  const help = didYouMean(name, names) || `; give a .c, .cu or .cl file, or one of ${names.join(", ")}`;
-  throw new KernelError("input", "unknown_kernel", `no kernel \`${name}\`${help}`);
+function refuse(arm: KernelArm, why: string): never {
+  throw new KernelError("input", "invalid_arm", `the kernel \`${arm.kernel}\` ${why}`);
 }

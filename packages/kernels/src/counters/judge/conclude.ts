@@ -46,7 +46,7 @@ export function judgePhaseB(
   const onlyCalls = plan.cards.every(({ mandatory }) => mandatory.join() === "calls");
   return {
     ...common,
-    headline: `${onlyCalls ? "call counts hold, which proves little" : "the counters hold in both pairs"}; banked ${formatMs(banked)} a cycle${where}`,
+    headline: `${onlyCalls ? "call counts hold, which proves little" : "the mandatory counters hold in both pairs"}; banked ${formatMs(banked)} a cycle${where}`,
     figures: { ...common.figures, banked_saving_ms: banked },
     conclusion: "faster",
     next_action:
