@@ -41,7 +41,15 @@ export const demo: Action<Flags> = async ({ args: [name = "kernel"], options, si
   const report = await writeReport(reportCampaign(await readCampaign(dir)), dir);
   const recordFlags = { args: [dir], options: {}, signal, onProgress, note };
   const submission = example.setsRecord && status.record.verdict === "pass" ? await build(recordFlags) : undefined;
-  const paragraphs = [statusText(status), submission?.text, `The report is ${shownPath(report.html)}.`, example.caveat];
+  const lostBlocks = status.record.gates.some(({ id, verdict }) => id.startsWith("block_wins") && verdict === "fail");
+  const paragraphs = [
+    statusText(status),
+    submission?.text,
+    `The report is ${shownPath(report.html)}.`,
+    lostBlocks &&
+      "Other work on this machine can cost a kernel its blocks. Unlike a campaign, a demo may be run again.",
+    example.caveat,
+  ];
   return {
     verdict: submission?.verdict ?? status.record.verdict,
     json: { ...statusJson(status), report, submission: submission?.json ?? null, caveat: example.caveat ?? null },

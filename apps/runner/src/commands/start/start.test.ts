@@ -74,11 +74,16 @@ describeNeeding("llama-server", findProgram("llama-server") !== null, "demos wit
     expect(await json(["verify", join(dir, "earlier/1")])).toMatchObject({ code: 0 });
   });
 
-  // Each stage needs the one before it to win, and a noisy machine can cost the kernel its blocks.
-  it("takes one file through every stage, to a record that is submitted once", { ...LONG, retry: 2 }, async () => {
+  // Each stage needs the one before it to win. Blocks lost to a noisy machine earn another try; nothing else does.
+  const retry = { count: 2, condition: /'block_wins/ };
+  it("takes one file through every stage, to a record that is submitted once", { ...LONG, retry }, async () => {
     const dir = scratchDir();
     const outcome = await json(["demo", "full", "--dir", dir]);
-    expect(unpassed(outcome)).toEqual([]);
+    expect(
+      unpassed(outcome)
+        .map(({ id, reason }) => `${id}: ${reason}`)
+        .join(),
+    ).toBe("");
     expect(outcome).toMatchObject({ code: 0, caveat: expect.stringContaining("separate examples") });
     expect(outcome.record.stages.map(({ stage }) => stage)).toEqual([
       "preflight",
