@@ -1,12 +1,10 @@
 import { relative, sep } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { visibleText } from "@lanegate/schema";
 
 /** Outside text made harmless for a terminal: control and direction characters are shown, not obeyed. */
 export function plain(text: string, { keepLines = false }: { keepLines?: boolean } = {}): string {
-  return text.replace(/\r\n|[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, (found) => {
-    if (found.endsWith("\n") || found === "\t") return keepLines ? found.slice(-1) : " ";
-    return `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  });
+  return keepLines ? text.split(/\r?\n/).map(visibleText).join("\n") : visibleText(text);
 }
 
 /** Rows of cells as aligned, indented columns. Columns listed in `alignRight` hold numbers. */

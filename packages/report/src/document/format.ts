@@ -54,9 +54,3 @@ export function formatTime(isoTime: string): string {
 export function splitAtBackticks(message: string): string[] {
   return message.split(/(?<!`)`([^`\s](?:[^`]*[^`\s])?)`(?!`)/);
 }
-
-/** Control and direction characters spelled out, so that they can neither hide nor reorder what a reader sees. */
-export function visible(text: string): string {
-  const spell = (found: string): string => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return text.replace(/[\t\r\n\u2028\u2029]+/g, " ").replace(/[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, spell);
-}

@@ -1,4 +1,4 @@
-import { visible } from "../document/format.js";
+import { visibleText } from "@lanegate/schema";
 
 /** HTML that is known to be safe. Only `html` and `trusted` make it. */
 export interface Markup {
@@ -10,7 +10,7 @@ type Part = string | Markup | readonly Part[];
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;" };
 
 function toMarkup(part: Part): string {
-  if (typeof part === "string") return visible(part).replace(/[&<>"']/g, (found) => ENTITIES[found] ?? "");
+  if (typeof part === "string") return visibleText(part).replace(/[&<>"']/g, (found) => ENTITIES[found] ?? "");
   return "markup" in part ? part.markup : part.map(toMarkup).join("");
 }
 

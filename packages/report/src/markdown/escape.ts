@@ -1,16 +1,17 @@
-import { splitAtBackticks, visible } from "../document/format.js";
+import { visibleText } from "@lanegate/schema";
+import { splitAtBackticks } from "../document/format.js";
 
 // A forge links these even when their punctuation is escaped, and a mention notifies a stranger.
 const LINKED = /((?:[a-z][a-z0-9+.-]{0,20}:\/\/|www\.)[^\s`]+|(?<![\w.+-])[\w.+-]*@[\w./-]+|#\d+)/i;
 
 /** Text that renders as itself in GitHub's Markdown, on one line, in a table cell too. */
 export function escapeText(text: string): string {
-  return escapeStart(escapeInline(visible(text).trim()));
+  return escapeStart(escapeInline(visibleText(text).trim()));
 }
 
 /** The same, but what stands between backticks becomes code. */
 export function escapeMessage(message: string): string {
-  const parts = splitAtBackticks(visible(message).trim());
+  const parts = splitAtBackticks(visibleText(message).trim());
   return escapeStart(parts.map((part, at) => (at % 2 === 1 ? codeSpan(part) : escapeInline(part))).join(""));
 }
 
@@ -28,7 +29,7 @@ function escapeStart(line: string): string {
 
 /** Fixed-width text. Backticks cannot hold every character in a table cell, so the rest gets an element. */
 export function codeSpan(source: string): string {
-  const text = visible(source);
+  const text = visibleText(source);
   return /^[^`|\\]+$/.test(text) ? `\`${text}\`` : codeElement(text);
 }
 

@@ -1,7 +1,7 @@
+import { visibleText } from "@lanegate/schema";
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, it } from "vitest";
-import { visible } from "../document/format.js";
 import { renderMarkdown } from "./render.js";
 
 const markdown = new MarkdownIt({ html: true, linkify: true });
@@ -64,7 +64,7 @@ it("keeps any text as text, in a heading, a paragraph, a cell and a list", () =>
       const html = rendered(text);
       expect(tagsOf(html)).toEqual(structure);
       const places = [...html.matchAll(/<(p|td|li)>(.*)<\/\1>/g)].map((match) => textOf(match[2]).trim());
-      expect(places).toEqual(Array(4).fill(visible(text).trim()));
+      expect(places).toEqual(Array(4).fill(visibleText(text).trim()));
     }),
     { seed: 1, numRuns: 500 },
   );

@@ -1,9 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { join, parse } from "node:path";
 import { type RenderedReport, reportCampaign, reportFile } from "@lanegate/report";
-import { LanegateError } from "@lanegate/schema";
 import { resolveUserPath } from "@lanegate/schema/host";
-import { campaignStatus, readCampaign, verifyCampaign } from "@lanegate/stages";
+import { readCampaign } from "@lanegate/stages";
 import type { Action } from "../../action.js";
 import { verdictLine } from "../../terminal/gates.js";
 import { shownPath, table } from "../../terminal/text.js";
@@ -31,9 +30,6 @@ async function renderPath(
   if (statSync(path, { throwIfNoEntry: false })?.isFile() && !/\.ya?ml$/i.test(path)) {
     return { rendered: await reportFile(path, { poolTokens }), dir: ".", name: `${parse(path).name}.report` };
   }
-  // Status comes first since it classifies a run whose process died.
-  const { dir } = await campaignStatus(path);
-  const broken = (await verifyCampaign(dir)).gates.find(({ verdict }) => verdict === "fail");
-  if (broken) throw new LanegateError("refused", "not_intact", `the evidence is not intact: ${broken.reason}`);
-  return { rendered: reportCampaign(await readCampaign(dir)), dir };
+  const evidence = await readCampaign(path, { verify: true });
+  return { rendered: reportCampaign(evidence), dir: evidence.dir };
 }
