@@ -58,7 +58,7 @@ export async function planAbba(
     candidate: await planArm(section.candidate, options),
     workload,
     idle_gap_ms: section.idle_gap ?? profile.idleGapMs,
-    request_timeout_ms: section.extra_body_timeout ?? REQUEST_TIMEOUT_MS,
+    request_timeout_ms: section.request_timeout ?? REQUEST_TIMEOUT_MS,
     teacher: section.teacher ? await readTeacher(resolveUserPath(section.teacher, options.baseDir), workload) : null,
     rules: {
       min_prompts_won: minPromptsWon,
