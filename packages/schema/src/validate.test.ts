@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
-import { describeWithShared, sharedPath } from "#testing/needs";
+import { describeWithShared, REPO_ROOT, sharedPath } from "#testing/needs";
 import { formatPath, kvAnalysisSchema, laneRecordSchema, parseJson, validateValue } from "./index.js";
 
 const SEEDS = { lost: "000_eaf49fa9043fa41a", stage0: "001_900e7a5e856c4bb4", kv: "002_f658f34b47873465" };
@@ -72,10 +72,20 @@ it.each([null, [], "text", { other: 1 }])("says what it expected of %j", (value)
   });
 });
 
-it.each([{ status: "new" }, { journal_sha256: "new" }, { workload: "new" }, { lane: "new" }])(
+it.each([{ status: "new" }, { journal_sha256: "new" }, { files: "new" }, { workload: "new" }, { lane: "new" }])(
   "says of a newer format with %j only that it is newer",
   (mark) => {
     const { faults } = validateValue({ schema_version: 2, ...mark, added: true });
     expect(faults).toEqual([{ path: ["schema_version"], message: expect.stringContaining("upgrade Lanegate") }]);
   },
 );
+
+it.each([
+  "packets/1/campaign.json",
+  "packets/1/kernel.json",
+  "evidence/prepare-1/plan.json",
+  "evidence/run-1/kernel.json",
+])("sends %s to `verify`", (path) => {
+  const value = parseJson(readFileSync(`${REPO_ROOT}/fixtures/work-directories/0.1.0/${path}`, "utf8"));
+  expect(validateValue(value).faults).toEqual([{ path: [], message: expect.stringContaining("lanegate verify") }]);
+});

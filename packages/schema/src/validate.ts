@@ -37,17 +37,23 @@ const KINDS: readonly Kind[] = [
   kind("campaign file", ["lane", "kernel", "endpoint", "kv", "profile"], campaignSchema),
 ];
 
+const SEALED = "this is part of a work directory's evidence; use `lanegate verify` on the directory";
+
+/** Files that another command checks. All of the marks must be there. */
+const CHECKED_ELSEWHERE = [
+  { marks: ["hfId"], message: "this is a LocalMaxxing submission; use `lanegate record check`" },
+  { marks: ["identities", "built_dir"], message: SEALED },
+  { marks: ["frozen_with", "phase"], message: SEALED },
+  { marks: ["stage", "mode", "observations"], message: SEALED },
+];
+
 /** Recognises a record or campaign file, and checks its types, arithmetic and logic. */
 export function validateValue(value: unknown): Validation {
   const keys = typeof value === "object" && value !== null && !Array.isArray(value) ? Object.keys(value) : [];
+  const other = CHECKED_ELSEWHERE.find((each) => each.marks.every((mark) => keys.includes(mark)));
+  if (other !== undefined) return { kind: null, faults: [{ path: [], message: other.message }] };
   const found = KINDS.find(({ marks }) => marks.some((mark) => keys.includes(mark)));
   if (found !== undefined) return { kind: found.name, faults: found.faultsOf(value) };
-  if (keys.includes("hfId")) {
-    return {
-      kind: null,
-      faults: [{ path: [], message: "this is a LocalMaxxing submission; use `lanegate record check`" }],
-    };
-  }
   const expected = KINDS.map(({ name, marks }) => `${name} (with \`${marks[0]}\`)`).join(", ");
   const message = `expected one of: ${expected}; found ${keys.length > 0 ? `the keys ${keys.slice(0, 12).join(", ")}` : "no keys"}`;
   return { kind: null, faults: [{ path: [], message }] };
