@@ -67,13 +67,13 @@ function draw(canvas: HTMLCanvasElement): void {
     stacked,
     grid: { display: false },
     title: { display: lines, text: spec.labelAxis },
-    ticks: { maxRotation: 0, autoSkip: lines },
+    ticks: { maxRotation: 0, autoSkip: lines, autoSkipPadding: 12 },
   };
   const valueAxis = {
     stacked,
     grid,
     beginAtZero: true,
-    ticks: { maxRotation: 0, maxTicksLimit: 7 },
+    ticks: { maxRotation: 0, maxTicksLimit: 7, autoSkipPadding: 12 },
     title: { display: true, text: spec.valueAxis },
   };
   Chart.getChart(canvas)?.destroy();

@@ -78,7 +78,8 @@ function highlightsOf(
 function campaignFacts(record: CampaignRecord): Block[] {
   const { step, verdict, profile, execution, root_cause: cause, packet_spent: spent } = record;
   const began = execution?.observed_local ? `${formatTime(execution.observed_local)}, ` : "";
-  const isOver = step === "run" && verdict === "pass";
+  // After a whole pass, all that is left is to share this report.
+  const isOver = step === "run" && verdict === "pass" && !record.status.includes("pending");
   return laneFacts(record, [
     ["Cause", cause && words(cause.classification)],
     step === "run"
