@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { attach } from "../../action.js";
-import { amount, list, wholeNumber } from "../../arguments.js";
+import { list, wholeNumber } from "../../arguments.js";
+import { withCorpusOptions } from "../fixtures/corpus-options.js";
 
 const KERNEL = "a built-in kernel's name, a .c, .cu or .cl file, file.py:function or library.so:namespace::op";
 
@@ -41,7 +42,7 @@ function withTimingOptions(command: Command): Command {
 }
 
 function withLaneOptions(command: Command): Command {
-  return command
+  command
     .argument("[campaign]", "a campaign file whose `kernel` section the flags then change")
     .optionsGroup("Where:")
     .option("--backend <backend>", "cpu, cuda, opencl or torch (default: what the kernel's file tells, or cpu)")
@@ -51,14 +52,8 @@ function withLaneOptions(command: Command): Command {
     .optionsGroup("Inputs:")
     .option("--op <op>", "gather or gather-finalize (default: gather)")
     .option("--fixtures <dir>", "a corpus from `fixtures generate` (default: one is made, and cached)")
-    .option("--recipe <recipe>", "hardened or laguna-m8-v1 (default: hardened)")
-    .option("--tokens <n>", "tokens in a call (default: 8)", wholeNumber(1))
-    .option("--topk <n>", "experts for each token (default: 10)", wholeNumber(1))
-    .option("--hidden <n>", "columns in a row (default: 3072)", wholeNumber(1))
-    .option("--dtype <type>", "bf16 or fp16 (default: bf16)", (text) => text.toLowerCase())
-    .option("--epochs <n>", "sets of inputs (default: 288, or fewer for a large shape)", wholeNumber(1))
-    .option("--seed <n>", "another seed gives other values (default: 0)", wholeNumber(0))
-    .option("--scale <x>", "the model's factor in gather-finalize (default: 2.5)", amount)
+    .option("--recipe <recipe>", "hardened or laguna-m8-v1 (default: hardened)");
+  return withCorpusOptions(command)
     .optionsGroup("The kernel:")
     .option("-D, --define <name=value>", "a macro or parameter; repeatable", repeated)
     .option("--flags <flags>", "compiler flags, such as '-march=native -O2'")
