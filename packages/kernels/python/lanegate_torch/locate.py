@@ -1,6 +1,7 @@
 """Finds the files and package versions that make up an arm, and imports none of them."""
 
 import ast
+import codecs
 import importlib.metadata
 import importlib.util
 import platform
@@ -56,8 +57,11 @@ def _with_parents(name: str) -> list[str]:
 
 def _imports(module: str, path: Path) -> Iterator[str]:
     """Every name that the file might import as a module, wherever the statement stands."""
+    source = path.read_bytes()
+    if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise UsageError(f"{path} is in UTF-16, which Python cannot read: save it as UTF-8")
     try:
-        tree = ast.parse(path.read_bytes(), str(path))
+        tree = ast.parse(source, str(path))
     except (SyntaxError, ValueError) as error:
         raise UsageError(f"{path}:{getattr(error, 'lineno', None) or 1}: {getattr(error, 'msg', error)}") from error
     package = module if path.name == "__init__.py" else module.rpartition(".")[0]

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { kernelSectionSchema } from "@lanegate/schema";
 import { expect, it } from "vitest";
@@ -57,6 +57,12 @@ describeWithPython(["torch", "numpy"], "preparing a PyTorch arm", () => {
     [{ kernel: "helper.py:f(x)", args: ["x"] }, "both parentheses and `args`"],
     [{ kernel: "helper.py:f", flags: "-O3" }, "`flags` is for source files"],
   ])("refuses %j", (arm, message) => expect(prepare(folderWith(PROJECT), arm)).rejects.toThrow(message));
+
+  it("names the cause of a file that PowerShell saved", async () => {
+    const dir = folderWith({});
+    writeFileSync(join(dir, "k.py"), "\uFEFFdef f(x): return x\n", "utf16le");
+    await expect(prepare(dir, "k.py:f")).rejects.toThrow("save it as UTF-8");
+  });
 
   it("takes the campaign's interpreter before the environment's", async () => {
     await expect(prepare(folderWith(PROJECT), "helper.py:f", { python: "venv/bin/python" })).rejects.toThrow(
