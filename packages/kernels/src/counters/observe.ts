@@ -52,7 +52,7 @@ export async function observePhaseB(
   options: PhaseBOptions,
 ): Promise<CounterObservations> {
   const profilers = await findProfilers(plan, options.section, lane.options);
-  const observations: CounterObservations = { format: "lanegate-counter-observations-v1", legs: [] };
+  const observations: CounterObservations = { schema_version: 1, legs: [] };
   for (const planned of plan.cards) {
     for (const leg of LEGS) {
       lane.options.onProgress?.({

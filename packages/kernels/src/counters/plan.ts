@@ -55,7 +55,7 @@ function planCard(section: CountersSection, card: CounterCard): CounterCardPlan 
 /** The campaign's `counters` section, with each card's defaults. */
 export function planCounters(section: CountersSection, cards: readonly CounterCard[]): CounterPlan {
   return {
-    format: "lanegate-counter-plan-v1",
+    schema_version: 1,
     max_rise_percent: section.max_rise_percent ?? 2,
     max_shift_points: section.max_shift_points ?? 0.5,
     max_registers: section.max_registers ?? null,

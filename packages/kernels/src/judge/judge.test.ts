@@ -35,7 +35,7 @@ function cardTimed(legsOf: (block: number) => Legs, id = "0") {
 }
 
 const judge = (cards: KernelObservations["cards"], changed: Partial<KernelPlan> = {}, mode?: "rehearsal") =>
-  judgePhaseA({ ...plan, ...changed }, { format_version: 1, cards }, mode);
+  judgePhaseA({ ...plan, ...changed }, { schema_version: 1, cards }, mode);
 const FASTER = (): Legs => [1, 0.5, 0.5, 1];
 const twoCards = () => ({ cards: ["0", "1"].flatMap((id) => plan.cards.map((card) => ({ ...card, id }))) });
 

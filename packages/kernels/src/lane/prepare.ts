@@ -51,7 +51,7 @@ export async function prepareLane(options: PrepareOptions): Promise<Lane> {
     cards: cards.map(plannedCard),
   };
   const plan: KernelPlan = {
-    format_version: 1,
+    schema_version: 1,
     ...facts,
     ...settingsOf(section, { ...facts, workload, profile }),
     corpus,

@@ -42,7 +42,7 @@ export async function observePhaseA(planned: Lane, options: PhaseAOptions = {}):
     cards.push(observed);
     if (mode === "smoke" || overallVerdict(judgeCard(lane.plan, observed, scope).gates) !== "pass") break;
   }
-  return { format_version: 1, cards };
+  return { schema_version: 1, cards };
 }
 
 function observeCard(lane: Lane, card: LaneCard, scope: Scope, options: PhaseAOptions): Promise<CardObservation> {

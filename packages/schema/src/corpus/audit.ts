@@ -26,7 +26,7 @@ export const detectionTableSchema = z.object({
 export type DetectionTable = z.infer<typeof detectionTableSchema>;
 
 export const corpusAuditSchema = z.object({
-  format_version: formatVersionSchema,
+  schema_version: formatVersionSchema,
   verdict: verdictSchema,
   gates: z.array(gateSchema),
   spec: corpusSpecSchema,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { formatVersionSchema } from "../campaign/version.js";
 import { countSchema } from "../primitives.js";
 
 const launchFacts = {
@@ -36,7 +37,7 @@ const counterLegSchema = z.strictObject({
 export type CounterLeg = z.infer<typeof counterLegSchema>;
 
 export const counterObservationsSchema = z.strictObject({
-  format: z.literal("lanegate-counter-observations-v1"),
+  schema_version: formatVersionSchema,
   legs: z.array(counterLegSchema),
 });
 export type CounterObservations = z.infer<typeof counterObservationsSchema>;

@@ -100,7 +100,7 @@ export type CardObservation = z.infer<typeof cardSchema>;
 
 /** The cards in their turn. Those after a failure are missing. */
 export const kernelObservationsSchema = z.strictObject({
-  format_version: formatVersionSchema,
+  schema_version: formatVersionSchema,
   cards: z.array(cardSchema),
 });
 export type KernelObservations = z.infer<typeof kernelObservationsSchema>;

@@ -51,7 +51,7 @@ export type ArmBuild = z.infer<typeof armBuildSchema>;
 
 /** Phase A with every default filled in. */
 export const kernelPlanSchema = z.strictObject({
-  format_version: formatVersionSchema,
+  schema_version: formatVersionSchema,
   /** `null` for an operation that is given by its tensors. */
   gather: gatherOperationSchema.nullable(),
   /** Stage 0, where the corpus was audited. */

@@ -46,5 +46,5 @@ export function legsOf(card: string, samplesOf: (leg: CounterLeg["leg"]) => Coun
 }
 
 export function observed(...legs: CounterLeg[][]): CounterObservations {
-  return { format: "lanegate-counter-observations-v1", legs: legs.flat() };
+  return { schema_version: 1, legs: legs.flat() };
 }
