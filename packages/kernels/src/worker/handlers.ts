@@ -5,6 +5,7 @@ import { nativeCardSchema, questionSchema } from "../arms/native/messages.js";
 import { profileStep } from "../counters/profile-step.js";
 import type { View } from "../protocol/messages.js";
 import { bytesOf } from "../workload/tensors.js";
+import { type Allocation, allocateAll } from "./allocate.js";
 import { answer } from "./answers.js";
 import { describeDevice, indexOf } from "./devices.js";
 import { type LoadedArm, loadArm } from "./loaded-arm.js";
@@ -14,14 +15,14 @@ import type { Handlers } from "./serve.js";
 export function createHandlers(): Handlers {
   let opened: Device | undefined;
   let arm: LoadedArm | undefined;
-  let buffers: DeviceBuffer[] = [];
+  let memory: Allocation | undefined;
   let bound: Launch[][] = [];
   const cycles = new Map<string, Cycle>();
   let scratch = new Uint8Array(0);
 
   const device = (): Device => need(opened, "a device");
   const rangeOf = ({ buffer, offset, bytes }: Record<"buffer" | "offset" | "bytes", number>): DeviceBuffer =>
-    need(buffers[buffer], `buffer ${buffer}`).slice(offset, bytes);
+    need(memory?.buffers[buffer], `buffer ${buffer}`).slice(offset, bytes);
   const launchesOf = (calls: readonly number[]): Launch[] => calls.flatMap((call) => need(bound[call], `call ${call}`));
   const bindCall = (views: readonly View[]): Launch[] => {
     const named = new Map(views.map((view) => [view.name, rangeOf({ ...view, bytes: bytesOf(view) })]));
@@ -50,10 +51,10 @@ export function createHandlers(): Handlers {
       return { loaded: arm.hashes };
     },
     alloc({ sizes }) {
-      const old = buffers;
-      buffers = sizes.map((bytes) => device().allocate(bytes));
+      const old = memory;
+      memory = allocateAll(device(), sizes);
       forgetCalls();
-      for (const buffer of old) buffer.release();
+      old?.release();
       return {};
     },
     fill(step) {
