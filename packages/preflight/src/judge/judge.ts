@@ -47,8 +47,8 @@ export function judgePreflight(plan: PreflightPlan, observations: PreflightObser
     id: "idle_window",
     verdict: isCovered ? "pass" : "unknown",
     mandatory: true,
-    observed: coveredMs,
-    threshold: windowMs,
+    observed: { ms: coveredMs },
+    threshold: { ms: windowMs },
     reason:
       windowMs === 0 && isCovered
         ? "one look"

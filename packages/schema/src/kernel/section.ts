@@ -69,7 +69,7 @@ export const kernelSectionSchema = z
       .record(defineNameSchema, z.array(defineValueSchema).min(1))
       .optional()
       .describe("Values of the candidate's defines for `lanegate kernel tune` to try; a campaign ignores it"),
-    threads: positive.optional().describe("The most threads that a built-in CPU kernel or PyTorch may use"),
+    threads: positive.max(1024).optional().describe("The most threads that a built-in CPU kernel or PyTorch may use"),
     launcher: wordsSchema.optional().describe("A prefix for every worker's command, such as [srun, --unbuffered]"),
     timeout: timeoutMsSchema
       .optional()

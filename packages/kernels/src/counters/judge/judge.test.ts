@@ -56,6 +56,7 @@ describe("on Intel", () => {
     ];
     const gate = gateOf(judgeWith(unitraceReport(SHARDED_NAME, launches)), "active_share/A2-B2@1");
     expect(gate).toMatchObject({ verdict: "fail", observed: { metric: "XVE_ACTIVE[%]", candidate: 18 } });
+    expect(gate.threshold).toEqual({ max_shift_points: 0.5 });
   });
 
   it.each(["ResultUncertainty[%]", "QuerySplitOccurred", "OverrunOccured", "MidQueryTimer"])(

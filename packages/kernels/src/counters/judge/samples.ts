@@ -71,12 +71,13 @@ export function judgeMeasure(pair: Pair, gate: CounterGate): Finding {
   }
   const measures = MEASURES[profiler];
   const limit = measure.kind === "total" ? pair.plan.max_rise_percent : pair.plan.max_shift_points;
-  if (!hasSamples(pair)) return unmeasured(pair, limit, `${profiler} gave no sample`);
+  const threshold = { [measure.kind === "total" ? "max_rise_percent" : "max_shift_points"]: limit };
+  if (!hasSamples(pair)) return unmeasured(pair, threshold, `${profiler} gave no sample`);
   const weights = measure.kind === "share" && measures.duration !== null ? [measures.duration] : [];
   const absent = absentColumn(pair, [...measure.columns, ...weights]);
-  if (absent !== undefined) return unmeasured(pair, limit, `${profiler} cannot count ${absent} here`);
+  if (absent !== undefined) return unmeasured(pair, threshold, `${profiler} cannot count ${absent} here`);
   if ([pair.control, pair.candidate].some((leg) => flawsOf(leg, measures).length > 0)) {
-    return unmeasured(pair, limit, "some samples are invalid");
+    return unmeasured(pair, threshold, "some samples are invalid");
   }
   const control = figureOf(pair.control, measure, measures.duration, calls);
   const candidate = figureOf(pair.candidate, measure, measures.duration, calls);
@@ -88,7 +89,7 @@ export function judgeMeasure(pair: Pair, gate: CounterGate): Finding {
   return {
     holds: compared.holds,
     observed: { metric, control, candidate },
-    threshold: limit,
+    threshold,
     reason: `${compared.reason}: ${metric}`,
   };
 }
