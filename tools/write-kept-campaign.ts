@@ -10,7 +10,7 @@ import { writeDemoModel } from "@lanegate/stages";
 import manifest from "../packages/stages/package.json" with { type: "json" };
 import { CLI, ROOT } from "./workspaces.js";
 
-const SERVER = "llama-server --port {port} --threads 1 --metrics --parallel 1 --ctx-size 2048";
+const SERVER = 'llama-server, --port, "{port}", --threads, 1, --metrics, --parallel, 1, --ctx-size, 4096';
 const CAMPAIGN = `lane: sharded gather, kept for later releases
 model: lanegate/demo-random-weights
 quantization: F32
@@ -29,13 +29,13 @@ kernel:
 counters:
 endpoint:
   control:
-    command: ${SERVER} --model control.gguf
+    command: [${SERVER}, --model, control.gguf]
   candidate:
-    command: ${SERVER} --model candidate.gguf
+    command: [${SERVER}, --model, candidate.gguf]
   suite: prompts.json
 kv:
   server:
-    command: ${SERVER} --model candidate.gguf --cache-ram 256
+    command: [${SERVER}, --model, candidate.gguf, --cache-ram, 256]
   answers: control
 `;
 const PROMPTS = ["one", "two", "three", "four", "five", "six"].map((word) => `Count upwards from ${word}.`);
@@ -46,8 +46,8 @@ const kept = join(ROOT, "fixtures/work-directories", manifest.version);
 try {
   writeFileSync(join(home, "campaign.yaml"), CAMPAIGN);
   writeFileSync(join(home, "prompts.json"), `${JSON.stringify(PROMPTS)}\n`);
-  await writeDemoModel(join(home, "control.gguf"), { idleLayers: 8 });
-  await writeDemoModel(join(home, "candidate.gguf"));
+  await writeDemoModel(join(home, "control.gguf"), { idleLayers: 30 });
+  await writeDemoModel(join(home, "candidate.gguf"), { idleLayers: 4 });
   // None of this machine's variables, and a ledger of its own.
   const env = {
     PATH: "/usr/local/bin:/usr/bin:/bin",

@@ -2,7 +2,15 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { REPO_ROOT } from "#testing/needs";
-import { kernelStage, loadCampaign, readCampaign, verifyCampaign } from "../index.js";
+import {
+  countersStage,
+  endpointStage,
+  kernelStage,
+  kvStage,
+  loadCampaign,
+  readCampaign,
+  verifyCampaign,
+} from "../index.js";
 
 const KEPT = join(REPO_ROOT, "fixtures/work-directories");
 
@@ -19,9 +27,10 @@ describe.each(readdirSync(KEPT))("the work directory that release %s wrote", (re
     const { state, record, resultOf } = await readCampaign(dir);
     expect(state).toBe("spent");
     expect(record).toEqual(JSON.parse(readFileSync(join(dir, "record.json"), "utf8")));
-    expect(resultOf(kernelStage)?.observations).toEqual(
-      JSON.parse(readFileSync(join(dir, "evidence/run-1/kernel.json"), "utf8")).observations,
-    );
+    for (const stage of [kernelStage, countersStage, endpointStage, kvStage]) {
+      const stored = JSON.parse(readFileSync(join(dir, `evidence/run-1/${stage.name}.json`), "utf8"));
+      expect(resultOf(stage)?.observations).toEqual(stored.observations);
+    }
     expect((await loadCampaign(join(dir, "campaign.yaml"))).campaign.lane).toBe(record.lane);
   });
 });
