@@ -1,4 +1,4 @@
-import { type ServerSpec, secretsIn } from "@lanegate/schema";
+import { commandWords, type ServerSpec, secretsIn } from "@lanegate/schema";
 import { resolveUserPath } from "@lanegate/schema/host";
 import { EndpointError } from "../errors.js";
 
@@ -13,6 +13,8 @@ export interface Launch {
 }
 
 export const VARIABLE_PLACEHOLDER = /\{env:(\w+)\}/g;
+/** Secrets are blanked wherever they stand in the server's log, so an unrelated `DB_PASS=cache` must not count. */
+const COMMON_WORD = /^(?:\d{0,7}|[a-z]{1,7})$/;
 
 export function resolveLaunch(spec: ServerSpec, port: number, baseEnv: NodeJS.ProcessEnv): Launch {
   const variable = (name: string): string => {
@@ -29,7 +31,9 @@ export function resolveLaunch(spec: ServerSpec, port: number, baseEnv: NodeJS.Pr
   const command = (spec.command ?? []).map(fill);
   const added = Object.entries(spec.env ?? {}).map(([name, value]) => [name, fill(value)] as const);
   const env = { ...baseEnv, ...Object.fromEntries(added) };
-  const variables = Object.entries(env).map(([name, value = ""]) => `${name}=${value}`);
+  const variables = Object.entries(env)
+    .filter(([name, value = ""]) => name.endsWith("API_KEY") || !COMMON_WORD.test(value))
+    .map(([name, value]) => `${name}=${value}`);
   const secrets = [command, variables].flatMap(secretsIn).map(({ value }) => value);
   const namedKey = spec.api_key_env === undefined ? undefined : env[spec.api_key_env];
   return {
@@ -39,4 +43,14 @@ export function resolveLaunch(spec: ServerSpec, port: number, baseEnv: NodeJS.Pr
     env,
     secrets: namedKey === undefined ? secrets : [...secrets, namedKey],
   };
+}
+
+/** The key that the command gives its server, if it can be known without running a shell. */
+export function ownKeyOf({ command, env }: Launch): string | undefined {
+  const keyIn = (words: readonly string[]): string | undefined =>
+    words.join("\0").match(/\0--api-key[\0=]([^\0,]+)/)?.[1];
+  const inScript = keyIn(commandWords(command));
+  if (inScript === undefined || inScript === keyIn(command) || !/[$`]/.test(inScript)) return inScript;
+  const name = /^\$\{?(\w+)\}?$/.exec(inScript)?.[1];
+  return name === undefined ? undefined : env[name];
 }

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { commandWords, type ServerSpec, type WorkOptions } from "@lanegate/schema";
+import type { ServerSpec, WorkOptions } from "@lanegate/schema";
 import type { ProcessExit } from "@lanegate/schema/host";
 import { createClient, type EndpointClient } from "../client/client.js";
 import { EndpointError } from "../errors.js";
-import { resolveLaunch } from "./launch.js";
+import { ownKeyOf, resolveLaunch } from "./launch.js";
 import { freePort, isListening } from "./ports.js";
 import { type ServerProcess, spawnServer } from "./process.js";
 
@@ -39,9 +39,7 @@ export async function startServer(spec: ServerSpec, options: StartOptions = {}):
     return { client, pid: null, exit: () => null, stop: async () => {} };
   }
   const launch = resolveLaunch(spec, await freePort(), env);
-  const ownKey = commandWords(launch.command)
-    .join("\0")
-    .match(/\0--api-key[\0=]([^\0,]+)/)?.[1];
+  const ownKey = ownKeyOf(launch);
   const client = createClient(launch.url, {
     apiKeyEnv: spec.api_key_env,
     env: { ...launch.env, ...(ownKey && { LANEGATE_API_KEY: ownKey }) },

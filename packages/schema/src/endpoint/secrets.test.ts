@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { replaceSecrets, secretsIn } from "./secrets.js";
+import { serverSchema } from "./server.js";
 import { commandWords } from "./words.js";
 
 const hide = () => "#";
@@ -14,6 +15,7 @@ it.each([
   ["s redis://:hunter2@host:1/0 https://ann:hun@ter2@host/m", "s redis://#@host:1/0 https://#@host/m"],
   ["http_proxy=ann:hunter2@proxy:1 s", "http_proxy=#@proxy:1 s"],
   ["s 'https://host/m?sig=hunter2&X-Amz-Signature=hunter2&a=b'", "s 'https://host/m?sig=#&X-Amz-Signature=#&a=b'"],
+  ["s --api-token 123456 --db-pass 123456", "s --api-token # --db-pass #"],
   ["curl -u ann:hunter2 https://host/m", "curl -u # https://host/m"],
 ])("finds the secrets in %s", (command, expected) => {
   expect(replaceSecrets(command, hide)).toBe(expected);
@@ -23,10 +25,18 @@ it.each([
 it.each([
   "PWD=/srv/lab OLDPWD=/srv FUSED_PASS=1 SORT_BY_KEY=true s",
   "s --cache-type-key q8_0 --bos-token 128000 --ssl-key-file k.pem --api-key-file keys.txt",
+  "s --max-total-token 65536 --max_num_token=8192 --api-key EMPTY --ssl-key k.pem",
+  "GOOGLE_APPLICATION_CREDENTIALS=/etc/gcs.json MAX_TOKEN=4096 s",
+  `s '{"post_grad_custom_post_pass": "fuse", "reasoning_token": "<think>", "hash_key": "sha256"}'`,
   "s --no-auth m.gguf --enable-fusion-pass m.gguf --auth -m m.gguf",
   "s --override-kv tokenizer.ggml.add_bos_token=bool:false",
   "docker run -u 1000:100000 --user ubuntu:ubuntu img:tag@sha256:abc ssh://git@host/repo hf://org/model@main",
 ])("leaves %s alone", (command) => expect(secretsIn(command)).toEqual([]));
+
+it("refuses a secret in a server's stop command", () => {
+  const server = { command: ["s", "{port}"], stop: ["curl", "-H", "Authorization: Bearer abcdefgh123"] };
+  expect(serverSchema.safeParse(server).error?.issues.map(({ path }) => path)).toEqual([["stop", 2]]);
+});
 
 const piece = fc.constantFrom(..." |'|\"|\\|=|:|@|;|&|\n|-c|--key|PASS|https://|?|a".split("|"));
 const noise = fc.array(piece, { maxLength: 30 }).map((pieces) => pieces.join(""));

@@ -58,7 +58,9 @@ function checkServer(server: ServerSpec, context: z.RefinementCtx): void {
     fault("put {port} where the port goes, or give the `url` at which this server will answer", "command");
   }
   if (url !== undefined && /^(?:\w+:\/\/)?[^/]*@/.test(url)) fault("must not hold a key; use `api_key_env`", "url");
-  for (const [at, isSpelled] of spellSecrets(command ?? []).entries()) if (isSpelled) fault(KEEP_OUT, "command", at);
+  for (const key of ["command", "stop"] as const) {
+    for (const [at, isSpelled] of spellSecrets(server[key] ?? []).entries()) if (isSpelled) fault(KEEP_OUT, key, at);
+  }
   for (const [name, value] of Object.entries(env))
     if (spellSecrets([`${name}=${value}`])[0]) fault(KEEP_OUT, "env", name);
 }

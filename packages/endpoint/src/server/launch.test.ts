@@ -1,0 +1,17 @@
+import { expect, it } from "vitest";
+import { ownKeyOf, resolveLaunch } from "./launch.js";
+
+const ENV = { MY_KEY: "k3y$value", VLLM_API_KEY: "secret", DB_PASS: "cache", MAX_TOKEN: "4096" };
+const launchOf = (command) => resolveLaunch({ command }, 1, ENV);
+
+it.each([
+  [["s", "--api-key", "{env:MY_KEY}"], "k3y$value"],
+  [["sh", "-c", 's --api-key "$MY_KEY"'], "k3y$value"],
+  [["sh", "-c", `s --api-key=\${MY_KEY}`], "k3y$value"],
+  [["sh", "-c", 's --api-key "$(cat key)"'], undefined],
+  [["s"], undefined],
+])("finds the server's own key in %j", (command, key) => expect(ownKeyOf(launchOf(command))).toBe(key));
+
+it("blanks keys in the log, but not the common words of unrelated variables", () => {
+  expect(launchOf(["s"]).secrets).toEqual(["k3y$value", "secret"]);
+});
