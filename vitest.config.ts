@@ -1,7 +1,16 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
-import { defineConfig } from "vitest/config";
+import { configDefaults, defineConfig } from "vitest/config";
 
 const root = fileURLToPath(new URL(".", import.meta.url));
+
+/** These expect a faster arm to win on a real clock, so they run last, with the machine to themselves. */
+const TIMED = [
+  "apps/runner/src/commands/{start,record}/*.test.ts",
+  "packages/kernels/src/{phase-a,quick}/*.test.ts",
+  "packages/kernels/src/torch/examples.test.ts",
+  "packages/stages/src/endpoint/llama.test.ts",
+];
 
 export default defineConfig({
   resolve: {
@@ -14,7 +23,18 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ["{packages,apps,native,tools}/**/*.test.ts"],
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: "untimed",
+          include: ["{packages,apps,native,tools}/**/*.test.ts"],
+          exclude: [...configDefaults.exclude, ...TIMED],
+          maxWorkers: Math.max(2, availableParallelism() - 1),
+        },
+      },
+      { extends: true, test: { name: "timed", include: TIMED, maxWorkers: 1, sequence: { groupOrder: 1 } } },
+    ],
     // Many tests start real workers and servers; the limits only catch hangs.
     testTimeout: 180_000,
     hookTimeout: 180_000,
