@@ -1,0 +1,53 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { findProgram } from "@lanegate/schema/host";
+import { expect, it } from "vitest";
+import { STAND_IN_KEY, standIn } from "#testing/localmaxxing";
+import { describeNeeding } from "#testing/needs";
+import { scratchDir } from "#testing/scratch";
+import { json, LONG, runTemplate, unpassed } from "./testing/commands.js";
+
+describeNeeding("llama-server", findProgram("llama-server") !== null, "demos with a server", () => {
+  it("runs again in the same folder, and keeps the earlier evidence", LONG, async () => {
+    const dir = scratchDir();
+    for (let turn = 0; turn < 2; turn++) {
+      expect(await json(["demo", "serving", "--dir", dir])).toMatchObject({ code: 0, verdict: "pass" });
+    }
+    expect(await json(["verify", join(dir, "earlier/1")])).toMatchObject({ code: 0 });
+  });
+
+  // Each stage needs the one before it to win. Blocks lost to a noisy machine earn another try; nothing else does.
+  const retry = { count: 2, condition: /'block_wins/ };
+  it("takes one file through every stage, to a record that is submitted once", { ...LONG, retry }, async () => {
+    const dir = scratchDir();
+    const outcome = await json(["demo", "full", "--dir", dir]);
+    expect(
+      unpassed(outcome)
+        .map(({ id, reason }) => `${id}: ${reason}`)
+        .join(),
+    ).toBe("");
+    expect(outcome).toMatchObject({ code: 0, caveat: expect.stringContaining("separate examples") });
+    expect(outcome.record.stages.map(({ stage }) => stage)).toEqual([
+      "preflight",
+      "kernel",
+      "counters",
+      "endpoint",
+      "kv",
+    ]);
+    expect(readFileSync(outcome.report.markdown, "utf8").match(/(?<=^### ).*/gm)).toEqual(
+      expect.arrayContaining(["Paired block times", "Corpus", "Counters", "Decode speed", "KV cache", "Identities"]),
+    );
+
+    const submission = join(dir, "submission.json");
+    expect(await json(["record", "check", submission])).toMatchObject({ code: 0 });
+    const service = await standIn();
+    const submit = ["record", "submit", submission, "--api-url", service.url, "--yes"];
+    expect(await json(submit, { env: { LMX_API_KEY: STAND_IN_KEY } })).toMatchObject({ code: 0 });
+    expect(service.runs).toHaveLength(1);
+    expect(await json(["verify", dir])).toMatchObject({ code: 0 });
+  });
+
+  it("runs the record template as written", LONG, async () => {
+    expect(await runTemplate("record")).toMatchObject({ code: 0, verdict: "pass" });
+  });
+});
