@@ -6,10 +6,8 @@ const root = fileURLToPath(new URL(".", import.meta.url));
 
 /** These expect a faster arm to win on a real clock, so they run last, with the machine to themselves. */
 const TIMED = [
-  "apps/runner/src/commands/record/record.test.ts",
   "apps/runner/src/commands/start/with-server.test.ts",
-  "packages/kernels/src/{phase-a,quick}/*.test.ts",
-  "packages/kernels/src/torch/examples.test.ts",
+  "packages/kernels/src/quick/*.test.ts",
   "packages/stages/src/endpoint/llama.test.ts",
 ];
 
