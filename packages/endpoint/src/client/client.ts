@@ -1,8 +1,9 @@
 import type { JsonValue } from "@lanegate/schema";
 import { EndpointError } from "../errors.js";
+import { dataRedactor, redactor } from "../redact.js";
 import type { Completion } from "./completion.js";
 import { exchange, wholeBody } from "./http.js";
-import { dataRedactor, findKey, redactor } from "./key.js";
+import { findKey } from "./key.js";
 import { completionReader, describeBody, parseJsonOrUndefined } from "./stream.js";
 import { serverRoot } from "./url.js";
 
@@ -49,7 +50,7 @@ const REPLY_TIMEOUT_MS = 60_000;
 export function createClient(address: string, { apiKeyEnv, env = process.env }: ClientOptions = {}): EndpointClient {
   const root = serverRoot(address);
   const key = findKey(root, apiKeyEnv, env);
-  const [redact, redactData] = [redactor([key]), dataRedactor(key)];
+  const [redact, redactData] = [redactor([key]), dataRedactor([key])];
 
   const stream: EndpointClient["stream"] = async (path, body, { signal, timeoutMs = COMPLETION_TIMEOUT_MS } = {}) => {
     const url = root + path;

@@ -17,22 +17,3 @@ export function findKey(root: string, variable: string | undefined, env: NodeJS.
   if (/[^\x20-\x7e]/.test(key)) throw new EndpointError("bad_key", `the key in ${name} has characters that no key has`);
   return key;
 }
-
-/** Replaces each secret in a text. A placeholder such as `x` is left, or it would be cut out of every word. */
-export function redactor(secrets: readonly (string | null | undefined)[]): (text: string) => string {
-  const known = secrets.filter((secret): secret is string => (secret?.length ?? 0) >= 4);
-  known.sort((a, b) => b.length - a.length);
-  return (text) => known.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
-}
-
-const ORDINARY = /^(?:[a-z]{4,11}|\d{4,11})$/i;
-
-/**
- * For a reply that is read as data. A key such as `llama`, `token` or `1234` also occurs by chance, in model names,
- * metrics and token ids, so it is removed only where it is introduced as a key.
- */
-export function dataRedactor(key: string | null): (text: string) => string {
-  if (key === null || !ORDINARY.test(key)) return redactor([key]);
-  const introduced = new RegExp(`((?:keys?|bearer|authorization|password|secret)\\W{1,8})${key}\\b`, "gi");
-  return (text) => text.replace(introduced, "$1[redacted]");
-}

@@ -2,6 +2,7 @@ import { stat } from "node:fs/promises";
 import { isAbsolute, relative } from "node:path";
 import { LanegateError, type ServerSpec, secretsIn, type WorkOptions } from "@lanegate/schema";
 import { findProgram, resolveUserPath, sha256File, unreadableFile } from "@lanegate/schema/host";
+import { SHORTEST_SECRET } from "../redact.js";
 import { filesNamedBy, filesUnder } from "./files.js";
 import { resolveLaunch, VARIABLE_PLACEHOLDER } from "./launch.js";
 
@@ -37,9 +38,13 @@ export async function identifyServer(spec: ServerSpec, options: IdentifyOptions 
   const written = [spec.url ?? "", ...(spec.command ?? []), ...Object.values(spec.env ?? {})].join("\n");
   const used = [...written.matchAll(VARIABLE_PLACEHOLDER)].map(([, name = ""]) => [name, env[name] ?? ""] as const);
   const isPublic = ([name, value]: readonly [string, string]): boolean =>
-    secretsIn([`${name}=${value}`]).length === 0 &&
-    !launch.secrets.some((secret) => value !== "" && secret.includes(value));
+    secretsIn([`${name}=${value}`]).length === 0 && !launch.secrets.some((secret) => isPartOf(secret, value));
   return { files, variables: Object.fromEntries(used.filter(isPublic)) };
+}
+
+/** A short value such as `4` occurs in most keys by chance, and must still be bound. */
+function isPartOf(secret: string, value: string): boolean {
+  return value.length < SHORTEST_SECRET ? secret === value : secret.includes(value);
 }
 
 function programPath(name: string, cwd: string, env: NodeJS.ProcessEnv): string {

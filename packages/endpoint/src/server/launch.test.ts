@@ -12,6 +12,6 @@ it.each([
   [["s"], undefined],
 ])("finds the server's own key in %j", (command, key) => expect(ownKeyOf(launchOf(command))).toBe(key));
 
-it("blanks keys in the log, but not the common words of unrelated variables", () => {
-  expect(launchOf(["s"]).secrets).toEqual(["k3y$value", "secret"]);
+it("knows the secrets that the server inherits, and takes no setting for one", () => {
+  expect(launchOf(["s"]).secrets).toEqual(["k3y$value", "secret", "cache"]);
 });

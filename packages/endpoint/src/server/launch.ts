@@ -13,8 +13,6 @@ export interface Launch {
 }
 
 export const VARIABLE_PLACEHOLDER = /\{env:(\w+)\}/g;
-/** Secrets are blanked wherever they stand in the server's log, so an unrelated `DB_PASS=cache` must not count. */
-const COMMON_WORD = /^(?:\d{0,7}|[a-z]{1,7})$/;
 
 export function resolveLaunch(spec: ServerSpec, port: number, baseEnv: NodeJS.ProcessEnv): Launch {
   const variable = (name: string): string => {
@@ -31,9 +29,7 @@ export function resolveLaunch(spec: ServerSpec, port: number, baseEnv: NodeJS.Pr
   const command = (spec.command ?? []).map(fill);
   const added = Object.entries(spec.env ?? {}).map(([name, value]) => [name, fill(value)] as const);
   const env = { ...baseEnv, ...Object.fromEntries(added) };
-  const variables = Object.entries(env)
-    .filter(([name, value = ""]) => name.endsWith("API_KEY") || !COMMON_WORD.test(value))
-    .map(([name, value]) => `${name}=${value}`);
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const secrets = [command, variables].flatMap(secretsIn).map(({ value }) => value);
   const namedKey = spec.api_key_env === undefined ? undefined : env[spec.api_key_env];
   return {

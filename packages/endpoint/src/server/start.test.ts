@@ -5,16 +5,13 @@ import { checkValue, serverSchema } from "@lanegate/schema";
 import { runProgram, sha256 } from "@lanegate/schema/host";
 import { describe, expect, it } from "vitest";
 import { REPO_ROOT } from "#testing/needs";
+import { expectToEnd, isRunning } from "#testing/processes";
 import { scratchDir } from "#testing/scratch";
 import { loopback } from "../testing/loopback.js";
 import { identifyServer } from "./identity.js";
 import { startServer, withServer } from "./start.js";
 
 const SERVER = [process.execPath, fileURLToPath(new URL("../testing/server.mjs", import.meta.url)), "{port}"];
-
-function isAlive(pid: number): boolean {
-  return existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-}
 
 describe("startServer", () => {
   it("waits for readiness, keeps a log with no key, and stops the whole group", async () => {
@@ -25,7 +22,7 @@ describe("startServer", () => {
     expect(reply).toMatchObject({ status: 200, json: { mode: "fast", signedIn: true } });
     expect(readFileSync(options.logPath, "utf8")).toMatch(/^started with \d+ --api-key \[redacted\]\n$/);
     const { pid, child } = reply.json as { pid: number; child: number };
-    await expect.poll(() => [isAlive(pid), isAlive(child)], { timeout: 30_000 }).toEqual([false, false]);
+    await expectToEnd(pid, child);
     expect(existsSync(join(cwd, "stopped"))).toBe(true);
   });
 
@@ -59,7 +56,7 @@ describe("startServer", () => {
       timeoutMs: 120_000,
     });
     expect(killed).toMatchObject({ signal: "SIGKILL", stdout: expect.stringMatching(/^\d+$/) });
-    const state = () => [isAlive(Number(killed.stdout)), existsSync(join(cwd, "stopped"))];
+    const state = () => [isRunning(killed.stdout), existsSync(join(cwd, "stopped"))];
     await expect.poll(state, { timeout: 30_000 }).toEqual([false, true]);
   });
 
@@ -79,11 +76,17 @@ describe("identifyServer", () => {
       writeFileSync(join(cwd, name), "abc");
     }
     writeFileSync(join(cwd, "serve"), "abc", { mode: 0o755 });
-    const command = `./serve --model=${read[0]} -md org/draft --log-file requests.json -c {env:SIZE} --api-key {env:PASS} -mu {env:URL}`;
-    const env = { SIZE: "4096", PASS: "hunter2", URL: "https://ann:hunter3@host/m", HF_HOME: join(cwd, "hf") };
+    const command = `./serve --model=${read[0]} -md org/draft --log-file requests.json -c {env:SIZE} -t {env:THREADS} --api-key {env:PASS} -mu {env:URL}`;
+    const env = {
+      SIZE: "4096",
+      THREADS: "2",
+      PASS: "hunter2",
+      URL: "https://ann:hunter3@host/m",
+      HF_HOME: join(cwd, "hf"),
+    };
     expect(await identifyServer({ command: command.split(" "), files: ["lib"] }, { cwd, env })).toEqual({
       files: Object.fromEntries([...read, "serve"].map((name) => [name, sha256("abc")])),
-      variables: { SIZE: "4096" },
+      variables: { SIZE: "4096", THREADS: "2" },
     });
   });
 
