@@ -30,18 +30,11 @@ export function gateTable(gates: readonly Gate[]): Block[] {
   const rows = gates.map(({ id, verdict, mandatory, observed, threshold, reason }) => [
     { verdict, mandatory },
     { code: id },
-    brief(withoutMetric(observed)),
+    brief(observed),
     brief(threshold),
     { message: mandatory ? reason : `${reason} (not mandatory)` },
   ]);
   return rows.length > 0 ? [{ kind: "table", columns: COLUMNS, rows, holdsGates: true }] : [];
-}
-
-/** A counter's name is too long for the cell, and ends the reason anyway. */
-function withoutMetric(observed: Gate["observed"]): Gate["observed"] {
-  if (observed === null || typeof observed !== "object" || Array.isArray(observed)) return observed;
-  const { metric: _, ...figures } = observed;
-  return figures;
 }
 
 /** A value for a narrow cell. The record holds it whole. */

@@ -55,7 +55,8 @@ describe("on Intel", () => {
       { "GpuTime[ns]": 1000, "XVE_ACTIVE[%]": 90 },
     ];
     const gate = gateOf(judgeWith(unitraceReport(SHARDED_NAME, launches)), "active_share/A2-B2@1");
-    expect(gate).toMatchObject({ verdict: "fail", observed: { metric: "XVE_ACTIVE[%]", candidate: 18 } });
+    expect(gate).toMatchObject({ verdict: "fail", observed: { candidate: 18 } });
+    expect(gate.reason).toContain("XVE_ACTIVE[%]");
     expect(gate.threshold).toEqual({ max_shift_points: 0.5 });
   });
 

@@ -88,7 +88,7 @@ export function judgeMeasure(pair: Pair, gate: CounterGate): Finding {
       : compareShares(control, candidate, limit, measure.worse);
   return {
     holds: compared.holds,
-    observed: { metric, control, candidate },
+    observed: { control, candidate },
     threshold,
     reason: `${compared.reason}: ${metric}`,
   };
