@@ -5,7 +5,7 @@ import { type Cycle, type Device, type Launch, loadBuiltin, planBuiltin } from "
 import type { Case } from "./cases.js";
 import { floorLaunches } from "./floors.js";
 import type { Peers } from "./peer-process.js";
-import { createWorkload, type Workload } from "./workload.js";
+import { createWorkload, inputsOf, type Workload } from "./workload.js";
 
 export interface ArmResult {
   /** `tuned`, `control`, `sharded`, `finalize`, `triton`, or one that starts with `floor` or `torch.compile`. */
@@ -38,13 +38,15 @@ const SETTLE_MS = 30;
 /** Times every arm of one case on equal inputs, in turn, with the order reversed each round. */
 export async function measureCase(device: Device, spec: Case, peers: Peers, dir: string): Promise<CaseResult> {
   const backend = spec.threads === null ? "cuda" : "cpu";
-  const workloads = Array.from({ length: spec.placements }, () => createWorkload(device, spec, dir));
+  const inputs = inputsOf(spec);
+  const workloads = Array.from({ length: spec.placements }, () => createWorkload(device, spec, inputs));
   const placed = workloads.map((workload) => {
     const ours = ourCycles(device, spec, workload);
     checkAgreement(ours, workload);
-    writeFileSync(join(dir, "expected"), workload.output());
     return ours;
   });
+  const forPeers = { ...inputs, expected: (workloads[0] as Workload).output() };
+  for (const [name, data] of Object.entries(forPeers)) writeFileSync(join(dir, name), data);
 
   const arms: Arm[] = [
     ...(placed[0] ?? []).map(({ cycle: _, ...arm }, index) => ({

@@ -1,5 +1,3 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { DEFAULT_SCALE, realisticInputs } from "@lanegate/fixtures";
 import type { Device, DeviceBuffer, KernelArgument } from "@lanegate/native";
 import type { Case } from "./cases.js";
@@ -17,20 +15,24 @@ export interface Workload {
   release(): void;
 }
 
-/** Puts a case's inputs on the device, and into the files from which the peers build theirs. */
-export function createWorkload(device: Device, spec: Case, dir: string): Workload {
-  const { tokens, topk, hidden, calls } = spec;
-  const weights = realisticInputs({ tokens: calls * tokens, topk, hidden: 1 }).weights;
-  const routes = routeMaps(spec);
-  for (const [name, data] of Object.entries({ pool: POOL, weights, routes })) writeFileSync(join(dir, name), data);
+/** What a case's inputs are made of, here and in the peers. */
+type Inputs = Readonly<{ pool: Uint16Array; weights: Float32Array; routes: Int32Array }>;
 
+export function inputsOf(spec: Case): Inputs {
+  const { weights } = realisticInputs({ tokens: spec.calls * spec.tokens, topk: spec.topk, hidden: 1 });
+  return { pool: POOL, weights, routes: routeMaps(spec) };
+}
+
+/** Puts a case's inputs on the device. */
+export function createWorkload(device: Device, spec: Case, { pool, weights, routes }: Inputs): Workload {
+  const { tokens, topk, hidden, calls } = spec;
   const buffers: DeviceBuffer[] = [];
   const allocate = (bytes: number): DeviceBuffer => buffers[buffers.push(device.allocate(bytes)) - 1] as DeviceBuffer;
   const tiled = (values: number): DeviceBuffer[] => {
     const whole = allocate(2 * values * calls);
-    for (let at = 0; at < whole.byteLength; at += POOL.byteLength) {
-      const bytes = Math.min(POOL.byteLength, whole.byteLength - at);
-      whole.slice(at, bytes).upload(POOL.subarray(0, bytes / 2));
+    for (let at = 0; at < whole.byteLength; at += pool.byteLength) {
+      const bytes = Math.min(pool.byteLength, whole.byteLength - at);
+      whole.slice(at, bytes).upload(pool.subarray(0, bytes / 2));
     }
     return Array.from({ length: calls }, (_, call) => whole.slice(2 * values * call, 2 * values));
   };

@@ -3,7 +3,7 @@ import { sha256 } from "@lanegate/schema/host";
 import { sum } from "@lanegate/schema/stats";
 import { KernelError } from "../errors.js";
 import type { Step, StepOf, View } from "../protocol/messages.js";
-import { bytesOf, dataOf } from "../workload/tensors.js";
+import { bytesOf, dataOf, inWholePages } from "../workload/tensors.js";
 import type { Tensors } from "../workload/workload.js";
 
 /** As a float of any width it is large and finite, so a kernel that reads past a tensor gets a wrong sum. */
@@ -12,7 +12,6 @@ const GUARD_BYTE = 0xcb;
 /** An output left unwritten cannot equal both. Neither is a NaN, which would equal any NaN. */
 export const POISON_BYTES = [0x5a, 0xa5] as const;
 
-const PAGE_BYTES = 4096;
 const MAX_GUARD_BYTES = 64 * 1024;
 const SIDES = ["before", "after"] as const;
 
@@ -116,8 +115,8 @@ export class Buffers {
 /** A band is a row wide, so that row -1 and one row too many both fall inside. */
 function slotOf(spec: TensorSpec, set: number, buffer: number): Slot {
   const bytes = bytesOf(spec);
-  const rowPages = Math.ceil(bytesOf({ ...spec, shape: spec.shape.slice(-1) }) / PAGE_BYTES);
-  const band = Math.min(MAX_GUARD_BYTES, Math.max(1, rowPages) * PAGE_BYTES);
+  const rowBytes = bytesOf({ ...spec, shape: spec.shape.slice(-1) });
+  const band = Math.min(MAX_GUARD_BYTES, inWholePages(rowBytes));
   return {
     set,
     view: { ...spec, buffer, offset: band },

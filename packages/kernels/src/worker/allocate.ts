@@ -1,7 +1,6 @@
 import type { Device, DeviceBuffer } from "@lanegate/native";
 import { sum } from "@lanegate/schema/stats";
-
-const PAGE_BYTES = 4096;
+import { inWholePages } from "../workload/tensors.js";
 
 export interface Allocation {
   readonly buffers: readonly DeviceBuffer[];
@@ -22,12 +21,11 @@ export function allocateAll(device: Pick<Device, "allocate" | "info">, sizes: re
       },
     };
   }
-  const roomFor = (bytes: number): number => Math.ceil(bytes / PAGE_BYTES) * PAGE_BYTES;
-  const block = device.allocate(sum(sizes.map(roomFor)));
+  const block = device.allocate(sum(sizes.map(inWholePages)));
   let end = 0;
   const buffers = sizes.map((bytes) => {
     const buffer = block.slice(end, bytes);
-    end += roomFor(bytes);
+    end += inWholePages(bytes);
     return buffer;
   });
   return { buffers, release: () => block.release() };

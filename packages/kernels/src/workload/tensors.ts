@@ -17,6 +17,13 @@ export const ELEMENT_BYTES: Readonly<Record<TensorDtype, 1 | 2 | 4 | 8>> = {
   bool: 1,
 };
 
+const PAGE_BYTES = 4096;
+
+/** Rounds up to whole pages, of which even nothing takes one. */
+export function inWholePages(bytes: number): number {
+  return Math.max(1, Math.ceil(bytes / PAGE_BYTES)) * PAGE_BYTES;
+}
+
 export function bytesOf({ dtype, shape }: Pick<TensorSpec, "dtype" | "shape">): number {
   return product(shape) * ELEMENT_BYTES[dtype];
 }
