@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
 
-export const ROOT = fileURLToPath(new URL("../", import.meta.url));
+export const REPO_ROOT = fileURLToPath(new URL("../", import.meta.url));
 /** The built `lanegate` command. */
-export const CLI = join(ROOT, "apps/runner/dist/cli.js");
+export const CLI = join(REPO_ROOT, "apps/runner/dist/cli.js");
 
 const manifestSchema = z.object({
   name: z.string(),
@@ -20,8 +20,9 @@ export interface Workspace extends z.infer<typeof manifestSchema> {
 }
 
 export function listWorkspaces(): Workspace[] {
-  const inside = (parent: string): string[] => readdirSync(join(ROOT, parent)).map((name) => join(ROOT, parent, name));
-  return [...inside("packages"), ...inside("apps"), join(ROOT, "native")]
+  const inside = (parent: string): string[] =>
+    readdirSync(join(REPO_ROOT, parent)).map((name) => join(REPO_ROOT, parent, name));
+  return [...inside("packages"), ...inside("apps"), join(REPO_ROOT, "native")]
     .filter((dir) => existsSync(join(dir, "package.json")))
     .map((dir) => {
       const manifest = manifestSchema.parse(JSON.parse(readFileSync(join(dir, "package.json"), "utf8")));

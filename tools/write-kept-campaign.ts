@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { runProgram } from "@lanegate/schema/host";
 import { writeDemoModel } from "@lanegate/stages";
 import manifest from "../packages/stages/package.json" with { type: "json" };
-import { CLI, ROOT } from "./workspaces.js";
+import { CLI, REPO_ROOT } from "./workspaces.js";
 
 const SERVER = 'llama-server, --port, "{port}", --threads, 1, --metrics, --parallel, 1, --ctx-size, 4096';
 const CAMPAIGN = `lane: sharded gather, kept for later releases
@@ -42,7 +42,7 @@ const PROMPTS = ["one", "two", "three", "four", "five", "six"].map((word) => `Co
 const SEALED = ["journal.jsonl", "record.json", "packets", "evidence"];
 
 const home = mkdtempSync(join(tmpdir(), "lanegate-kept-"));
-const kept = join(ROOT, "fixtures/work-directories", manifest.version);
+const kept = join(REPO_ROOT, "fixtures/work-directories", manifest.version);
 try {
   writeFileSync(join(home, "campaign.yaml"), CAMPAIGN);
   writeFileSync(join(home, "prompts.json"), `${JSON.stringify(PROMPTS)}\n`);
@@ -60,7 +60,7 @@ try {
     if (code !== 0) throw new Error(`${args[0]} did not pass:\n${stderr}${stdout}`);
   }
 
-  const ofThisMachine = [home, ROOT, process.execPath, `${homedir()}/`, `"${hostname()}"`];
+  const ofThisMachine = [home, REPO_ROOT, process.execPath, `${homedir()}/`, `"${hostname()}"`];
   for (const path of readdirSync(home, { recursive: true, encoding: "utf8" })) {
     if (!SEALED.includes(path.split("/")[0] ?? "") || !statSync(join(home, path)).isFile()) continue;
     const text = readFileSync(join(home, path), "utf8");

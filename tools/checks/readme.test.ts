@@ -4,7 +4,7 @@ import { runProgram } from "@lanegate/schema/host";
 import { expect, it } from "vitest";
 import { cliEnv } from "#testing/cli";
 import { scratchDir } from "#testing/scratch";
-import { listWorkspaces, ROOT } from "../workspaces.js";
+import { listWorkspaces, REPO_ROOT } from "../workspaces.js";
 
 const libraries = listWorkspaces().filter(({ exports }) => "." in exports);
 
@@ -13,7 +13,7 @@ it.each(libraries)("the first snippet in the README of $name runs in an empty fo
   expect(snippet).toContain(`"${name}`);
 
   const cwd = scratchDir();
-  symlinkSync(join(ROOT, "node_modules"), join(cwd, "node_modules"));
+  symlinkSync(join(REPO_ROOT, "node_modules"), join(cwd, "node_modules"));
   writeFileSync(join(cwd, "snippet.mjs"), snippet);
   const result = await runProgram([process.execPath, "snippet.mjs"], { cwd, env: cliEnv(), timeoutMs: 170_000 });
   expect(result, result.stderr).toMatchObject({ code: 0, stdout: expect.stringMatching(/\S/) });

@@ -3,12 +3,12 @@
 import { execFileSync } from "node:child_process";
 import { closeSync, copyFileSync, existsSync, mkdirSync, openSync, realpathSync, renameSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { ROOT } from "../workspaces.js";
+import { REPO_ROOT } from "../workspaces.js";
 
-const outDir = resolve(process.argv[2] ?? join(ROOT, ".cache/gpu-host"));
+const outDir = resolve(process.argv[2] ?? join(REPO_ROOT, ".cache/gpu-host"));
 
 function output(program: string, args: string[]): string[] {
-  return execFileSync(program, args, { cwd: ROOT, encoding: "utf8", maxBuffer: 1 << 26 })
+  return execFileSync(program, args, { cwd: REPO_ROOT, encoding: "utf8", maxBuffer: 1 << 26 })
     .trim()
     .split("\n");
 }
@@ -29,7 +29,9 @@ function filesToCarry(): string[] {
   // tsx lets the benchmarks under tools/ run there too.
   const packages = locations(".workspace .prod, #tsx, #tsx *").filter((location) => location.includes("node_modules"));
   const outermost = packages.filter((location) => !packages.some((other) => location.startsWith(`${other}/`)));
-  return [...tracked, ...builds, ...outermost, "node_modules/@lanegate"].filter((path) => existsSync(join(ROOT, path)));
+  return [...tracked, ...builds, ...outermost, "node_modules/@lanegate"].filter((path) =>
+    existsSync(join(REPO_ROOT, path)),
+  );
 }
 
 function compressNode(target: string): void {
@@ -41,14 +43,14 @@ function compressNode(target: string): void {
   renameSync(`${target}.partial`, target);
 }
 
-execFileSync(process.execPath, [join(ROOT, "tools/bootstrap.mjs")], { stdio: "inherit" });
+execFileSync(process.execPath, [join(REPO_ROOT, "tools/bootstrap.mjs")], { stdio: "inherit" });
 mkdirSync(outDir, { recursive: true });
 compressNode(join(outDir, "node.xz"));
 execFileSync("tar", ["-czf", join(outDir, "lanegate.tar.gz"), "--null", "-T", "-"], {
-  cwd: ROOT,
+  cwd: REPO_ROOT,
   input: filesToCarry().join("\0"),
 });
-copyFileSync(join(ROOT, "tools/gpu-host/activate.sh"), join(outDir, "activate.sh"));
+copyFileSync(join(REPO_ROOT, "tools/gpu-host/activate.sh"), join(outDir, "activate.sh"));
 console.log(
   `Copy ${relative(process.cwd(), outDir)} to the host. There, in bash:  . PATH/TO/activate.sh && lanegate doctor`,
 );

@@ -3,7 +3,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Extractor, ExtractorConfig, ExtractorLogLevel } from "@microsoft/api-extractor";
-import { listWorkspaces, ROOT, type Workspace } from "../workspaces.js";
+import { listWorkspaces, REPO_ROOT, type Workspace } from "../workspaces.js";
 
 const checkOnly = process.argv.includes("--check");
 
@@ -17,7 +17,7 @@ function declarationsOf(conditions: unknown): string | undefined {
 
 function isCurrent({ dir, id }: Workspace, subpath: string, declarations: string): boolean {
   const entry = join(dir, declarations);
-  const [reportFolder, reportTempFolder] = [join(dir, "api"), join(ROOT, ".cache/api")];
+  const [reportFolder, reportTempFolder] = [join(dir, "api"), join(REPO_ROOT, ".cache/api")];
   for (const folder of [reportFolder, reportTempFolder]) mkdirSync(folder, { recursive: true });
   const silent = { default: { logLevel: ExtractorLogLevel.None } };
   const compilerOptions = { module: "NodeNext", target: "ES2023", types: ["node"], strict: true, skipLibCheck: true };

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { findProgram } from "@lanegate/schema/host";
-import { listWorkspaces, ROOT, type Workspace } from "../workspaces.js";
+import { listWorkspaces, REPO_ROOT, type Workspace } from "../workspaces.js";
 
 const NEED_NO_COMPILER = ["xpu-smi", "schema", "kv-traffic", "localmaxxing"];
 const scratch = mkdtempSync(join(tmpdir(), "lanegate-release-"));
@@ -67,12 +67,12 @@ function demoAndVerify(dir: string): void {
 const STEPS: Record<string, () => void> = {
   lint() {
     for (const workspace of workspaces) {
-      run(ROOT, ["npx", "publint", "--strict", tarballOf(workspace)]);
+      run(REPO_ROOT, ["npx", "publint", "--strict", tarballOf(workspace)]);
       const profile = workspace.id === "xpu-smi" ? "node16" : "esm-only";
-      if ("." in workspace.exports) run(ROOT, ["npx", "attw", "--profile", profile, tarballOf(workspace)]);
+      if ("." in workspace.exports) run(REPO_ROOT, ["npx", "attw", "--profile", profile, tarballOf(workspace)]);
     }
   },
-  api: () => void run(ROOT, ["npx", "tsx", "tools/release/api-report.ts", "--check"]),
+  api: () => void run(REPO_ROOT, ["npx", "tsx", "tools/release/api-report.ts", "--check"]),
   "no-compiler"() {
     const env = withoutCompiler();
     for (const id of NEED_NO_COMPILER) {
@@ -85,8 +85,8 @@ const STEPS: Record<string, () => void> = {
       ["init", "--template", "kv"],
       ["validate", "campaign.yaml"],
       ["fixtures", "generate", "--recipe", "hardened", "--hidden", "128", "--out", "corpus"],
-      ["verify", join(ROOT, "fixtures/work-directories/0.1.0")],
-      ["report", join(ROOT, "fixtures/work-directories/0.1.0"), "--out", "."],
+      ["verify", join(REPO_ROOT, "fixtures/work-directories/0.1.0")],
+      ["report", join(REPO_ROOT, "fixtures/work-directories/0.1.0"), "--out", "."],
     ];
     for (const args of commands) lanegate(dir, args, env);
   },
@@ -94,7 +94,7 @@ const STEPS: Record<string, () => void> = {
   git: () =>
     demoAndVerify(
       installInEmptyProject("from-git", [
-        `git+${pathToFileURL(ROOT).href.replace(/\/$/, "")}#${run(ROOT, ["git", "rev-parse", "HEAD"]).trim()}`,
+        `git+${pathToFileURL(REPO_ROOT).href.replace(/\/$/, "")}#${run(REPO_ROOT, ["git", "rev-parse", "HEAD"]).trim()}`,
       ]),
     ),
 };
@@ -104,8 +104,8 @@ const unknown = wanted.filter((name) => !(name in STEPS));
 try {
   if (unknown.length > 0) throw new Error(`No step ${unknown.join(", ")}; there are ${Object.keys(STEPS).join(", ")}.`);
   mkdirSync(tarballs);
-  run(ROOT, ["npm", "run", "build"]);
-  run(ROOT, ["npm", "pack", "--workspaces", "--pack-destination", tarballs]);
+  run(REPO_ROOT, ["npm", "run", "build"]);
+  run(REPO_ROOT, ["npm", "pack", "--workspaces", "--pack-destination", tarballs]);
   for (const [name, step] of Object.entries(STEPS)) {
     if (wanted.length > 0 && !wanted.includes(name)) continue;
     console.log(name);

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { BUILTIN_KERNELS, planBuiltin } from "@lanegate/native";
 import { findProgram, userDir } from "@lanegate/schema/host";
-import { ROOT } from "../workspaces.js";
+import { REPO_ROOT } from "../workspaces.js";
 
 /** Plain `bmg` is the smaller chip. */
 const DEVICE = ["-device", "bmg-g31"];
@@ -26,7 +26,7 @@ function findOcloc(): string {
   const fetched = join(userDir("cache"), "ocloc");
   const installed = findProgram("ocloc");
   if (!installed && !existsSync(join(fetched, "ocloc"))) {
-    execFileSync(join(ROOT, "tools/release/fetch-ocloc.sh"), [fetched], { stdio: "inherit" });
+    execFileSync(join(REPO_ROOT, "tools/release/fetch-ocloc.sh"), [fetched], { stdio: "inherit" });
   }
   return installed ?? join(fetched, "ocloc");
 }
@@ -44,7 +44,7 @@ function builtinUnits(): Unit[] {
 
 /** Those that are not parts of a built-in kernel. */
 function standaloneFiles(): string[] {
-  const files = execFileSync("git", ["ls-files", "*.cl"], { cwd: ROOT, encoding: "utf8" }).split("\n");
+  const files = execFileSync("git", ["ls-files", "*.cl"], { cwd: REPO_ROOT, encoding: "utf8" }).split("\n");
   return files.filter((file) => file && (!file.startsWith("native/") || file.endsWith("probes.cl")));
 }
 
@@ -85,5 +85,5 @@ console.log(`ocloc ${execFileSync(ocloc, ["--version"], { encoding: "utf8" }).tr
 const given = process.argv.slice(2);
 const fileUnit = (base: string) => (name: string) => ({ name, text: readFileSync(resolve(base, name), "utf8") });
 const units =
-  given.length > 0 ? given.map(fileUnit(".")) : [...builtinUnits(), ...standaloneFiles().map(fileUnit(ROOT))];
+  given.length > 0 ? given.map(fileUnit(".")) : [...builtinUnits(), ...standaloneFiles().map(fileUnit(REPO_ROOT))];
 for (const unit of units) check(ocloc, unit);

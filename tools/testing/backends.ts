@@ -1,6 +1,6 @@
+import { listDevices, type NativeBackend } from "@lanegate/native";
 import { describe } from "vitest";
-import { describeNeeding } from "#testing/needs";
-import { listDevices, type NativeBackend } from "../index.js";
+import { describeNeeding } from "./needs.js";
 
 export function works(attempt: () => unknown): boolean {
   try {
@@ -10,10 +10,13 @@ export function works(attempt: () => unknown): boolean {
   }
 }
 
+export function hasDevice(backend: NativeBackend): boolean {
+  return works(() => listDevices(backend).length);
+}
+
 /** CI has an OpenCL device but no GPU, so CUDA joins only where there is a card. */
 export function describeBackends(name: string, suite: (backend: NativeBackend) => void): void {
-  const has = (backend: NativeBackend): boolean => works(() => listDevices(backend).length);
   describe(`${name} on cpu`, () => suite("cpu"));
-  describeNeeding("an OpenCL device", has("opencl"), `${name} on opencl`, () => suite("opencl"));
-  if (has("cuda")) describe(`${name} on cuda`, () => suite("cuda"));
+  describeNeeding("an OpenCL device", hasDevice("opencl"), `${name} on opencl`, () => suite("opencl"));
+  if (hasDevice("cuda")) describe(`${name} on cuda`, () => suite("cuda"));
 }

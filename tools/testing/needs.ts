@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { describe, it } from "vitest";
 
-export { ROOT as REPO_ROOT } from "../workspaces.js";
+export { REPO_ROOT } from "../workspaces.js";
 
 /** A path in the reference material beside the checkout. Tests read it in place. */
 export function sharedPath(path: string): string {

@@ -12,7 +12,7 @@ import { type KernelTiming, kernelFiguresSchema } from "@lanegate/schema";
 import { spawnGuarded } from "@lanegate/schema/host";
 import { median } from "@lanegate/schema/stats";
 import { freezeCampaign, prepareCampaign, runCampaign, verifyCampaign } from "@lanegate/stages";
-import { ROOT } from "../workspaces.js";
+import { REPO_ROOT } from "../workspaces.js";
 
 const THRESHOLD_MS = 0.08;
 const CALLS = 47;
@@ -64,7 +64,7 @@ function writeCampaign(file: string, extraMs: number): void {
   const armOf = (ms: number): object => ({
     kernel: "../planted.c",
     defines: { EXTRA_NS: Math.round((ms * 1e6) / CALLS) },
-    flags: ["-march=native", `-I${join(ROOT, "apps/runner/examples/own-kernel")}`],
+    flags: ["-march=native", `-I${join(REPO_ROOT, "apps/runner/examples/own-kernel")}`],
   });
   const kernel = {
     control: armOf(extraMs),

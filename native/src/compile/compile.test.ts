@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { describeBackends, works } from "#testing/backends";
 import { describeNeeding } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
 import {
@@ -11,7 +12,6 @@ import {
   openDevice,
   planBuiltin,
 } from "../index.js";
-import { describeBackends, works } from "../testing/backends.js";
 import { inChild } from "../testing/child.js";
 
 describeBackends("compiling", (backend) => {

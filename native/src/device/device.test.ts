@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { describeBackends } from "#testing/backends";
 import {
   compileKernel,
   type Device,
@@ -9,7 +10,6 @@ import {
   openDevice,
   planBuiltin,
 } from "../index.js";
-import { describeBackends } from "../testing/backends.js";
 import { inChild } from "../testing/child.js";
 
 const ADD = {

@@ -1,7 +1,7 @@
 import * as host from "@lanegate/fixtures";
 import { beforeAll, expect, it } from "vitest";
+import { describeBackends } from "#testing/backends";
 import { scratchDir } from "#testing/scratch";
-import { describeBackends } from "../../../../native/src/testing/backends.js";
 import {
   AWKWARD_SHAPES,
   EVERY_KERNEL,

@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
+import { expectToEnd } from "#testing/processes";
 import { faulty, idsOf, phaseA, reasonOf } from "../testing/lane.js";
 
 const run = (defines: object, keys: object = {}) => phaseA({ candidate: faulty(defines), ...keys });
@@ -112,7 +112,7 @@ describe("a candidate that misbehaves", () => {
     expect(reasonOf(result, "candidate_runs")).toContain("gave no answer in 6 s");
     const pids = result.observations.cards[0]?.candidate?.output.match(/\d+/g) ?? [];
     expect(pids).toHaveLength(2);
-    await expect.poll(() => pids.filter(isRunning), { timeout: 10_000 }).toEqual([]);
+    await expectToEnd(...pids);
   });
 
   it("fails for printing on stdout, and may print on stderr; both are kept", async () => {
@@ -131,11 +131,3 @@ describe("a candidate that misbehaves", () => {
     expect([idsOf(result, "fail"), result.conclusion]).toEqual([[], "unmeasured"]);
   });
 });
-
-function isRunning(pid: string): boolean {
-  try {
-    return !readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z ");
-  } catch {
-    return false;
-  }
-}

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { listDevices } from "@lanegate/native";
 import { afterEach, describe, expect, it, vi } from "vitest";
+import { hasDevice } from "#testing/backends";
 import { describeNeeding } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
 import { faulty, idsOf, phaseA, reasonOf } from "../testing/lane.js";
@@ -104,15 +104,7 @@ describe("several cards", () => {
   });
 });
 
-function hasOpencl(): boolean {
-  try {
-    return listDevices("opencl").length > 0;
-  } catch {
-    return false;
-  }
-}
-
-describeNeeding("an OpenCL device", hasOpencl(), "OpenCL", () => {
+describeNeeding("an OpenCL device", hasDevice("opencl"), "OpenCL", () => {
   it("runs the example's .cl file against the built-in control", async () => {
     const launch = { grid: ["tokens", "ceil(hidden / BLOCK)"], block: "BLOCK" };
     const result = await phaseA({ candidate: { kernel: "gather.cl", defines: { BLOCK: 16 }, launch } });

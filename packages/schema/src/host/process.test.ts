@@ -1,13 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { REPO_ROOT } from "#testing/needs";
+import { expectToEnd, isRunning } from "#testing/processes";
 import { spawnGuarded } from "./guarded-process.js";
 import { runProgram } from "./run-program.js";
-
-const isRunning = (pid) => existsSync(`/proc/${pid}/stat`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-const ends = (pid) => expect.poll(() => isRunning(pid), { timeout: 30_000 }).toBe(false);
 
 it("returns output and exit code, and caps the output", async () => {
   const result = await runProgram(["sh", "-c", "echo abcdef; echo e >&2; exit 4"], {
@@ -20,7 +17,7 @@ it("returns output and exit code, and caps the output", async () => {
 it("ends the whole group at the time limit, even one that ignores SIGTERM", async () => {
   const result = await runProgram(["sh", "-c", "trap '' TERM; sleep 600 & echo $!; wait"], { timeoutMs: 2000 });
   expect(result).toMatchObject({ timedOut: true, signal: "SIGKILL" });
-  await ends(Number(result.stdout));
+  await expectToEnd(Number(result.stdout));
 });
 
 it("names a program that does not exist", async () => {
@@ -37,13 +34,13 @@ it("stops a descendant that left the group, and no other program's", async () =>
   const pidOf = async ({ child }) => Number(String(await once(child.stdout, "data")));
   const pids = await Promise.all([first, second].map(pidOf));
   await first.stop();
-  await ends(pids[0]);
+  await expectToEnd(pids[0]);
   expect(isRunning(pids[1])).toBe(true);
 
   second.child.kill("SIGKILL");
   await second.exited;
   await second.stop();
-  await ends(pids[1]);
+  await expectToEnd(pids[1]);
 });
 
 it.each([IN_GROUP, DAEMON])("leaves nothing of `%s` when the owner is killed outright", async (command) => {
@@ -54,5 +51,5 @@ it.each([IN_GROUP, DAEMON])("leaves nothing of `%s` when the owner is killed out
   const grandchild = Number(String(await once(owner.stdout, "data")));
   expect(isRunning(grandchild)).toBe(true);
   owner.kill("SIGKILL");
-  await ends(grandchild);
+  await expectToEnd(grandchild);
 });

@@ -1,8 +1,8 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { campaignRecordFaults } from "@lanegate/schema";
 import { describe, expect, it, vi } from "vitest";
+import { expectToEnd } from "#testing/processes";
 import { type FakeLane, fakeLane, useOwnState } from "../testing/fake-lane.js";
 import { runCoordinator, startCoordinator } from "../testing/start-coordinator.js";
 
@@ -98,7 +98,7 @@ describe("a coordinator that dies", { timeout: TIME_LIMIT_MS }, () => {
     const pid = await vi.waitUntil(() => existsSync(pidFile) && Number(readFileSync(pidFile)), { timeout: 60_000 });
     coordinator.child.kill("SIGKILL");
     await coordinator.exited;
-    await vi.waitUntil(() => !isRunning(pid), { timeout: 60_000 });
+    await expectToEnd(pid);
 
     await expect(lane.run()).rejects.toMatchObject({ code: "packet_spent" });
     expect(JSON.parse(readFileSync(join(lane.dir, "record.json"), "utf8"))).toMatchObject({
@@ -119,8 +119,3 @@ it("runs one of twenty simultaneous runs", { timeout: TIME_LIMIT_MS }, async () 
   expect(lane.loads()).toEqual(["run"]);
   expect((await lane.verify()).verdict).toBe("pass");
 });
-
-/** An orphan that nobody reaps stays listed, as a zombie. */
-function isRunning(pid: number): boolean {
-  return /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout.trim());
-}

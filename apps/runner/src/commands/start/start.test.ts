@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { lanegate } from "#testing/cli";
+import { json, lanegate } from "#testing/cli";
 import { describeNeeding, REPO_ROOT } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
 import { TEMPLATES } from "./catalogue.js";
-import { json, LONG, runTemplate, unpassed } from "./testing/commands.js";
+import { LONG, runTemplate, unpassed } from "./testing/commands.js";
 
 const EXAMPLES = join(REPO_ROOT, "apps/runner/examples");
 

@@ -2,10 +2,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { findProgram } from "@lanegate/schema/host";
 import { expect, it } from "vitest";
+import { json } from "#testing/cli";
 import { STAND_IN_KEY, standIn } from "#testing/localmaxxing";
 import { describeNeeding } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
-import { json, LONG, runTemplate, unpassed } from "./testing/commands.js";
+import { LONG, runTemplate, unpassed } from "./testing/commands.js";
 
 describeNeeding("llama-server", findProgram("llama-server") !== null, "demos with a server", () => {
   it("runs again in the same folder, and keeps the earlier evidence", LONG, async () => {

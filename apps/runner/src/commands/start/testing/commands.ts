@@ -1,13 +1,8 @@
 import { expect } from "vitest";
-import { lanegate } from "#testing/cli";
+import { json } from "#testing/cli";
 import { scratchDir } from "#testing/scratch";
 
 export const LONG = { timeout: 600_000 };
-
-export async function json(args, options) {
-  const result = await lanegate([...args, "--json"], options);
-  return { code: result.code, ...JSON.parse(result.stdout) };
-}
 
 export const unpassed = ({ gates }) => gates.filter(({ mandatory, verdict }) => mandatory && verdict !== "pass");
 
