@@ -5,11 +5,7 @@ import { configDefaults, defineConfig } from "vitest/config";
 const root = fileURLToPath(new URL(".", import.meta.url));
 
 /** These expect a faster arm to win on a real clock, so they run last, with the machine to themselves. */
-const TIMED = [
-  "apps/runner/src/commands/start/with-server.test.ts",
-  "packages/kernels/src/quick/*.test.ts",
-  "packages/stages/src/endpoint/llama.test.ts",
-];
+const TIMED = "{packages,apps}/**/*.timed.test.ts";
 
 export default defineConfig({
   resolve: {
@@ -28,11 +24,11 @@ export default defineConfig({
         test: {
           name: "untimed",
           include: ["{packages,apps,native,tools}/**/*.test.ts"],
-          exclude: [...configDefaults.exclude, ...TIMED],
+          exclude: [...configDefaults.exclude, TIMED],
           maxWorkers: Math.max(2, availableParallelism() - 1),
         },
       },
-      { extends: true, test: { name: "timed", include: TIMED, maxWorkers: 1, sequence: { groupOrder: 1 } } },
+      { extends: true, test: { name: "timed", include: [TIMED], maxWorkers: 1, sequence: { groupOrder: 1 } } },
     ],
     // Many tests start real workers and servers; the limits only catch hangs.
     testTimeout: 180_000,

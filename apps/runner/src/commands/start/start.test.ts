@@ -4,6 +4,7 @@ import { Ajv } from "ajv";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { json, lanegate } from "#testing/cli";
+import { describeWithLlama } from "#testing/llama";
 import { describeNeeding, REPO_ROOT } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
 import { TEMPLATES } from "./catalogue.js";
@@ -44,6 +45,16 @@ describe("demo", () => {
   it("says how to get llama-server", async () => {
     const outcome = await json(["demo", "full"], { cwd: scratchDir(), env: { PATH: scratchDir() } });
     expect(outcome).toMatchObject({ code: 3, error: { message: expect.stringContaining("conda-forge") } });
+  });
+});
+
+describeWithLlama("demo serving", () => {
+  it("runs again in the same folder, and keeps the earlier evidence", LONG, async () => {
+    const dir = scratchDir();
+    for (let turn = 0; turn < 2; turn++) {
+      expect(await json(["demo", "serving", "--dir", dir])).toMatchObject({ code: 0, verdict: "pass" });
+    }
+    expect(await json(["verify", join(dir, "earlier/1")])).toMatchObject({ code: 0 });
   });
 });
 

@@ -1,22 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { findProgram } from "@lanegate/schema/host";
 import { expect, it } from "vitest";
 import { json } from "#testing/cli";
+import { describeWithLlama } from "#testing/llama";
 import { STAND_IN_KEY, standIn } from "#testing/localmaxxing";
-import { describeNeeding } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
 import { LONG, runTemplate, unpassed } from "./testing/commands.js";
 
-describeNeeding("llama-server", findProgram("llama-server") !== null, "demos with a server", () => {
-  it("runs again in the same folder, and keeps the earlier evidence", LONG, async () => {
-    const dir = scratchDir();
-    for (let turn = 0; turn < 2; turn++) {
-      expect(await json(["demo", "serving", "--dir", dir])).toMatchObject({ code: 0, verdict: "pass" });
-    }
-    expect(await json(["verify", join(dir, "earlier/1")])).toMatchObject({ code: 0 });
-  });
-
+describeWithLlama("demos with a server", () => {
   // Each stage needs the one before it to win. Blocks lost to a noisy machine earn another try; nothing else does.
   const retry = { count: 2, condition: /'block_wins/ };
   it("takes one file through every stage, to a record that is submitted once", { ...LONG, retry }, async () => {
