@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { CorpusRecipe, DetectionTable } from "@lanegate/schema";
+import { type CorpusRecipe, type DetectionTable, grouped } from "@lanegate/schema";
 import { startDetection } from "../../packages/fixtures/src/faults/detect.js";
 import { corpusSpec, generateCorpus, realisticInputs } from "../../packages/fixtures/src/index.js";
 import { formatOf } from "../../packages/fixtures/src/numbers/formats.js";
@@ -38,7 +38,6 @@ async function audited(recipe: CorpusRecipe): Promise<Row[]> {
 
 const [tolerance, laguna, hardened] = [toleranceCheck(), await audited("laguna-m8-v1"), await audited("hardened")];
 const total = (row: Row | undefined): number => (row?.pre_timing ?? 0) + (row?.post_timing ?? 0);
-const grouped = (count: number): string => count.toLocaleString("en-US");
 const line = (...cells: string[]): void => console.log(`| ${cells.join(" | ")} |`);
 const possible = hardened.filter(({ status }) => status !== "equivalent");
 const caught = (rows: Row[], exposing: (row: Row) => number = total): string =>

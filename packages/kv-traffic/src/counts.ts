@@ -22,12 +22,3 @@ export function sumOfAny(counts: readonly (Count | undefined)[]): Count {
   const known = counts.filter((count) => typeof count === "number");
   return known.length === 0 ? null : sum(known);
 }
-
-export function grouped(count: number): string {
-  return count.toLocaleString("en-US");
-}
-
-/** `1 request`, `1,200 requests` */
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${grouped(count)} ${count === 1 ? one : many}`;
-}

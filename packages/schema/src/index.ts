@@ -161,7 +161,7 @@ export type { Progress, WorkOptions } from "./progress.js";
 export { type KvAnalysis, type KvAnalysisStage, kvAnalysisSchema } from "./records/kv-analysis.js";
 export { kvAnalysisFaults } from "./records/kv-logic.js";
 export { type LaneRecord, laneRecordSchema } from "./records/lane.js";
-export { visibleText } from "./text.js";
+export { counted, grouped, visibleText } from "./text.js";
 export type { CapturedTensor, SeededTensor, TorchArgument } from "./torch/section.js";
 export type { TensorDtype } from "./torch/tensors.js";
 export { type Validation, validateValue } from "./validate.js";

@@ -1,4 +1,4 @@
-import { type Gate, type SpeedRules, verdictOf } from "@lanegate/schema";
+import { counted, type Gate, type SpeedRules, verdictOf } from "@lanegate/schema";
 import { percent, tokS } from "../decode/wording.js";
 
 /** One leg, reduced to what the gates on speed need. */
@@ -55,7 +55,7 @@ export function pairGates(number: number, pair: PairSpeed | undefined, rules: Sp
       promptsWon >= rules.min_prompts_won,
       promptsWon,
       rules.min_prompts_won,
-      `${b} won ${promptsWon} prompts, and needs ${rules.min_prompts_won}`,
+      `${b} won ${counted(promptsWon, "prompt")}, and needs ${rules.min_prompts_won}`,
     ),
     gate("median_change", change > 0, change, 0, `the median prompt changed by ${percent(change)}`),
   ];

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import {
   type Campaign,
   canonicalJson,
+  counted,
   type DecodeWorkload,
   type EndpointPlan,
   type EndpointSection,
@@ -46,7 +47,7 @@ export async function planAbba(
   if (prompts.length < needed) {
     throw new EndpointError(
       "bad_suite",
-      `the suite has ${prompts.length} prompts, and the gates cannot pass with fewer than ${needed}`,
+      `the suite has ${counted(prompts.length, "prompt")}, and the gates cannot pass with fewer than ${needed}`,
     );
   }
   const workload = { prompts, max_tokens: section.max_tokens ?? profile.maxTokens, request: section.extra_body ?? {} };

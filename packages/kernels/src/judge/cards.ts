@@ -2,9 +2,9 @@ import { type CardObservation, type Gate, type KernelFigures, type KernelPlan, o
 import { combine } from "../measure/cases.js";
 import { type CardJudgement, judgeCard } from "./card.js";
 import { gate, unmeasured } from "./gate.js";
+import { describeMismatch, type MismatchWords } from "./mismatch-words.js";
 import type { Scope } from "./scope.js";
 import { minSavingMs, timingWarnings } from "./speed-gates.js";
-import { describeMismatch } from "./words.js";
 
 export interface Findings {
   /** With several cards, an id ends in `@` and its card. */
@@ -78,8 +78,8 @@ function warningsOf({ card, timing }: CardJudgement): string[] {
   ];
 }
 
-/** Each first mismatch in full, as lines. */
-export function diagnosesOf({ cards }: Findings): string[][] {
+/** Each first mismatch in full. */
+export function diagnosesOf({ cards }: Findings): MismatchWords[] {
   return cards.flatMap(({ card }) => {
     const telling = card.mismatches.filter(({ against }) => against !== "repeat");
     return (telling.length > 0 ? telling : card.mismatches).map(describeMismatch);

@@ -136,6 +136,11 @@ describe("several cards", () => {
     expect(judgement.headline).toMatch(/^1\.010x/);
   });
 
+  it("lead with the lowest ratio, though another card saves less time", () => {
+    const { headline } = judge([cardTimed(() => [1, 0.1, 0.1, 1]), cardTimed(() => [8, 4, 4, 8], "1")], twoCards());
+    expect(headline).toMatch(/^2\.00x .* and faster/);
+  });
+
   it("must give the same outputs, even where each agrees with its own control", () => {
     const cards = [cardTimed(FASTER), cardTimed(FASTER, "1")];
     const { control = [], candidate = [] } = cards[1]?.post_timing[0] ?? {};

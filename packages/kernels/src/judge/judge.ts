@@ -12,6 +12,7 @@ import { scaleWarnings } from "./blind-spots.js";
 import { diagnosesOf, type Findings, judgeCards } from "./cards.js";
 import { firstTrouble } from "./gate.js";
 import { speedHeadline, troubleHeadline } from "./headlines.js";
+import { remainderOf } from "./mismatch-words.js";
 import { rehearsalOf, SMOKE_SCOPE, wholeScope } from "./scope.js";
 import { minSavingMs } from "./speed-gates.js";
 import { formatMs, formatRatio } from "./words.js";
@@ -85,8 +86,7 @@ function judgeSmoke(plan: KernelPlan, { cards }: KernelObservations): Judgement 
 }
 
 function common(plan: KernelPlan, findings: Findings): Required<Pick<Judgement, "gates" | "figures" | "warnings">> {
-  // A gate's reason has room for the place of a mismatch and one cause.
-  const details = diagnosesOf(findings).flatMap((lines) => (lines.length > 2 ? lines.slice(2) : lines.slice(1)));
+  const details = diagnosesOf(findings).flatMap(remainderOf);
   return {
     gates: findings.gates,
     figures: findings.figures,
@@ -121,8 +121,8 @@ function timingsOf({ cards }: Findings): KernelTiming[] {
   return cards.flatMap(({ timing }) => timing ?? []);
 }
 
-/** The card that ended the lane, or else the one with the least saving. */
+/** The card that ended the lane, or else the one with the lowest ratio. */
 function weakest(findings: Findings): KernelTiming | null {
   const failed = findings.cards.find(({ gates }) => overallVerdict(gates) === "fail");
-  return failed?.timing ?? timingsOf(findings).sort((a, b) => a.saving_ms.median - b.saving_ms.median)[0] ?? null;
+  return failed?.timing ?? timingsOf(findings).sort((a, b) => a.ratio.median - b.ratio.median)[0] ?? null;
 }

@@ -1,9 +1,17 @@
-import type { ArmRole, CardObservation, Gate, KernelPhase, KernelPlan, KernelTrial } from "@lanegate/schema";
+import {
+  type ArmRole,
+  type CardObservation,
+  counted,
+  type Gate,
+  type KernelPhase,
+  type KernelPlan,
+  type KernelTrial,
+} from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
 import { discrepancyOf, repeats } from "./compare.js";
 import { gate, unmeasured } from "./gate.js";
+import { briefly, describeMismatch } from "./mismatch-words.js";
 import type { Scope } from "./scope.js";
-import { count, describeMismatch } from "./words.js";
 
 const PHASES = ["pre_timing", "timing", "post_timing"] as const;
 const SUFFIXES: Record<KernelPhase, string> = {
@@ -43,15 +51,13 @@ export function exactnessGates(plan: KernelPlan, card: CardObservation, scope: S
       const mismatch = card.mismatches.find(
         (each) => each.arm === "candidate" && each.against !== "repeat" && phases.includes(each.phase),
       );
-      const [first, cause] = mismatch ? describeMismatch(mismatch) : [];
-      const hint = cause?.startsWith("its inputs") ? undefined : cause;
-      const reason = [`wrong in ${wrong} of ${count(trials.length, unit)}`, first && `first in ${first}`, hint];
-      return gate(id, false, observed, threshold, reason.filter(Boolean).join("; "));
+      const first = mismatch ? `; first in ${briefly(describeMismatch(mismatch))}` : "";
+      return gate(id, false, observed, threshold, `wrong in ${wrong} of ${counted(trials.length, unit)}${first}`);
     }
     if (compared === 0) return unmeasured(id, threshold);
     if (compared < wanted)
-      return gate(id, null, observed, threshold, `only ${compared} of ${count(wanted, unit)} compared`);
-    return gate(id, true, observed, threshold, `the outputs of ${count(wanted, unit)} ${claim}`);
+      return gate(id, null, observed, threshold, `only ${compared} of ${counted(wanted, unit)} compared`);
+    return gate(id, true, observed, threshold, `the outputs of ${counted(wanted, unit)} ${claim}`);
   });
 }
 
@@ -115,7 +121,7 @@ export function controlGate(plan: KernelPlan, card: CardObservation): Gate {
   const mismatch = card.mismatches.find(({ arm, against }) => arm === "control" && against === "oracle");
   const unlikeOracle: Rule["breach"] = (trial, arm) => {
     if (discrepancyOf(trial, arm, plan.exactness) === null) return null;
-    const detail = mismatch ? `: ${describeMismatch(mismatch).slice(0, 2).join("; ")}` : "";
+    const detail = mismatch ? `: ${briefly(describeMismatch(mismatch))}` : "";
     return `differs from the oracle${detail}; if its bits are the truth, set \`reference: control\``;
   };
   const rules = [...MEMORY_RULES, ...(plan.exactness.ulp_tolerance === null ? [REPEATABLE] : [])];

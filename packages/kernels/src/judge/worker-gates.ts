@@ -1,7 +1,7 @@
-import type { CardObservation, Gate, KernelPlan } from "@lanegate/schema";
+import { type CardObservation, counted, type Gate, type KernelPlan } from "@lanegate/schema";
 import { gate, unmeasured } from "./gate.js";
 import { driftOf } from "./identity.js";
-import { count, describeFault, lastLines } from "./words.js";
+import { describeFault, lastLines } from "./words.js";
 
 export function identityGate(plan: KernelPlan, card: CardObservation): Gate {
   const drift = driftOf(plan, card);
@@ -36,6 +36,6 @@ export function quietGate(plan: KernelPlan, { control, candidate }: CardObservat
   if (!candidate?.loaded) return unmeasured("quiet", allowed);
   const [arm, loudest] = !launched && control?.stdout_bytes ? ["control", control] : ["candidate", candidate];
   const { stdout_bytes: bytes, output } = loudest;
-  const printed = `the ${arm} printed ${count(bytes, "byte")} on stdout, which spoils its timing; its output ends: ${lastLines(output)}`;
+  const printed = `the ${arm} printed ${counted(bytes, "byte")} on stdout, which spoils its timing; its output ends: ${lastLines(output)}`;
   return gate("quiet", bytes <= allowed, bytes, allowed, bytes <= allowed ? "no call printed on stdout" : printed);
 }

@@ -72,7 +72,7 @@ describe("exactness", () => {
     expect(result.headline).toMatch(
       /is not exact: .*epoch \d+, token \d+, column \d+: .*consistent with fused multiply-add/,
     );
-    expect(result.warnings?.join()).toContain("its inputs");
+    expect(result.warnings).toContainEqual(expect.stringMatching(/^the wrong value in epoch \d+, .*its inputs/));
   });
 
   it("tests a kernel on all route maps unless it declares the canonical one", async () => {

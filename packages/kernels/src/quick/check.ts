@@ -1,10 +1,9 @@
-import type { CardObservation, KernelSection, KernelTrial } from "@lanegate/schema";
+import { type CardObservation, counted, type KernelSection, type KernelTrial } from "@lanegate/schema";
 import { blindSpotsOf } from "../judge/blind-spots.js";
 import { isSound } from "../judge/card.js";
 import { judgeCards } from "../judge/cards.js";
 import { discrepancyOf } from "../judge/compare.js";
 import { type Scope, wholeScope } from "../judge/scope.js";
-import { count } from "../judge/words.js";
 import type { Lane } from "../lane/lane.js";
 import { checkEpochs } from "../measure/epochs.js";
 import { Pair } from "../measure/pair.js";
@@ -44,7 +43,7 @@ export async function checkLane(
   return resultOf(plan, judgeCards(plan, cards, scope), () => {
     const { ulp_tolerance } = plan.exactness;
     const maps = plan.gather === null ? "" : `, ${plan.workload.route_maps === "any" ? "any" : "canonical"} route map`;
-    const epochs = count(trials.pre_timing + trials.post_timing, "epoch");
+    const epochs = counted(trials.pre_timing + trials.post_timing, "epoch");
     return `${plan.candidate.name} is ${ulp_tolerance === null ? "exact" : `within ${ulp_tolerance} ULP`} on ${epochs} (${describeWorkload(plan)}${maps})`;
   });
 }

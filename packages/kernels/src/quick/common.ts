@@ -92,7 +92,7 @@ export function resultOf(plan: KernelPlan, findings: Findings, passHeadline: () 
     warnings: [...findings.warnings, ...(verdict === "pass" ? nanWarnings(plan, findings) : [])],
     figures,
     mismatches: cards.flatMap(({ card }) => card.mismatches),
-    diagnoses: diagnosesOf(findings),
+    diagnoses: diagnosesOf(findings).map(({ finding, causes, inputs }) => [finding, ...causes, ...inputs]),
     outputs: outputs.filter(({ text }) => text.trim() !== ""),
   };
 }

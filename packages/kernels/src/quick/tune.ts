@@ -1,4 +1,5 @@
 import {
+  counted,
   type Gate,
   type KernelArm,
   type KernelPlan,
@@ -9,7 +10,7 @@ import {
 } from "@lanegate/schema";
 import { blindSpotsOf } from "../judge/blind-spots.js";
 import { gate } from "../judge/gate.js";
-import { count, speedOver } from "../judge/words.js";
+import { speedOver } from "../judge/words.js";
 import type { Lane } from "../lane/lane.js";
 import { withCandidate } from "../lane/prepare.js";
 import { benchLane, weakestOf } from "./bench.js";
@@ -93,7 +94,7 @@ async function rememberUnswept(
   const unswept = onAttempt && (await withCandidate(lane, arm).catch(refusalOf));
   if (unswept === undefined || unswept instanceof LanegateError) return;
   const { name, sha256 } = unswept.plan.candidate;
-  await (await onAttempt?.({ name, sha256 }))?.conclude(`a sweep of ${count(variants, "variant")}`);
+  await (await onAttempt?.({ name, sha256 }))?.conclude(`a sweep of ${counted(variants, "variant")}`);
 }
 
 async function tryVariant(lane: Lane, { onAttempt }: TimedOptions): Promise<Omit<TuneVariant, "defines">> {
@@ -122,12 +123,12 @@ function rank(tried: readonly TuneVariant[], armOf: (defines: Defines) => Kernel
     holds,
     timed.length,
     1,
-    `${timed.length} of ${count(variants.length, "variant")} passed the check`,
+    `${timed.length} of ${counted(variants.length, "variant")} passed the check`,
   );
   const result = { verdict: survivors.verdict, gates: [survivors], variants };
   if (best === undefined) return { ...result, headline: survivors.reason, warnings: [], winner: null };
   const tied = others.filter(({ ratio }) => ratio.high >= best.ratio.median).length;
-  const luck = `${count(tied, "other variant")} cannot be told from the winner, whose figure is partly luck; bench it again`;
+  const luck = `${counted(tied, "other variant")} cannot be told from the winner, whose figure is partly luck; bench it again`;
   const noGain = "even the winner is not clearly faster than the control";
   const settings = Object.entries(best.defines).map((define) => define.join("="));
   return {

@@ -1,6 +1,6 @@
-import type { KvReceipt, KvStage } from "@lanegate/schema";
+import { counted, grouped, type KvReceipt, type KvStage } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
-import { type Count, counted, grouped, sumOfAny } from "../counts.js";
+import { type Count, sumOfAny } from "../counts.js";
 import type { StageReader } from "./engine.js";
 import { type LogRecord, parseRecord, type RequestDone, type Throughput } from "./ninfer-records.js";
 

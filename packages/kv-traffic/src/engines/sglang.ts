@@ -1,6 +1,6 @@
-import type { KvServer } from "@lanegate/schema";
+import { grouped, type KvServer } from "@lanegate/schema";
 import { z } from "zod";
-import { grouped, reported, reportedCount, sumOfAny } from "../counts.js";
+import { reported, reportedCount, sumOfAny } from "../counts.js";
 import { type Counters, levelOf, type Scrape } from "../telemetry/metrics.js";
 import { type Engine, KEEP_REASONING, type Reading, type Sources } from "./engine.js";
 import { tokenizeMessages } from "./tokenize.js";

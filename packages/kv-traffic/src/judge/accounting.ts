@@ -1,6 +1,6 @@
-import { formatPath, type KvReceipt, kvAnalysisFaults } from "@lanegate/schema";
+import { counted, formatPath, grouped, type KvReceipt, kvAnalysisFaults } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
-import { type Count, counted, grouped, sumOfAll } from "../counts.js";
+import { type Count, sumOfAll } from "../counts.js";
 import { type Case, type Finding, listed, type StageCase } from "./case.js";
 
 /** Did the server see this traffic and no other, in one process? Foreign traffic is detected, never subtracted. */

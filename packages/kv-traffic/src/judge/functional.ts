@@ -1,5 +1,4 @@
-import type { KvReceipt } from "@lanegate/schema";
-import { counted } from "../counts.js";
+import { counted, type KvReceipt } from "@lanegate/schema";
 import { type Case, type Finding, listed, notReached } from "./case.js";
 import { reuseOf } from "./reuse.js";
 

@@ -1,4 +1,4 @@
-import { grouped } from "../counts.js";
+import { grouped } from "@lanegate/schema";
 import type { Case, Finding } from "./case.js";
 
 const gib = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(2)} GiB`;

@@ -1,4 +1,5 @@
-import { counted, grouped, sumOfAny } from "../counts.js";
+import { counted, grouped } from "@lanegate/schema";
+import { sumOfAny } from "../counts.js";
 import { type Case, listed } from "./case.js";
 import { REMEDIES } from "./remedies.js";
 import { reuseOf } from "./reuse.js";

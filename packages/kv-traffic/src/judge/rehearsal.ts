@@ -1,5 +1,4 @@
-import { type Gate, type KvRun, overallVerdict, verdictOf } from "@lanegate/schema";
-import { counted, grouped } from "../counts.js";
+import { counted, type Gate, grouped, type KvRun, overallVerdict, verdictOf } from "@lanegate/schema";
 import { accounting } from "./accounting.js";
 import { answerAdvice } from "./answer-advice.js";
 import { caseOf, type Finding } from "./case.js";

@@ -1,4 +1,5 @@
-import { counted, grouped, sumOfAll } from "../counts.js";
+import { counted, grouped } from "@lanegate/schema";
+import { sumOfAll } from "../counts.js";
 import { accountingFaults } from "./accounting.js";
 import { type Case, type Finding, listed, notReached, type StageCase } from "./case.js";
 import { reuseOf } from "./reuse.js";

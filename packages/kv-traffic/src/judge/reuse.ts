@@ -1,5 +1,6 @@
+import { counted, grouped } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
-import { counted, grouped, sumOfAll } from "../counts.js";
+import { sumOfAll } from "../counts.js";
 import { type Case, type Finding, notReached, type Request } from "./case.js";
 
 export function warmCaptured(facts: Case): Finding {

@@ -1,5 +1,4 @@
-import type { Gate, KvGateId, KvPlan, KvServer } from "@lanegate/schema";
-import { grouped } from "../counts.js";
+import { type Gate, grouped, type KvGateId, type KvPlan, type KvServer } from "@lanegate/schema";
 import { REMEDIES } from "./remedies.js";
 
 /** Why some gates did not or will not pass, and what to do about it. */

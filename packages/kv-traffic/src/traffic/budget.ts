@@ -1,5 +1,4 @@
-import type { KvSettings } from "@lanegate/schema";
-import { counted, grouped } from "../counts.js";
+import { counted, grouped, type KvSettings } from "@lanegate/schema";
 import { KvError } from "../errors.js";
 
 /** The most that a run may ask of a server. Every generating request goes through it. */

@@ -1,5 +1,4 @@
-import type { KvPlan, KvServer, KvSettings } from "@lanegate/schema";
-import { grouped } from "../counts.js";
+import { grouped, type KvPlan, type KvServer, type KvSettings } from "@lanegate/schema";
 import { KvError } from "../errors.js";
 import { defaultMinCached } from "../judge/threshold.js";
 import type { Target } from "../target.js";

@@ -1,4 +1,5 @@
 import {
+  counted,
   type Gate,
   overallVerdict,
   type PreflightObservations,
@@ -52,7 +53,7 @@ export function judgePreflight(plan: PreflightPlan, observations: PreflightObser
     reason:
       windowMs === 0 && isCovered
         ? "one look"
-        : `${looks.length} ${looks.length === 1 ? "look" : "looks"} over ${seconds(coveredMs)} of ${seconds(windowMs)}`,
+        : `${counted(looks.length, "look")} over ${seconds(coveredMs)} of ${seconds(windowMs)}`,
   };
   const gates = [
     ...cardGates.map((gate) => ({ ...gate, mandatory: plan.require_idle })),

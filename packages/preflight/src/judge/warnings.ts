@@ -1,4 +1,4 @@
-import type { PreflightObservations, PreflightPlan } from "@lanegate/schema";
+import { counted, type PreflightObservations, type PreflightPlan } from "@lanegate/schema";
 
 const BUSY_CPU_PERCENT = 25;
 
@@ -21,6 +21,9 @@ export function warningsOf(plan: PreflightPlan, observations: PreflightObservati
   if (host.wsl) warnings.push(`WSL2 hides the processes of Windows; ${blind}`);
   else if (host.in_pid_namespace) warnings.push(`this container may hide the processes outside it; ${blind}`);
   const unreadable = looks.at(-1)?.unreadable_processes;
-  if (unreadable) warnings.push(`${unreadable} processes of other users cannot be read without root; ${blind}`);
+  if (unreadable)
+    warnings.push(
+      `${counted(unreadable, "process", "processes")} of other users cannot be read without root; ${blind}`,
+    );
   return warnings;
 }

@@ -5,6 +5,7 @@ import type { Provenance } from "@lanegate/localmaxxing";
 import {
   type CampaignCard,
   canonicalJson,
+  counted,
   type DecodePass,
   type DecodeSummary,
   type DecodeWorkload,
@@ -141,7 +142,7 @@ function benchSource(
 
 function describeSuite({ prompts, max_tokens }: DecodeWorkload, formula: Provenance["formula"]): string {
   const average = formula === "official" ? "the median prompt" : "the median of the prompt classes' medians";
-  return `${prompts.length} prompts, each once, greedy, up to ${max_tokens} tokens; ${average}.`;
+  return `${counted(prompts.length, "prompt")}, each once, greedy, up to ${max_tokens} tokens; ${average}.`;
 }
 
 function describeRequest({ request }: DecodeWorkload): string {

@@ -1,11 +1,11 @@
 import type { KvAdvice, KvAnalysis, KvJudgement, KvPreview, KvRun } from "@lanegate/kv-traffic";
-import type { KvAnalysisStage } from "@lanegate/schema";
+import { grouped, type KvAnalysisStage } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
 import { colors } from "../../terminal/colors.js";
 import { gateTable, verdictLine } from "../../terminal/gates.js";
 import { plain, table } from "../../terminal/text.js";
 
-const figure = (count: number | null): string => count?.toLocaleString("en-US") ?? "-";
+const figure = (count: number | null): string => (count === null ? "-" : grouped(count));
 
 export function planText({ server, plan }: KvPreview): string {
   const source = plan.pool_tokens === server.pool_tokens ? server.pool_source : "as given";
