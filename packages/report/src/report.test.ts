@@ -56,6 +56,23 @@ it("puts the figures of a pass first, and none above a failed gate", async () =>
   expect(leadWith("fail")).not.toContain("× |");
 });
 
+it("sets several cards side by side, and opens the charts of the worst", async () => {
+  const evidence = await readCampaign(WORK_DIR);
+  const stage = evidence.record.stages.find(({ stage }) => stage === "kernel");
+  const [card] = stage.figures.cards;
+  const cards = [3, 1.5, 2].map((median, id) => ({
+    ...card,
+    id: `${id}`,
+    timing: { ...card.timing, ratio: { ...card.timing.ratio, median } },
+  }));
+  const gates = cards.flatMap(({ id }) => stage.gates.map((gate) => ({ ...gate, id: `${gate.id}@${id}` })));
+  const stages = [{ ...stage, gates, figures: { ...stage.figures, cards } }];
+  const { markdown } = reportCampaign({ ...evidence, record: { ...evidence.record, gates, stages } });
+  expect(markdown.match(/`guard_bands[^`]*`/g)).toEqual(["`guard_bands@0,1,2`"]);
+  expect(markdown.match(/^\| \d \| [\d.]+×/gm)).toEqual(["| 0 | 3.000×", "| 1 | 1.500×", "| 2 | 2.000×"]);
+  expect(markdown.match(/(?<=<summary>)Card \d/g)).toEqual(["Card 2", "Card 0"]);
+});
+
 it("shows no speed-up for a run that was killed, and names the stages that it lost", async () => {
   const evidence = await readCampaign(WORK_DIR);
   const lost = { stages: [], stage_cut_short: { stage: "kernel", kept: [] }, stages_not_run: ["counters"] };

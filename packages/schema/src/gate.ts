@@ -28,3 +28,16 @@ export function verdictOf(holds: boolean | null): Verdict {
   if (holds === null) return "unknown";
   return holds ? "pass" : "fail";
 }
+
+/** For display: each gate's cards side by side, and those that found the same as one row, such as `quiet@0,1,2`. */
+export function mergeCardGates(gates: readonly Gate[]): Gate[] {
+  const byName = new Map<string, Map<string, Gate>>();
+  for (const gate of gates) {
+    const [name = "", card] = gate.id.split(/@(?=[^@]+$)/);
+    const rows = byName.get(name) ?? new Map<string, Gate>();
+    const finding = JSON.stringify({ ...gate, id: card === undefined ? rows.size : name });
+    const twin = rows.get(finding);
+    byName.set(name, rows.set(finding, twin ? { ...twin, id: `${twin.id},${card}` } : gate));
+  }
+  return [...byName.values()].flatMap((rows) => [...rows.values()]);
+}

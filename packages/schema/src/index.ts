@@ -102,6 +102,7 @@ export {
   gateSchema,
   type JsonValue,
   jsonValueSchema,
+  mergeCardGates,
   overallVerdict,
   type Verdict,
   verdictOf,

@@ -1,4 +1,4 @@
-import type { Gate, Verdict } from "@lanegate/schema";
+import { type Gate, mergeCardGates, type Verdict } from "@lanegate/schema";
 import { colors } from "./colors.js";
 import { plain, table } from "./text.js";
 
@@ -11,7 +11,7 @@ export function verdictLine(verdict: Verdict, reason: string): string {
 
 /** One line a gate. */
 export function gateTable(gates: readonly Gate[]): string {
-  const rows = gates.map(({ verdict, id, reason, mandatory }) => [
+  const rows = mergeCardGates(gates).map(({ verdict, id, reason, mandatory }) => [
     PAINT[verdict](verdict),
     plain(id),
     plain(reason) + (mandatory ? "" : colors.dim(" (not mandatory)")),

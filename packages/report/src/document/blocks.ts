@@ -18,6 +18,11 @@ export function folded(summary: string, blocks: readonly Block[]): Block[] {
   return blocks.length > 0 ? [{ kind: "folded", summary, blocks }] : [];
 }
 
+/** The first card's blocks, and each other card's folded. */
+export function firstCardOpen(cards: readonly (readonly [id: string, blocks: readonly Block[]])[]): Block[] {
+  return cards.flatMap(([id, blocks], at) => (at === 0 ? blocks : folded(`Card ${id}`, blocks)));
+}
+
 export function pageOnly(blocks: readonly Block[]): Block[] {
   return blocks.length > 0 ? [{ kind: "page-only", blocks }] : [];
 }

@@ -1,21 +1,14 @@
 import type { CounterLeg, CounterObservations } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
-import { section, table, warnings } from "../document/blocks.js";
+import { firstCardOpen, section, table, warnings } from "../document/blocks.js";
 import { figure } from "../document/format.js";
 import type { Block, Cell, Section } from "../document/model.js";
 
 /** What the driver and the profiler saw in each leg, under the profiler's own names. */
 export function countersSection({ legs }: CounterObservations): Section[] {
   const cards = [...new Set(legs.map(({ card }) => card))];
-  return section(
-    "Counters",
-    cards.flatMap((card) =>
-      cardBlocks(
-        card,
-        legs.filter((leg) => leg.card === card),
-      ),
-    ),
-  );
+  const legsOn = (card: string): CounterLeg[] => legs.filter((leg) => leg.card === card);
+  return section("Counters", firstCardOpen(cards.map((card) => [card, cardBlocks(card, legsOn(card))])));
 }
 
 function cardBlocks(card: string, legs: readonly CounterLeg[]): Block[] {

@@ -1,4 +1,4 @@
-import type { CampaignRecord, Gate, StageSummary } from "@lanegate/schema";
+import { type CampaignRecord, type Gate, mergeCardGates, type StageSummary } from "@lanegate/schema";
 import { folded, pageOnly, section } from "../document/blocks.js";
 import { valueLines } from "../document/format.js";
 import type { Block, Cell, Section } from "../document/model.js";
@@ -27,7 +27,7 @@ export function gatesSection(record: CampaignRecord): Section[] {
 }
 
 export function gateTable(gates: readonly Gate[]): Block[] {
-  const rows = gates.map(({ id, verdict, mandatory, observed, threshold, reason }) => [
+  const rows = mergeCardGates(gates).map(({ id, verdict, mandatory, observed, threshold, reason }) => [
     { verdict, mandatory },
     { code: id },
     brief(observed),

@@ -1,5 +1,5 @@
 import type { KernelFigures, KernelTiming } from "@lanegate/schema";
-import { facts, section } from "../document/blocks.js";
+import { facts, firstCardOpen, section, table } from "../document/blocks.js";
 import type { ChartSpec, Series } from "../document/chart.js";
 import { formatNumber, intervalName } from "../document/format.js";
 import type { Block, Highlight, Section } from "../document/model.js";
@@ -18,10 +18,14 @@ function timedCards(figures: KernelFigures | undefined): TimedCard[] {
   );
 }
 
+function worstFirst(cards: readonly TimedCard[]): TimedCard[] {
+  return cards.toSorted((a, b) => a.timing.ratio.median - b.timing.ratio.median);
+}
+
 /** With several cards, the worst of each figure. */
 export function timingHighlights(run: KernelFigures): Highlight[] {
-  const timings = timedCards(run).map(({ timing }) => timing);
-  const [slowest] = timings.toSorted((a, b) => a.ratio.median - b.ratio.median);
+  const timings = worstFirst(timedCards(run)).map(({ timing }) => timing);
+  const [slowest] = timings;
   if (slowest === undefined) return [];
   const { ratio, blocks } = slowest;
   const wins = Math.min(...timings.map((timing) => timing.wins));
@@ -33,15 +37,26 @@ export function timingHighlights(run: KernelFigures): Highlight[] {
   ];
 }
 
-/** Paired block times of each card. The noise floor is the rehearsal's, where the control raced itself. */
+/** Paired block times, the worst card first. The noise floor is the rehearsal's, where the control raced itself. */
 export function timingSection(run: KernelFigures | undefined, rehearsal: KernelFigures | undefined): Section[] {
   const [timed, rehearsed] = [timedCards(run), timedCards(rehearsal)];
-  if (timed.length === 0) return section("Noise floor", rehearsed.flatMap(rehearsalBlocks));
+  if (timed.length === 0) {
+    return section("Noise floor", firstCardOpen(rehearsed.map((card) => [card.id, rehearsalBlocks(card)])));
+  }
   const rehearsalOf = ({ id }: Card): KernelTiming | undefined => rehearsed.find((card) => card.id === id)?.timing;
-  return section(
-    "Paired block times",
-    timed.flatMap((card) => runBlocks(card, rehearsalOf(card))),
-  );
+  return section("Paired block times", [
+    ...(timed.length > 1 ? cardsTable(timed) : []),
+    ...firstCardOpen(worstFirst(timed).map((card) => [card.id, runBlocks(card, rehearsalOf(card))])),
+  ]);
+}
+
+function cardsTable(cards: readonly TimedCard[]): Block[] {
+  const rows = cards.map(({ id, timing }) => {
+    const { ratio, saving_ms: saving, wins, blocks } = timing;
+    const figures = [`${ratio.median.toFixed(3)}×`, scaleOf(timing).time(saving.median), `${wins} of ${blocks.length}`];
+    return [id, ...figures.map((figure) => ({ figure }))];
+  });
+  return table(["Card", "Speed-up", "Median saving", "Blocks won"], rows);
 }
 
 function runBlocks(
