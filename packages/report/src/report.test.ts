@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -8,7 +8,7 @@ import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { describeNeeding, describeWithShared, REPO_ROOT, sharedPath } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
-import { reportCampaign, reportFile } from "./index.js";
+import { reportCampaign, reportFile, writeReport } from "./index.js";
 
 const WORK_DIR = join(REPO_ROOT, "fixtures/work-directories/0.1.0");
 const HOSTILE = '</title><script>document.body.textContent = ""</script><img src="x"> "&amp;';
@@ -104,6 +104,17 @@ it("refuses a record that contradicts itself", async () => {
 it("keeps the home folder out of what gets posted", async () => {
   const { html } = await reportFile(recordFile({ next_action: `read ${join(homedir(), "lab/log.txt")}` }));
   expect(html).toContain("read ~/lab/log.txt");
+});
+
+it.each(["html", "markdown"])("replaces an earlier report, but not a user's own %s file", async (format) => {
+  const dir = scratchDir();
+  await writeReport(await reportFile(recordFile({ lane: "first" })), dir);
+  const report = await reportFile(recordFile({ lane: "second" }));
+  const path = (await writeReport(report, dir))[format];
+  expect(readFileSync(path, "utf8")).toBe(report[format]);
+  writeFileSync(path, "my notes");
+  await expect(writeReport(report, dir)).rejects.toMatchObject({ code: "file_exists" });
+  expect(readFileSync(path, "utf8")).toBe("my notes");
 });
 
 describeWithShared("the labs' records", () => {

@@ -1,12 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { join, parse } from "node:path";
-import { type RenderedReport, reportCampaign, reportFile } from "@lanegate/report";
+import { type RenderedReport, reportCampaign, reportFile, writeReport } from "@lanegate/report";
 import { resolveUserPath } from "@lanegate/schema/host";
 import { readCampaign } from "@lanegate/stages";
 import type { Action } from "../../action.js";
 import { verdictLine } from "../../terminal/gates.js";
 import { shownPath, table } from "../../terminal/text.js";
-import { writeReport } from "./write.js";
 
 interface Flags {
   readonly out?: string;

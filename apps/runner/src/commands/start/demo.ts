@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { reportCampaign } from "@lanegate/report";
+import { reportCampaign, writeReport } from "@lanegate/report";
 import { LanegateError } from "@lanegate/schema";
 import { findProgram, resolveUserPath } from "@lanegate/schema/host";
 import {
@@ -16,7 +16,6 @@ import { verdictLine } from "../../terminal/gates.js";
 import { shownPath } from "../../terminal/text.js";
 import { statusJson, statusText } from "../campaign/print.js";
 import { build } from "../record/build.js";
-import { writeReport } from "../report/write.js";
 import { DEMOS, type Example } from "./catalogue.js";
 import { clearForDemo, DEMO_LEDGER } from "./demo-dir.js";
 import { CAMPAIGN_FILE, filesOf, writeExample } from "./example-files.js";
