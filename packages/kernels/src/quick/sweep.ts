@@ -1,6 +1,6 @@
-import type { KernelArm, KernelSection } from "@lanegate/schema";
+import { didYouMean, type KernelArm, type KernelSection } from "@lanegate/schema";
 import { requireBuiltin } from "../arms/native/builtin.js";
-import { backendOfFile } from "../arms/native/file.js";
+import { backendOfFile, wordsOfSource } from "../arms/native/file.js";
 import { backendNameOf } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
 import { product } from "../workload/product.js";
@@ -27,6 +27,22 @@ export function sweepOf(section: KernelSection): Defines[] {
     (all, [name, values]) => all.flatMap((each) => [...new Set(values)].map((value) => ({ ...each, [name]: value }))),
     [{}],
   );
+}
+
+/** A misspelt macro compiles, and its sweep would crown one of several equal kernels. */
+export async function refuseUnusedParameters({ candidate, tune = {} }: KernelSection, baseDir: string): Promise<void> {
+  const words = await wordsOfSource(candidate, baseDir);
+  if (words === null) return;
+  const elsewhere = JSON.stringify([
+    candidate.launch,
+    candidate.flags,
+    Object.values(candidate.defines ?? {}),
+    Object.values(tune),
+  ]);
+  const known = [...words, ...(elsewhere.match(/\w+/g) ?? [])];
+  const unused = Object.keys(tune).find((name) => !known.includes(name));
+  if (unused === undefined) return;
+  refuse(`\`${unused}\` is not in ${candidate.kernel}, its headers or its launch${didYouMean(unused, known)}`);
 }
 
 function refuse(message: string): never {

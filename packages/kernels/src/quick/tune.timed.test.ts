@@ -45,6 +45,12 @@ describe("tune", () => {
     expect(tried).toHaveLength(1);
   });
 
+  it("refuses to sweep a macro that the kernel never uses", async () => {
+    await expect(tuneKernel(small({ candidate: faulty(), tune: { PASESS: [1, 2] } }), WHERE)).rejects.toThrow(
+      /^`PASESS` is not in .*faulty.c.*did you mean `PASSES`\?$/,
+    );
+  });
+
   it("fails when no variant is exact, and refuses a kernel with nothing to sweep", async () => {
     expect(await tuneKernel(small({ candidate: faulty(), tune: { FUSE: [1] } }), WHERE)).toMatchObject({
       verdict: "fail",

@@ -16,7 +16,7 @@ import { withCandidate } from "../lane/prepare.js";
 import { benchLane, weakestOf } from "./bench.js";
 import { checkLane } from "./check.js";
 import { prepareQuickly, type TimedOptions } from "./common.js";
-import { type Defines, sweepOf } from "./sweep.js";
+import { type Defines, refuseUnusedParameters, sweepOf } from "./sweep.js";
 
 const BLOCKS = 9;
 /** The errors of building that another value of a define can cure. */
@@ -47,6 +47,7 @@ export interface TuneResult {
 export async function tuneKernel(given: KernelSection, options: TimedOptions = {}): Promise<TuneResult> {
   const section = { ...given, timing: { blocks: BLOCKS, ...given.timing } };
   const combinations = sweepOf(section);
+  await refuseUnusedParameters(section, options.baseDir ?? process.cwd());
   const armOf = (defines: Defines): KernelArm => ({
     ...section.candidate,
     defines: { ...section.candidate.defines, ...defines },

@@ -24,10 +24,11 @@ export function formatFault(document: SourceDocument, { path, message }: Fault):
 /** "; did you mean `topk`?", or nothing when no known word is close. */
 export function didYouMean(word: string, known: readonly string[]): string {
   if (known.length === 0) return "";
-  const nearest = closest(word.toLowerCase(), known);
+  const lowered = known.map((each) => each.toLowerCase());
+  const nearest = closest(word.toLowerCase(), lowered);
   // Two letters swapped count as two edits, so allow two in all but the shortest words.
   const isClose = distance(word.toLowerCase(), nearest) <= (nearest.length < 4 ? 1 : Math.max(2, nearest.length / 3));
-  return isClose ? `; did you mean \`${nearest}\`?` : "";
+  return isClose ? `; did you mean \`${known[lowered.indexOf(nearest)]}\`?` : "";
 }
 
 export type Checked<T> = { readonly value: T; readonly faults?: undefined } | { readonly faults: Fault[] };
@@ -77,7 +78,8 @@ function remedyOf(issue: z.core.$ZodIssue): string {
     const words = issue.values.filter((value) => typeof value === "string");
     return didYouMean(input.normalize("NFKC").trim(), words);
   }
-  if (issue.code !== "invalid_type") return "";
+  // A schema's own message already says what to write.
+  if (issue.code !== "invalid_type" || !issue.message.startsWith("Invalid input")) return "";
   if (issue.expected === "string" && typeof input === "number") return "; put it in quotes";
   const isQuotedNumber = typeof input === "string" && /^-?\d+(\.\d+)?$/.test(input);
   return issue.expected === "number" && isQuotedNumber ? "; leave out the quotes" : "";

@@ -12,13 +12,15 @@ export function defineKernel(program: Command): void {
     .command("check")
     .description("hold a kernel against the oracle on every epoch")
     .option("--kernel <kernel>", KERNEL)
+    .option("--candidate <kernel>", "the same as --kernel")
     .option("--control <kernel>", "compare with this kernel too");
   attach(withLaneOptions(check), async () => (await import("./check.js")).check);
 
   const bench = group
     .command("bench")
     .description("time a candidate against a control; never counts as evidence")
-    .option("--candidate <kernel>", KERNEL);
+    .option("--candidate <kernel>", KERNEL)
+    .option("--kernel <kernel>", "the same as --candidate");
   attach(withTimingOptions(bench), async () => (await import("./bench.js")).bench);
 
   const tune = group

@@ -57,6 +57,15 @@ export async function fileRecipe(
   });
 }
 
+/** Every word of a source file and of the user's own headers, or `null` for any other kind of kernel. */
+export async function wordsOfSource(arm: KernelArm, baseDir: string): Promise<Set<string> | null> {
+  if (!Object.values(SOURCES).flat().includes(extname(arm.kernel).toLowerCase())) return null;
+  const path = resolveUserPath(arm.kernel, baseDir);
+  const text = await readSource(path);
+  const headers = await readHeaders(text, path, includeDirs(arm.flags ?? [], baseDir));
+  return new Set([text, ...headers.values()].join("\n").match(/\w+/g));
+}
+
 async function readSource(path: string): Promise<string> {
   return (await readText(path)).replaceAll("\r\n", "\n");
 }
