@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { lanegate } from "#testing/cli";
 import { scratchDir } from "#testing/scratch";
@@ -27,8 +27,14 @@ it.each([
   [["demo", "--backend", "metal"], "cpu, cuda, opencl"],
   [["demo", "serving", "--backend", "cuda"], "has no kernel"],
   [["report", "absent"], "absent"],
+  [["status", "campaign.yaml"], "campaign.yaml has no work directory beside it: run `lanegate prepare`"],
+  [["prepare", "campaign.yaml", "--dir", "campaign.yaml"], "campaign.yaml: a file of that name is in the way"],
+  [["prepare", "campaign.yaml", "--dir", "campaign.yaml/a"], "a file stands where a folder is needed"],
+  [["kernel", "check", "--candidate", "absent.c"], "cannot read"],
+  [["kernel", "bench", "--kernel", "tuned", "--set", "min_saving=2"], "such as 2%\n"],
 ])("exits 2 for %j, with one JSON document and no stack trace", async (args, message) => {
-  const { code, stdout, stderr } = await lanegate([...args, "--json"], { cwd: scratchDir() });
+  const cwd = dirname(fileWith("campaign.yaml", "lane: x\nkernel: { candidate: tuned }\n"));
+  const { code, stdout, stderr } = await lanegate([...args, "--json"], { cwd });
   expect(code).toBe(2);
   expect(JSON.parse(stdout).error.kind).toBe("input");
   expect(stderr).toContain(message);

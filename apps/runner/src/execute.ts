@@ -1,6 +1,7 @@
 import { closeSync } from "node:fs";
-import { type ErrorKind, LanegateError, messageOf } from "@lanegate/schema";
+import { LanegateError } from "@lanegate/schema";
 import type { Action, Invocation } from "./action.js";
+import { describeFailure } from "./failure.js";
 import { EXIT_CODES } from "./terminal/exit-codes.js";
 import { createProgressLine } from "./terminal/progress.js";
 import { plain } from "./terminal/text.js";
@@ -23,7 +24,7 @@ export async function execute<Options>(
     process.stdout.write(`${options.json ? JSON.stringify(outcome.json, null, 2) : outcome.text}\n`);
     process.exitCode = EXIT_CODES[outcome.verdict ?? "pass"];
   } catch (thrown) {
-    const error = classify(signal.aborted ? signal.reason : thrown);
+    const error = describeFailure(signal.aborted ? signal.reason : thrown);
     progress.note(`lanegate: ${plain(error.message, { keepLines: true })}`);
     if (options.json) process.stdout.write(`${JSON.stringify({ error }, null, 2)}\n`);
     process.exitCode = EXIT_CODES[error.kind];
@@ -42,16 +43,4 @@ function abortOnSignals(): AbortSignal {
   // At exit Node restores the terminal's modes, and aborts if the terminal is gone. It skips closed descriptors.
   process.once("SIGHUP", () => process.once("exit", () => [0, 1, 2].map((fd) => closeSync(fd))));
   return controller.signal;
-}
-
-const PATH_MISTAKES = ["ENOENT", "ENOTDIR", "EISDIR", "EEXIST", "EACCES", "EROFS", "ENAMETOOLONG", "ELOOP"];
-
-function classify(error: unknown): { kind: ErrorKind; code: string; message: string } {
-  if (error instanceof LanegateError) return { kind: error.kind, code: error.code, message: error.message };
-  if (error instanceof Error && "syscall" in error && "code" in error) {
-    const code = String(error.code);
-    return { kind: PATH_MISTAKES.includes(code) ? "input" : "unavailable", code, message: error.message };
-  }
-  const detail = error instanceof Error ? error.stack : undefined;
-  return { kind: "unavailable", code: "internal", message: `internal error: ${detail ?? messageOf(error)}` };
 }

@@ -9,6 +9,7 @@ export const PACKETS = "packets";
 
 // Unsealed.
 export const CACHE = "cache";
+export const GIT_ATTRIBUTES = ".gitattributes";
 export const LOCK = ".lock";
 export const NEXT_RECORD = ".record.next";
 export const RESERVE = ".reserve";
@@ -20,7 +21,7 @@ export const SEALED_NAMES: readonly string[] = [JOURNAL, RECORD, EVIDENCE, PACKE
 /** All that Lanegate writes at the top of a work directory. */
 export const OWN_NAMES: readonly string[] = [
   ...SEALED_NAMES,
-  ...[CACHE, LOCK, NEXT_RECORD, RESERVE, DISK_WAS_FULL, "report.html", "report.md"],
+  ...[CACHE, GIT_ATTRIBUTES, LOCK, NEXT_RECORD, RESERVE, DISK_WAS_FULL, "report.html", "report.md"],
 ];
 
 /** The one folder that a step may add sealed files to. */

@@ -1,4 +1,5 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { CampaignError } from "../errors.js";
 import { historyOf } from "../journal/history.js";
@@ -6,7 +7,7 @@ import { type Journal, type JournalFile, readJournal } from "../journal/journal.
 import type { LedgerOptions } from "../ledger/ledger.js";
 import { takeLock } from "../locks/lock.js";
 import { outcomeOf } from "../record/outcome.js";
-import { EVIDENCE, JOURNAL, LOCK, PACKETS, RECORD } from "../store/layout.js";
+import { EVIDENCE, GIT_ATTRIBUTES, JOURNAL, LOCK, PACKETS, RECORD } from "../store/layout.js";
 import { recover } from "./recover.js";
 
 /** Does `work` as the only writer of a work directory whose packet is not spent. */
@@ -15,6 +16,7 @@ export async function withUnspentWorkDir<Result>(
   options: LedgerOptions,
   work: (journal: Journal) => Promise<Result>,
 ): Promise<Result> {
+  await makeWorkDir(dir);
   const lock = await takeLock(join(dir, LOCK), "long");
   if (lock.release === undefined) {
     throw new CampaignError("work_directory_in_use", `${dir} is in use by process ${lock.pid}`);
@@ -26,6 +28,16 @@ export async function withUnspentWorkDir<Result>(
   } finally {
     await lock.release();
   }
+}
+
+/** A folder of the user's own gets no rule for git, since it would hold for their files too. */
+async function makeWorkDir(dir: string): Promise<void> {
+  const isNew = (await mkdir(dir, { recursive: true })) !== undefined;
+  if (isNew)
+    await writeFile(
+      join(dir, GIT_ATTRIBUTES),
+      "# Evidence is bound by hash, so git must keep its line endings.\n* -text\n",
+    );
 }
 
 function refuseSpent(dir: string, { entries }: Journal): void {
@@ -50,6 +62,10 @@ async function readOwnJournal(dir: string): Promise<JournalFile> {
 
 /** The journal of a directory in which some step has begun. */
 export async function readBegunJournal(dir: string): Promise<JournalFile> {
+  if (existsSync(dir) && statSync(dir).isFile()) {
+    const advice = "run `lanegate prepare` on a campaign file first, or name the folder that you gave it as --dir";
+    throw new CampaignError("not_a_work_directory", `${dir} has no work directory beside it: ${advice}`);
+  }
   const file = await readOwnJournal(dir);
   if (file.entries.length > 0) return file;
   throw new CampaignError("not_a_work_directory", `${dir} is not a work directory: no \`prepare\` has begun there`);

@@ -9,7 +9,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { campaignStatus, read, verify } from "@lanegate/campaign";
 import { canonicalJson } from "@lanegate/schema";
 import { sha256 } from "@lanegate/schema/host";
@@ -49,6 +49,15 @@ function forge(lane: FakeLane, change: (line: string) => string): void {
 }
 
 describe("verify", () => {
+  it("passes a clone by a git that converts line endings", async () => {
+    const [lane, clone] = [await lostLane(), scratchDir()];
+    const settings = ["core.autocrlf=true", "user.name=a", "user.email=a@example.test"].flatMap((each) => ["-c", each]);
+    for (const args of [["init"], ["add", "."], ["commit", "-m", "evidence"], ["clone", ".", clone]]) {
+      execFileSync("git", [...settings, ...args], { cwd: lane.home, stdio: "ignore" });
+    }
+    expect(await verify(join(clone, relative(lane.home, lane.dir)), fakeHarness)).toMatchObject({ verdict: "pass" });
+  });
+
   it("passes an intact loss, moved, without its cache or campaign, and with a report beside it", async () => {
     const lane = await lostLane();
     const copy = scratchDir();
@@ -62,7 +71,7 @@ describe("verify", () => {
   it("names each sealed file that is changed or missing", async () => {
     const lane = await lostLane();
     const sealed = readdirSync(lane.dir, { recursive: true, encoding: "utf8" }).filter(
-      (path) => !path.startsWith("cache") && statSync(join(lane.dir, path)).isFile(),
+      (path) => !/^(cache|\.gitattributes)/.test(path) && statSync(join(lane.dir, path)).isFile(),
     );
     expect(sealed.length).toBeGreaterThan(15);
     for (const path of sealed) {
