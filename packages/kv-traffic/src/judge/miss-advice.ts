@@ -27,6 +27,14 @@ export function* missAdvice(facts: Case): Generator<KvAdvice> {
   }
   const { engine } = facts;
   const advice = (id: string, why: string, next: string): KvAdvice => ({ id, gates: REUSE_GATES, why, next });
+  const longest = Math.max(
+    ...(facts.stage("changed")?.requests ?? []).map(({ prompt_tokens }) => prompt_tokens ?? Infinity),
+  );
+  if (longest > 0 && longest < (facts.minCachedTokens ?? 0)) {
+    const why = `No branch can reuse that much: the longest has ${grouped(longest)} tokens.`;
+    yield advice("threshold_too_high", why, "Lower --min-cached-tokens, or raise --warm-tokens.");
+    return;
+  }
   const rewrite = rewriteOf(facts);
   const controls = facts.stage("control")?.requests ?? [];
   const neverHits = controls[0]?.cached_tokens != null && controls[0].cached_tokens < (facts.minCachedTokens ?? 0);

@@ -29,7 +29,9 @@ export function pressure(facts: Case): Finding {
   const measured = { observed: tokens, threshold: { above: pool } };
   if (tokens <= pool && facts.run?.stopped && !facts.stage("changed"))
     return { ...measured, ...notReached(facts, "pressure") };
-  const reason = `${sent}, ${(tokens / pool).toFixed(2)} times the pool of ${grouped(pool)}`;
+  const reported = facts.run?.server.pool_tokens ?? pool;
+  const doubt = reported > pool ? ` that was given; the server itself reports ${grouped(reported)}` : "";
+  const reason = `${sent}, ${(tokens / pool).toFixed(2)} times the pool of ${grouped(pool)}${doubt}`;
   return { ...measured, verdict: tokens > pool ? "pass" : "fail", reason };
 }
 

@@ -26,10 +26,12 @@ export const kvStage: Stage<Plan, KvRun> = {
   planSchema,
   observationsSchema: kvRunSchema,
 
-  async plan({ campaign }) {
-    const { server, quiet, ...settings } = sectionOf(campaign, "kv");
+  async plan({ campaign, signal }) {
+    const { server, quiet_for: quiet, ...settings } = sectionOf(campaign, "kv");
     const plan = { server, settings: { ...settings, ...(quiet !== undefined && { quiet_ms: quiet }) } };
-    return { plan, candidate: null, serverUrl: server.command === undefined ? server.url : undefined };
+    if (server.command !== undefined) return { plan, candidate: null };
+    // The campaign's `url` may lack its scheme, or hold a variable.
+    return { plan, candidate: null, serverUrl: await withServer(server, { signal }, async ({ client }) => client.url) };
   },
 
   async identify({ server, settings }, { baseDir, signal, onProgress }): Promise<Identities> {

@@ -1,8 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { withServer } from "@lanegate/endpoint";
 import { overallVerdict } from "@lanegate/schema";
 import { expect, it } from "vitest";
-import { describeWithLlama } from "#testing/llama";
+import { demoModel, describeWithLlama, llamaCommand } from "#testing/llama";
 import { REPO_ROOT } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
 import {
@@ -61,6 +62,21 @@ describeWithLlama("the serving example", () => {
     const { file, options } = await serving(EXAMPLE.replace("answers: control", "max_output_tokens: 8"));
     expect((await prepareCampaign(file, options)).record.verdict).toBe("fail");
     await expect(freezeCampaign(file, options)).rejects.toMatchObject({ kind: "refused" });
+  });
+
+  it.each(["localhost", "127.0.0.1"])("finds a server that is up at %s, named without a scheme", async (host) => {
+    const command = llamaCommand(await demoModel(), "{port}", "--parallel", "1", "--metrics");
+    await withServer({ command }, {}, async ({ client }) => {
+      const address = `${host}:${new URL(client.url).port}`;
+      const kv = { server: { url: `${address}/v1` }, answers: "control", optional_gates: ["host_restore"] };
+      const { file, options } = await serving(JSON.stringify({ lane: "a", profile: "quick", devices: "cpu", kv }));
+      const { record } = await prepareCampaign(file, options);
+      expect([record.verdict, record.warnings.join()]).toEqual([
+        "pass",
+        expect.not.stringContaining("another machine"),
+      ]);
+      expect((await readCampaign(options.dir)).plan?.stages[0]?.server_url).toBe(`http://${address}`);
+    });
   });
 
   it("binds the model file", async () => {

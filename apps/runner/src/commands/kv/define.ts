@@ -67,7 +67,7 @@ export function defineKv(program: Command): void {
     .optionsGroup("Verdict and evidence:")
     .option("--min-cached-tokens <n>", "what a branch must reuse (default: about 88% of the prefix)", count)
     .option("--optional <gates>", "gates to report without letting them decide", list)
-    .option("--quiet <duration>", "how long telemetry must hold still to end a stage, such as 5s")
+    .option("--quiet-for <duration>", "how long telemetry must hold still to end a stage, such as 5s")
     .option("--keep-text", "store prompts and answers whole, not only as hashes");
   attach(run, async () => (await import("./run.js")).run);
 

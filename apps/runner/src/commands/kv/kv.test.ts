@@ -18,6 +18,13 @@ it("judges a run stored in format 1 as it was judged then", async () => {
   );
 });
 
+it.each([
+  [["--pool-tokens", "100"], "the pool of 100 that was given; the server itself reports"],
+  [["--min-cached-tokens", "50000"], "No branch can reuse that much"],
+])("says when %j is at odds with the evidence", async (flags, words) => {
+  expect((await lanegate(["kv", "judge", STORED, ...flags])).stdout).toContain(words);
+});
+
 it("refuses a newer format", async () => {
   const file = join(scratchDir(), "analysis.json");
   writeFileSync(

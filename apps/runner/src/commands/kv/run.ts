@@ -14,7 +14,7 @@ interface Options {
   apiKeyEnv?: string;
   metricsUrl?: string[];
   optional?: string[];
-  quiet?: string;
+  quietFor?: string;
 }
 
 export const run: Action<Options> = async ({ options, signal, onProgress, note }) => {
@@ -47,10 +47,10 @@ function defaultFolder(): string {
 }
 
 /** Each remaining flag is the setting of the same name. The library checks their values. */
-function settingsOf({ metricsUrl, optional, quiet, ...rest }: Partial<Options>): KvSettings {
-  const quietMs = quiet === undefined ? undefined : parseDurationMs(quiet === "0" ? "0s" : quiet);
+function settingsOf({ metricsUrl, optional, quietFor, ...rest }: Partial<Options>): KvSettings {
+  const quietMs = quietFor === undefined ? undefined : parseDurationMs(quietFor === "0" ? "0s" : quietFor);
   if (quietMs === null)
-    throw new LanegateError("input", "bad_flag", "--quiet takes a duration with its unit, such as 5s");
+    throw new LanegateError("input", "bad_flag", "--quiet-for takes a duration with its unit, such as 5s");
   const flags = { ...rest, metricsUrls: metricsUrl, optionalGates: optional, quietMs };
   const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
   return Object.fromEntries(Object.entries(flags).map(([name, value]) => [snakeCase(name), value]));
