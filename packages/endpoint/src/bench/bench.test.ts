@@ -125,6 +125,18 @@ describe("a suite", () => {
     ]);
   });
 
+  it("refuses a prompt that YAML would cut or take for a key, and no other", async () => {
+    await expect(load("- a\n- Explain bug #12 to me")).rejects.toThrow(":2: YAML ends this prompt at `#`");
+    await expect(load("- In French: good morning")).rejects.toThrow("a text that holds a colon needs quotes");
+    const suite = await load('- Explain bug # a comment\n- "Explain bug #12"\n- C# or F#\n- |\n  Explain bug #13');
+    expect(suite.map(({ prompt }) => prompt.trim())).toEqual([
+      "Explain bug",
+      "Explain bug #12",
+      "C# or F#",
+      "Explain bug #13",
+    ]);
+  });
+
   it("refuses a class that is spelled in two ways", async () => {
     const suite = (name: string) => load(`- { class: C, prompt: a }\n- { class: ${name}, prompt: b }`);
     await expect(suite("c")).rejects.toThrow(":2: [1]: its class `c` was spelled `C` before");

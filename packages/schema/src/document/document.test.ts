@@ -6,12 +6,14 @@ import { scratchDir } from "#testing/scratch";
 import { readDocument, readText } from "../host/read.js";
 import { durationMsSchema } from "../primitives.js";
 import { parseWith } from "./faults.js";
+import { parseYamlDocument } from "./yaml.js";
 
 const schema = z.strictObject({
   lane: z.string(),
   profile: z.enum(["lab", "quick"]).optional(),
   idle: durationMsSchema.optional(),
   shape: z.strictObject({ topk: z.int(), hidden: z.int().optional() }).optional(),
+  defines: z.record(z.string().regex(/^\w+$/, "expected a name"), z.int()).optional(),
   arm: z.union([z.string(), z.strictObject({ file: z.string() })]).optional(),
 });
 
@@ -38,6 +40,18 @@ describe("reading a user's file", () => {
     expect(await load(name, content)).toEqual({ lane: "café “x”", idle: 65_000 });
   });
 
+  it("keeps the words of a command as they were typed, and leaves other numbers numbers", () => {
+    const text =
+      "command: [3.10, 0x10, 8, True]\nenv: { REV: 1234e56 }\nid: 007\nscale: 2.50\nextra_body: { stop: 1.0 }";
+    expect(parseYamlDocument(text, "a.yaml").value).toEqual({
+      command: ["3.10", "0x10", 8, "True"],
+      env: { REV: "1234e56" },
+      id: "007",
+      scale: 2.5,
+      extra_body: { stop: 1 },
+    });
+  });
+
   it.each([
     [
       "a.yaml",
@@ -45,7 +59,7 @@ describe("reading a user's file", () => {
       "a.yaml:4: shape.topK: unknown key `topK`; did you mean `topk`?",
     ],
     ["a.json", '{"lane": "x",\n"shape": {\n"topk": "8"}}', "a.json:3: shape.topk: expected number, received string"],
-    ["a.yaml", "lane: x\nzzz: 1\n", "the keys here are lane, profile, idle, shape, arm"],
+    ["a.yaml", "lane: x\nzzz: 1\n", "the keys here are lane, profile, idle, shape, defines, arm"],
     ["a.yaml", "lane: x\narm:\n  fiel: k.c\n", "a.yaml:3: arm.fiel: unknown key `fiel`; did you mean `file`?"],
     ["a.yaml", 'lane: x\nshape: { topk: "8" }', "received string; leave out the quotes"],
     ["a.yaml", "lane: 1234567\n", "received number; put it in quotes"],
@@ -54,6 +68,9 @@ describe("reading a user's file", () => {
     ["a.json", '```json\n{"lane": "x"}\n```\n', "a.json:1: invalid JSON: this is a Markdown fence"],
     ["a.yaml", "lane:\u00a0x\nidle: 2s\n", "a.yaml:1: invalid YAML: a no-break space"],
     ["a.json", '{\n\u00a0\u00a0"lane": "x"}', "a.json:2: invalid JSON: a no-break space"],
+    ["a.yaml", "- id:\u00a0x\n  prompt: y\n", "a.yaml:1: invalid YAML: a no-break space"],
+    ["a.yaml", "lane: x\n---\nlane: y\n", "a.yaml:2: invalid YAML: a second document"],
+    ["a.yaml", "lane: x\ndefines: { TILE:64 }\n", "expected a name; put a space after the colon"],
     ["a.yaml", "idle: 2s\n", "lane: is missing"],
     ["a.yaml", "lane: x\nidle: 65\n", "a.yaml:2: idle: expected a duration with its unit"],
     ["a.yaml", "lane: x\nlane: y\n", "a.yaml:2: invalid YAML"],

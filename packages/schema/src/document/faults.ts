@@ -52,6 +52,8 @@ export function checkValue<Schema extends z.ZodType>(schema: Schema, value: unkn
   return { faults: newer === undefined ? faults : [newer] };
 }
 
+const QUOTE_TEXT = "; a text that holds a colon needs quotes around it";
+
 function faultsOf(issue: z.core.$ZodIssue, base: Path): Fault[] {
   const path = [...base, ...issue.path.map((step) => (typeof step === "number" ? step : String(step)))];
   if (issue.code === "unrecognized_keys") {
@@ -59,8 +61,12 @@ function faultsOf(issue: z.core.$ZodIssue, base: Path): Fault[] {
     const listed = known.length > 0 ? `; the keys here are ${known.join(", ")}` : "";
     return issue.keys.map((key) => ({
       path: [...path, key],
-      message: `unknown key \`${key}\`${didYouMean(key, known) || listed}`,
+      message: `unknown key \`${key}\`${didYouMean(key, known) || (key.includes(" ") ? QUOTE_TEXT : listed)}`,
     }));
+  }
+  if (issue.code === "invalid_key") {
+    const spacing = /:\S/.test(String(path.at(-1))) ? "; put a space after the colon" : "";
+    return issue.issues.map(({ message }) => ({ path, message: message + spacing }));
   }
   if (issue.code === "invalid_union") {
     // Report the alternative that the user evidently meant: of the right type, and with the fewest faults.
@@ -74,12 +80,13 @@ function faultsOf(issue: z.core.$ZodIssue, base: Path): Fault[] {
 /** For the slips that look right on the screen. The value is never quoted, since it may be a key. */
 function remedyOf(issue: z.core.$ZodIssue): string {
   const { input } = issue;
+  // A schema's own message already says what to write.
+  if (!issue.message.startsWith("Invalid ")) return "";
   if (issue.code === "invalid_value" && typeof input === "string") {
     const words = issue.values.filter((value) => typeof value === "string");
     return didYouMean(input.normalize("NFKC").trim(), words);
   }
-  // A schema's own message already says what to write.
-  if (issue.code !== "invalid_type" || !issue.message.startsWith("Invalid input")) return "";
+  if (issue.code !== "invalid_type") return "";
   if (issue.expected === "string" && typeof input === "number") return "; put it in quotes";
   const isQuotedNumber = typeof input === "string" && /^-?\d+(\.\d+)?$/.test(input);
   return issue.expected === "number" && isQuotedNumber ? "; leave out the quotes" : "";

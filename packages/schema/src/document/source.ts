@@ -9,6 +9,8 @@ export type Path = readonly (string | number)[];
 export interface SourceDocument {
   readonly name: string;
   readonly value: unknown;
+  /** What was parsed, where that was YAML. */
+  readonly text?: string;
   /** The line of the value at `path`, or of its nearest ancestor that exists. */
   lineOf(path: Path): number;
 }
@@ -21,7 +23,9 @@ export function lineAt(text: string, offset: number): number {
 export function pastedCause(text: string, line: number): string | undefined {
   const found = text.split(/\r\n|\r|\n/)[line - 1] ?? "";
   if (found.startsWith("```")) return "this is a Markdown fence; remove the lines that start with ```";
-  return /^\s*[\w"-]+:\u00a0|^ *\u00a0/.test(found) ? "a no-break space stands where a plain one must" : undefined;
+  return /^\s*(?:- +)?[\w"-]+:\u00a0|^ *-?\u00a0/.test(found)
+    ? "a no-break space stands where a plain one must"
+    : undefined;
 }
 
 export function syntaxError(name: string, line: number, cause: string): LanegateError<"syntax"> {

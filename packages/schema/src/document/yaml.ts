@@ -1,6 +1,9 @@
-import { isMap, isNode, isScalar, isSeq, Lexer, Parser, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isPair, isScalar, isSeq, Lexer, Parser, parseDocument, visit } from "yaml";
 import { messageOf } from "../errors.js";
 import { lineAt, MAX_NESTING, type Path, pastedCause, type SourceDocument, syntaxError } from "./source.js";
+
+/** Keys whose values are words for another program, or names. */
+const WORD_KEYS: readonly unknown[] = ["command", "stop", "env", "flags", "launcher", "id", "class"];
 
 export function parseYamlDocument(source: string, name: string): SourceDocument {
   const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
@@ -9,14 +12,30 @@ export function parseYamlDocument(source: string, name: string): SourceDocument 
   const [error] = document.errors;
   if (error !== undefined) {
     const line = lineAt(text, error.pos[0]);
-    throw syntaxError(name, line, `invalid YAML: ${pastedCause(text, line) ?? error.message}`);
+    const cause = error.code === "MULTIPLE_DOCS" ? "a second document starts here; keep one to a file" : error.message;
+    throw syntaxError(name, line, `invalid YAML: ${pastedCause(text, line) ?? cause}`);
   }
   if (document.contents === null) throw syntaxError(name, 1, "the file is empty");
+  keepSpelling(document);
   try {
-    return { name, value: document.toJS(), lineOf: (path) => lineAt(text, offsetOf(document.contents, path)) };
+    return { name, text, value: document.toJS(), lineOf: (path) => lineAt(text, offsetOf(document.contents, path)) };
   } catch (cause) {
     throw syntaxError(name, 1, `invalid YAML: ${messageOf(cause)}`);
   }
+}
+
+/** As numbers, the words `3.10`, `0x0F` and `007` would reach their program as `3.1`, `15` and `7`. */
+function keepSpelling(document: Document): void {
+  visit(document, {
+    Scalar(place, scalar, ancestors) {
+      const { value, source } = scalar;
+      if (place === "key" || !["number", "boolean"].includes(typeof value) || String(value) === source) return;
+      const keys = ancestors.flatMap((node) => (isPair(node) && isScalar(node.key) ? [node.key.value] : []));
+      // A request's fields and a function's arguments are the user's own, whatever their names.
+      if (keys.includes("extra_body") || keys.includes("defines")) return;
+      if (WORD_KEYS.includes(keys.at(-1)) || keys.at(-2) === "env") scalar.value = source;
+    },
+  });
 }
 
 /** Counts while parsing, since composing a deep document would overflow the stack before it could be looked at. */

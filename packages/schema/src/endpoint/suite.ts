@@ -3,7 +3,9 @@ import { z } from "zod";
 export const suitePromptSchema = z.strictObject({ id: z.string(), class: z.string(), prompt: z.string() });
 export type SuitePrompt = z.infer<typeof suitePromptSchema>;
 
-const label = z.union([z.string().trim().min(1), z.number().transform(String)], { error: "expected a name" });
+const label = z.union([z.string().trim().normalize().min(1), z.number().transform(String)], {
+  error: "expected a name",
+});
 const promptText = z.string().regex(/\S/, "expected a prompt");
 const entrySchema = z.union([
   promptText.transform((prompt) => ({ id: undefined, class: undefined, prompt })),

@@ -2,7 +2,10 @@ import { z } from "zod";
 import { environmentSchema } from "../primitives.js";
 import { torchArmKeys } from "../torch/section.js";
 
-export const kernelBackendSchema = z.enum(["cpu", "cuda", "opencl", "torch"]);
+export const kernelBackendSchema = z.enum(["cpu", "cuda", "opencl", "torch"], {
+  error: ({ input }) =>
+    /^(?:xpu|sycl)$/i.test(String(input)) ? "Intel Arc takes `opencl`, or `torch` with `torch.device: xpu`" : undefined,
+});
 export type KernelBackendName = z.infer<typeof kernelBackendSchema>;
 
 export const routeMapsSchema = z.enum(["any", "canonical"]);
