@@ -1,6 +1,8 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { setTimeout as sleep, setImmediate as tick } from "node:timers/promises";
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { DONE, delta, event, FINISH, loopback } from "../testing/loopback.js";
 import { createClient } from "./client.js";
 import { completionReader } from "./stream.js";
@@ -167,6 +169,22 @@ describe("a stream", () => {
     await expect(client.chat({ silent: true }, { timeoutMs: 30 })).rejects.toMatchObject({ code: "timed_out" });
     await expect(client.chat({ silent: true }, { signal: AbortSignal.timeout(30) })).rejects.toThrow(/timeout/);
     expect(await client.chat({})).toMatchObject(ANSWER);
+  });
+});
+
+describe("https to a plain server", () => {
+  it("names the scheme when the server answers the greeting", async () => {
+    const { url } = await loopback((response) => response.end());
+    await expect(createClient(url.replace("http", "https")).get("/health")).rejects.toThrow("try http://");
+  });
+
+  it("names it too when the server stays silent", async () => {
+    const server = createServer((socket) => socket.resume());
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void server.close());
+    await expect(createClient(`https://127.0.0.1:${server.address().port}`).get("/health")).rejects.toThrow(
+      "try http://",
+    );
   });
 });
 

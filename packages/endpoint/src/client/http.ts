@@ -1,4 +1,4 @@
-import { type IncomingMessage, request as plainRequest } from "node:http";
+import { type ClientRequest, type IncomingMessage, request as plainRequest } from "node:http";
 import { request as secureRequest } from "node:https";
 import { errorCodeOf } from "@lanegate/schema/host";
 import manifest from "../../package.json" with { type: "json" };
@@ -23,6 +23,9 @@ export interface BodyReader<Result> {
 
 // A server that has said it is done gets this long to close, so that it does not log a lost client.
 const LINGER_MS = 1000;
+// Some plain servers neither answer a TLS greeting nor close.
+const HANDSHAKE_MS = 10_000;
+const NO_TLS = "it does not speak TLS; try http://";
 
 /**
  * One request on a connection of its own, never repeated. It uses `node:http` because `fetch` gives up after 300 s
@@ -77,6 +80,9 @@ export function exchange<Result>(
         arrivedMs = performance.now() - sentAt;
       }),
     );
+    if (send === secureRequest) {
+      onStalledHandshake(request, () => fail(new EndpointError("unreachable", `no answer from ${url}: ${NO_TLS}`)));
+    }
     request.once("timeout", () => fail(new EndpointError("timed_out", `${url} was silent for ${timeoutMs / 1000} s`)));
     request.on("error", broken);
     request.once("response", (response) => {
@@ -95,10 +101,20 @@ export function exchange<Result>(
   });
 }
 
+function onStalledHandshake(request: ClientRequest, stalled: () => void): void {
+  request.once("socket", (socket) =>
+    socket.once("connect", () => {
+      const timer = setTimeout(stalled, HANDSHAKE_MS);
+      for (const event of ["secureConnect", "close"]) socket.once(event, () => clearTimeout(timer));
+    }),
+  );
+}
+
 function connectionError(url: string, answering: boolean, cause: unknown): EndpointError {
   const code = errorCodeOf(cause) ?? String(cause);
   if (answering) return new EndpointError("stream_cut_short", `the reply of ${url} was cut short (${code})`, { cause });
-  const why = { ECONNREFUSED: "nothing listens there", ECONNRESET: "it closed the connection" }[code] ?? code;
+  const why =
+    { ECONNREFUSED: "nothing listens there", ECONNRESET: "it closed the connection", EPROTO: NO_TLS }[code] ?? code;
   return new EndpointError("unreachable", `no answer from ${url}: ${why}`, { cause });
 }
 

@@ -47,6 +47,13 @@ export function filesNamedBy({ command, env }: Launch, declared: readonly string
   });
 }
 
+/** A model file that the command itself names, and that is not there. A script is left alone, since it may `cd`. */
+export function absentModel({ command }: Launch, cwd: string): string | undefined {
+  const words = command.flatMap(asFlags);
+  const isModel = (word: string, at: number): boolean => MODEL_FLAG.test(words[at - 1] ?? "") && WEIGHTS.test(word);
+  return words.find((word, at) => isModel(word, at) && !existsSync(resolveUserPath(word, cwd)));
+}
+
 /** The server behind a launcher such as `numactl` or `taskset`. */
 function launchedProgram(word: string, flag: string, env: NodeJS.ProcessEnv): string[] {
   const program =

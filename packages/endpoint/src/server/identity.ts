@@ -2,8 +2,9 @@ import { stat } from "node:fs/promises";
 import { isAbsolute, relative } from "node:path";
 import { LanegateError, type ServerSpec, secretsIn, type WorkOptions } from "@lanegate/schema";
 import { findProgram, resolveUserPath, sha256File, unreadableFile } from "@lanegate/schema/host";
+import { EndpointError } from "../errors.js";
 import { SHORTEST_SECRET } from "../redact.js";
-import { filesNamedBy, filesUnder } from "./files.js";
+import { absentModel, filesNamedBy, filesUnder } from "./files.js";
 import { resolveLaunch, VARIABLE_PLACEHOLDER } from "./launch.js";
 
 /** What a server's declaration stands for on this machine. It holds no secret. */
@@ -23,6 +24,11 @@ export interface IdentifyOptions extends WorkOptions {
 export async function identifyServer(spec: ServerSpec, options: IdentifyOptions = {}): Promise<ServerIdentity> {
   const { cwd = process.cwd(), env = process.env, signal, onProgress } = options;
   const launch = resolveLaunch(spec, 0, env);
+  const absent = spec.files === undefined ? absentModel(launch, cwd) : undefined;
+  if (absent !== undefined) {
+    const elsewhere = "if it is in a container or on another host, give `files`: this machine's copy, or []";
+    throw new EndpointError("bad_server", `the server's model ${absent} does not exist; ${elsewhere}`);
+  }
   const paths = new Set([
     ...launch.command.slice(0, 1).map((name) => programPath(name, cwd, launch.env)),
     ...filesNamedBy(launch, Object.keys(spec.env ?? {}), cwd),

@@ -90,6 +90,12 @@ describe("identifyServer", () => {
     });
   });
 
+  it("refuses a model file that is not there, unless `files` says that it lies elsewhere", async () => {
+    const spec = { command: ["/bin/sh", "--model=candidat.gguf"] };
+    await expect(identifyServer(spec, { cwd: scratchDir() })).rejects.toThrow("candidat.gguf does not exist");
+    expect((await identifyServer({ ...spec, files: [] }, { cwd: scratchDir() })).files).toHaveProperty(["/bin/sh"]);
+  });
+
   it("finds models and keys in a script, in a variable and in a JSON setting", async () => {
     const cwd = scratchDir();
     const read = ["my model.gguf", "env.gguf", "a.so", "b.so", "draft/w.safetensors"];
