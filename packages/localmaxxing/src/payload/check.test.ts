@@ -61,7 +61,11 @@ it("writes over a submission, and over no saved reply", async () => {
   const dir = scratchDir();
   const path = join(dir, "submission.json");
   await expect(readPayload(dir)).rejects.toThrow("record build");
-  for (const notes of ["first", "second"]) await writePayload(path, { ...sample(), notes });
+  const kept = [];
+  for (const notes of ["edited", "first", "second", "second"])
+    kept.push(await writePayload(path, { ...sample(), notes }));
+  expect(kept).toEqual([null, `${path}.1`, `${path}.2`, null]);
+  expect((await readPayload(`${path}.1`)).value).toMatchObject({ notes: "edited" });
   expect((await readPayload(dir)).value).toMatchObject({ notes: "second" });
   const reply = JSON.stringify({ id: "c1", status: "APPROVED", tokSOut: 1 });
   writeFileSync(path, reply);

@@ -1,4 +1,5 @@
 import { existsSync, statSync } from "node:fs";
+import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseJsonDocument, type SourceDocument } from "@lanegate/schema";
 import { readDocument, readText, writeFileDurably } from "@lanegate/schema/host";
@@ -40,6 +41,11 @@ export async function readPayload(fileOrFolder: string): Promise<SourceDocument>
       "bad_payload",
       `${fileOrFolder} has no submission.json; \`lanegate record build\` writes it`,
     );
+  if (/\.ya?ml$/i.test(path))
+    throw new LocalMaxxingError(
+      "bad_payload",
+      `${path} is not a submission; give the file that \`lanegate record build\` wrote`,
+    );
   const text = await readText(path);
   if (/^\s*</.test(text)) throw new LocalMaxxingError("bad_payload", `${path} is a web page, not a submission`);
   const document = parseJsonDocument(text, { name: path, lenient: true });
@@ -48,11 +54,21 @@ export async function readPayload(fileOrFolder: string): Promise<SourceDocument>
   return fromQueue(document) ?? document;
 }
 
-/** Writes a submission. It replaces an earlier one, and no other file. */
-export async function writePayload(path: string, payload: Payload): Promise<void> {
-  if (existsSync(path) && !(await holdsSubmission(path)))
+/** Writes a submission. An earlier one that differs may hold the user's edits, so it is kept as `PATH.N`, which is returned. */
+export async function writePayload(path: string, payload: Payload): Promise<string | null> {
+  const text = `${JSON.stringify(payload, null, 2)}\n`;
+  const kept = existsSync(path) && (await readText(path)) !== text ? await keepEarlier(path) : null;
+  await writeFileDurably(path, text);
+  return kept;
+}
+
+async function keepEarlier(path: string): Promise<string> {
+  if (!(await holdsSubmission(path)))
     throw new LocalMaxxingError("file_exists", `${path} exists and is not a submission; choose another file`);
-  await writeFileDurably(path, `${JSON.stringify(payload, null, 2)}\n`);
+  let number = 1;
+  while (existsSync(`${path}.${number}`)) number++;
+  await copyFile(path, `${path}.${number}`);
+  return `${path}.${number}`;
 }
 
 async function holdsSubmission(path: string): Promise<boolean> {

@@ -118,7 +118,11 @@ export async function ask(service: Service, path: string, body?: object): Promis
     if (reply.status !== 429) {
       const isRefusal = reply.status >= 400 && reply.status < 500 && reply.json !== undefined;
       const code = reply.status === 401 ? "bad_key" : isRefusal && body !== undefined ? "rejected" : "bad_reply";
-      throw new LocalMaxxingError(code, `${service.url}${path.split("?")[0]} answered ${describeReply(reply)}`);
+      const advice = code === "bad_key" ? "; check the key in LMX_API_KEY, or else in ~/.config/localmaxxing" : "";
+      throw new LocalMaxxingError(
+        code,
+        `${service.url}${path.split("?")[0]} answered ${describeReply(reply)}${advice}`,
+      );
     }
     await waitForLimit(service, retryAt(reply), tries < MOST_TRIES);
   }

@@ -17,6 +17,7 @@ describe("lanegate preflight", () => {
       device_ids: [0, 1, 2, 3],
     });
     expect(readFileSync(join(dir, "kept.json"), "utf8")).toBe(stdout);
+    expect((await preflight(path, "--out", join(dir, "kept.json"))).code).toBe(0);
   });
 
   it("exits 1 for a busy card, and shows a process's name as text", async () => {

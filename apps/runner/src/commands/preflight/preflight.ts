@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { judgePreflight, observePreflight, planPreflight } from "@lanegate/preflight";
 import {
   LanegateError,
@@ -5,7 +6,7 @@ import {
   preflightSectionSchema,
   type StorageAttestation,
 } from "@lanegate/schema";
-import { resolveUserPath, writeFileDurably } from "@lanegate/schema/host";
+import { readText, resolveUserPath, writeFileDurably } from "@lanegate/schema/host";
 import type { Action } from "../../action.js";
 import { colors } from "../../terminal/colors.js";
 import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";
@@ -31,6 +32,7 @@ const PAINT = { idle: colors.green, busy: colors.red, unknown: colors.yellow };
 
 export const preflight: Action<Options> = async ({ options, signal, onProgress }) => {
   const { serverUrl: url, serverPid: pid, devices, out } = options;
+  if (out !== undefined) await refuseToReplace(resolveUserPath(out));
   const plan = planPreflight(sectionOf(options));
   const server = url === undefined && pid === undefined ? undefined : { url, pids: pid === undefined ? [] : [pid] };
   const cards = devices?.length ? devices : undefined;
@@ -57,6 +59,12 @@ export const preflight: Action<Options> = async ({ options, signal, onProgress }
   ];
   return { verdict: judgement.verdict, json, text: blocks.filter(Boolean).join("\n\n") };
 };
+
+/** An earlier result may be replaced, and no other file. */
+async function refuseToReplace(path: string): Promise<void> {
+  if (!existsSync(path) || /^$|"boot_id":.*"observations":/s.test(await readText(path))) return;
+  throw new LanegateError("input", "file_exists", `${path} exists and is not an idle check; choose another file`);
+}
 
 /** The flags are the keys of a campaign's `preflight` section, and are checked as such. */
 function sectionOf(options: Options): PreflightSection {

@@ -3,6 +3,7 @@ import { resolveUserPath } from "@lanegate/schema/host";
 import { buildRecord, type RecordOptions } from "@lanegate/stages";
 import type { Action } from "../../action.js";
 import { warningLine } from "../../terminal/gates.js";
+import { shownPath } from "../../terminal/text.js";
 import { checkOutcome } from "./check.js";
 
 export const build: Action<RecordOptions & { out?: string }> = async ({
@@ -10,10 +11,12 @@ export const build: Action<RecordOptions & { out?: string }> = async ({
   options,
   signal,
   onProgress,
+  note,
 }) => {
   const { payload, warnings, path } = await buildRecord(dir, { ...options, signal, onProgress });
   const file = options.out === undefined ? path : resolveUserPath(options.out);
-  await writePayload(file, payload);
+  const kept = await writePayload(file, payload);
+  if (kept !== null) note(`The earlier submission is kept as ${shownPath(kept)}.`);
 
   const checked = checkOutcome(await readPayload(file));
   const next =

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { attach } from "../../action.js";
-import { amount, list, wholeNumber } from "../../arguments.js";
+import { amount, list, seconds, wholeNumber } from "../../arguments.js";
 
 export function defineRecord(program: Command): void {
   const record = program.command("record").description("build, check and submit a LocalMaxxing record");
@@ -49,7 +49,7 @@ export function defineRecord(program: Command): void {
     .requiredOption(...apiUrl)
     .option("--yes", "post without asking")
     .option("--allow-lower", "post a campaign's result though it does not beat the standing record")
-    .option("--timeout-seconds <n>", "for each request (default: 60)", wholeNumber(1))
-    .option("--settle-seconds <n>", "how long an unanswered post must stay out of your runs before a retry", amount);
+    .option("--timeout-seconds <n>", "for each request (default: 60)", (text) => wholeNumber(1)(String(seconds(text))))
+    .option("--settle-seconds <n>", "how long an unanswered post must stay out of your runs before a retry", seconds);
   attach(submit, async () => (await import("./submit.js")).submit);
 }
