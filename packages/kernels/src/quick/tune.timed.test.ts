@@ -5,10 +5,12 @@ import { tuneKernel } from "./tune.js";
 describe("tune", () => {
   it("drops variants that are inexact or do not build, and picks the fastest of the rest", async () => {
     const tried: string[] = [];
+    const told: unknown[] = [];
     const onAttempt = async ({ sha256 }: { sha256: string }) => ({ conclude: async () => void tried.push(sha256) });
     const result = await tuneKernel(small({ candidate: faulty(), tune: { PASSES: [0, 1000, 1], FUSE: [1, 0] } }), {
       ...WHERE,
       onAttempt,
+      onVariant: (variant) => told.push(variant),
     });
     expect(result.variants.map(({ outcome }) => outcome)).toEqual([
       "timed",
@@ -19,6 +21,7 @@ describe("tune", () => {
       "inexact",
     ]);
     expect(result.winner?.defines).toEqual({ PASSES: 1, FUSE: 0 });
+    expect(new Set(told)).toEqual(new Set(result.variants));
     expect(new Set(tried).size).toBe(5);
   });
 

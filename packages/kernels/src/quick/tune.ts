@@ -32,6 +32,11 @@ export interface TuneVariant {
   readonly timing: KernelTiming | null;
 }
 
+export interface TuneOptions extends TimedOptions {
+  /** Told of each variant as it ends, so that a long sweep can be followed, and one that is stopped is not lost. */
+  readonly onVariant?: (variant: TuneVariant) => void;
+}
+
 export interface TuneResult {
   readonly verdict: Verdict;
   readonly headline: string;
@@ -44,7 +49,7 @@ export interface TuneResult {
 }
 
 /** Checks every combination of the section's `tune` values on all epochs, and times those that pass. Never evidence. */
-export async function tuneKernel(given: KernelSection, options: TimedOptions = {}): Promise<TuneResult> {
+export async function tuneKernel(given: KernelSection, options: TuneOptions = {}): Promise<TuneResult> {
   const section = { ...given, timing: { blocks: BLOCKS, ...given.timing } };
   const combinations = sweepOf(section);
   await refuseUnusedParameters(section, options.baseDir ?? process.cwd());
@@ -53,6 +58,10 @@ export async function tuneKernel(given: KernelSection, options: TimedOptions = {
     defines: { ...section.candidate.defines, ...defines },
   });
   const variants: TuneVariant[] = [];
+  const keep = (variant: TuneVariant): void => {
+    variants.push(variant);
+    options.onVariant?.(variant);
+  };
   const refusals: LanegateError[] = [];
   const built = new Set<string>();
   let base: Lane | undefined;
@@ -65,7 +74,7 @@ export async function tuneKernel(given: KernelSection, options: TimedOptions = {
     const lane = await building.catch(refusalOf);
     if (lane instanceof LanegateError) {
       refusals.push(lane);
-      variants.push({ defines, outcome: "invalid", reason: lane.message, timing: null });
+      keep({ defines, outcome: "invalid", reason: lane.message, timing: null });
       continue;
     }
     if (base === undefined) await rememberUnswept(lane, section.candidate, combinations.length, options);
@@ -73,7 +82,7 @@ export async function tuneKernel(given: KernelSection, options: TimedOptions = {
     // A built-in kernel ignores some parameters at some values of others.
     if (built.has(lane.plan.candidate.sha256)) continue;
     built.add(lane.plan.candidate.sha256);
-    variants.push({ defines, ...(await tryVariant(lane, options)) });
+    keep({ defines, ...(await tryVariant(lane, options)) });
   }
   if (base === undefined) throw refusals[0];
   return rank(variants, armOf, base.plan);

@@ -5,6 +5,7 @@ import {
   benchKernel as bench,
   type QuickOptions,
   type TimedOptions,
+  type TuneOptions,
   type TuneResult,
   tuneKernel as tune,
 } from "@lanegate/kernels";
@@ -16,7 +17,10 @@ export function benchKernel(section: KernelSection, options: RememberedOptions =
   return bench(section, remembering("bench", options));
 }
 
-export function tuneKernel(section: KernelSection, options: RememberedOptions = {}): Promise<TuneResult> {
+export function tuneKernel(
+  section: KernelSection,
+  options: RememberedOptions & Pick<TuneOptions, "onVariant"> = {},
+): Promise<TuneResult> {
   return tune(section, remembering("tune", options));
 }
 

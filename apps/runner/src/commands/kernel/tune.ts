@@ -15,7 +15,10 @@ export const tune: Action<KernelFlags> = async (invocation) => {
     invocation,
     invocation.options.op === "gather-finalize" ? "tuned-finalize" : "tuned",
   );
-  const result = await tuneKernel(section, options);
+  const result = await tuneKernel(section, {
+    ...options,
+    onVariant: (variant) => invocation.note(table([rowOf(variant)])),
+  });
   const campaign = { devices: invocation.options.devices, kernel: { ...written, candidate: result.winner } };
   const yaml = result.winner && stringify(campaign).trimEnd();
   const text = paragraphs(
