@@ -7,6 +7,10 @@ from typing import NamedTuple, TypedDict
 
 from .errors import UsageError
 
+# A parameter of such a type or name never gets a spare tensor.
+NUMBER_TYPES = frozenset({"float", "int", "bool", "number"})
+NUMBER_NAMES = frozenset({"eps", "epsilon"})
+
 
 class Argument(TypedDict, total=False):
     """Either the name of a tensor or size, or a value."""
@@ -19,6 +23,10 @@ class Parameter(NamedTuple):
     name: str
     required: bool
     keyword_only: bool
+    type_name: str
+
+    def takes_tensor(self) -> bool:
+        return self.type_name not in NUMBER_TYPES and self.name not in NUMBER_NAMES
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,9 @@ class Arguments:
 def parameters_of(function: Callable[..., object]) -> list[Parameter] | None:
     """None where the signature tells nothing."""
     if schema := getattr(getattr(function, "default", function), "_schema", None):
-        return [Parameter(one.name, not one.has_default_value(), one.kwarg_only) for one in schema.arguments]
+        return [
+            Parameter(one.name, not one.has_default_value(), one.kwarg_only, str(one.type)) for one in schema.arguments
+        ]
     try:
         found = inspect.signature(getattr(function, "forward", function)).parameters.values()
     except (TypeError, ValueError):
@@ -41,7 +51,15 @@ def parameters_of(function: Callable[..., object]) -> list[Parameter] | None:
     if any(one.kind is one.VAR_POSITIONAL for one in found):
         return None
     named = [one for one in found if one.kind is not one.VAR_KEYWORD]
-    return [Parameter(one.name, one.default is one.empty, one.kind is one.KEYWORD_ONLY) for one in named]
+    return [
+        Parameter(
+            one.name,
+            one.default is one.empty,
+            one.kind is one.KEYWORD_ONLY,
+            getattr(one.annotation, "__name__", str(one.annotation)),
+        )
+        for one in named
+    ]
 
 
 def infer_arguments(
@@ -61,7 +79,12 @@ def infer_arguments(
     spare_inputs, spare_outputs = (
         [name for name in names if name not in given and name not in spoken_for] for names in (inputs, outputs)
     )
-    others = [one for one in unset if one.name not in given]
+    for one in unset:
+        if one.required and one.name not in given and not one.takes_tensor():
+            raise UsageError(
+                f"its parameter `{one.name}` has no value. Give the arm `args`, a list of tensors' names and numbers"
+            )
+    others = [one for one in unset if one.name not in given and one.takes_tensor()]
     required = sum(one.required for one in others)
     tensors = spare_inputs if required <= len(spare_inputs) else [*spare_outputs, *spare_inputs]
     takers = [one.name for one in others if one.required or not one.keyword_only]

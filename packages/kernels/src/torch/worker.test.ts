@@ -24,6 +24,8 @@ def skips_a_row(x):
     out = torch.empty_like(x)
     out[1:] = x[1:] * 2
     return out
+def with_eps(x, eps): return x * 2
+def with_factor(x, by: float): return x * by
 `;
 const x = { shape: [4, 32], dtype: "bfloat16", range: [1, 100] };
 const tensors = { inputs: { x }, epochs: 4 };
@@ -72,6 +74,8 @@ describeWithPython(["torch"], "the PyTorch worker", () => {
 
   it.each([
     ["widened", "`out` must be bfloat16 [4, 32] on cpu, but it returned float32 [4, 32] on cpu"],
+    ["with_eps", "its parameter `eps` has no value"],
+    ["with_factor", "its parameter `by` has no value"],
     ["raises", "RuntimeError: shape '[5]' is invalid for input of size 128 (from my-ops.py:9)"],
     ["imports_late", "late.py, so it was not hashed: list it in the arm's `sources`"],
     ["crashes", "SIGSEGV"],
