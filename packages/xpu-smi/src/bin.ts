@@ -35,6 +35,7 @@ async function main(): Promise<void> {
   const [file = "-", ...surplus] = positionals;
   if (values.help) return print(HELP);
   if (surplus.length > 0) throw new Error("give one file at a time");
+  if (!/^v?\d/i.test(values["tool-version"] ?? "1")) throw new Error("--tool-version takes a version, such as 1.3.6");
   if (positionals.length === 0 && process.stdin.isTTY) throw new Error(`nothing to read\n\n${HELP}`);
 
   const options = { version: values["tool-version"], columns: values.columns?.split(",").map((cell) => cell.trim()) };
