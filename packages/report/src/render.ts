@@ -43,7 +43,11 @@ export async function reportFile(path: string, options: KvJudgeOptions = {}): Pr
   if (kind === "campaign record") return render(campaignReport(campaignRecordSchema.parse(document.value)));
   if (kind === "lane record") return render(laneReport(laneRecordSchema.parse(document.value)));
   if (kind === "KV analysis") return render(kvReport(await readKvEvidence(path), options));
-  throw new LanegateError("input", "not_evidence", `${path} is a ${kind}; give a work directory or a record`);
+  throw new LanegateError(
+    "input",
+    "not_evidence",
+    `${path} (${kind}) has no report; give a work directory or a record`,
+  );
 }
 
 function render(report: Report): RenderedReport {

@@ -62,11 +62,13 @@ async function readOwnJournal(dir: string): Promise<JournalFile> {
 
 /** The journal of a directory in which some step has begun. */
 export async function readBegunJournal(dir: string): Promise<JournalFile> {
-  if (existsSync(dir) && statSync(dir).isFile()) {
-    const advice = "run `lanegate prepare` on a campaign file first, or name the folder that you gave it as --dir";
-    throw new CampaignError("not_a_work_directory", `${dir} has no work directory beside it: ${advice}`);
-  }
-  const file = await readOwnJournal(dir);
-  if (file.entries.length > 0) return file;
-  throw new CampaignError("not_a_work_directory", `${dir} is not a work directory: no \`prepare\` has begun there`);
+  const isFolder = existsSync(dir) && statSync(dir).isDirectory();
+  const file = isFolder ? await readOwnJournal(dir) : undefined;
+  if (file?.entries.length) return file;
+  const why = isFolder
+    ? "is not a work directory: no `prepare` has begun there"
+    : existsSync(dir)
+      ? "has no work directory beside it: run `lanegate prepare` on a campaign file first, or name the folder that you gave it as --dir"
+      : "does not exist";
+  throw new CampaignError("not_a_work_directory", `${dir} ${why}`);
 }

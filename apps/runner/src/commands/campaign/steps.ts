@@ -6,6 +6,7 @@ import {
   runCampaign,
 } from "@lanegate/stages";
 import type { Action } from "../../action.js";
+import { shellWord, shownPath } from "../../terminal/text.js";
 import { statusJson, statusText } from "./print.js";
 
 type Flags = Pick<PrepareOptions, "dir" | "backend" | "devices" | "smoke">;
@@ -13,7 +14,9 @@ type Flags = Pick<PrepareOptions, "dir" | "backend" | "devices" | "smoke">;
 function stepAction(step: (file: string, options: PrepareOptions) => Promise<CampaignStatus>): Action<Flags> {
   return async ({ args: [file = ""], options: { dir, backend, devices, smoke }, signal, onProgress }) => {
     const status = await step(file, { dir, backend, devices, smoke, signal, onProgress });
-    return { verdict: status.record.verdict, json: statusJson(status), text: statusText(status) };
+    const remind = dir !== undefined && status.state !== "spent";
+    const text = statusText(status) + (remind ? `\n\nGive each step --dir ${shellWord(shownPath(status.dir))}.` : "");
+    return { verdict: status.record.verdict, json: statusJson(status), text };
   };
 }
 

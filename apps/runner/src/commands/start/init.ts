@@ -18,7 +18,8 @@ export const init: Action<{ template: keyof typeof TEMPLATES }> = async ({ args:
   }
   await writeExample(example, dir);
   const campaign = join(dir, CAMPAIGN_FILE);
-  const steps = ["prepare", "freeze", "run", "report"].map(
+  // The KV stage has no candidate to start.
+  const steps = [options.template === "kv" ? "prepare" : "prepare --smoke", "freeze", "run", "report"].map(
     (step) => `  lanegate ${step} ${shellWord(shownPath(campaign))}`,
   );
   const where = dir === process.cwd() ? "" : ` in ${shownPath(dir)}`;
