@@ -34,6 +34,7 @@ it.each([
   [["prepare", "campaign.yaml", "--dir", "campaign.yaml"], "campaign.yaml: a file of that name is in the way"],
   [["prepare", "campaign.yaml", "--dir", "campaign.yaml/a"], "a file stands where a folder is needed"],
   [["kernel", "check", "--candidate", "absent.c"], "cannot read"],
+  [["kernel", "check", "--kernel", "control", "--candidate", "tuned"], "cannot be used with"],
   [["kernel", "bench", "--kernel", "tuned", "--set", "min_saving=2"], "such as 2%\n"],
 ])("exits 2 for %j, with one JSON document and no stack trace", async (args, message) => {
   const cwd = dirname(fileWith("campaign.yaml", "lane: x\nkernel: { candidate: tuned }\n"));

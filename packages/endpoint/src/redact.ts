@@ -4,8 +4,9 @@ type Redact = (text: string) => string;
 export const SHORTEST_SECRET = 4;
 
 const BLANK = "[redacted]";
-const ORDINARY = /^(?:[a-z]{4,11}|\d{4,11})$/i;
-const LABEL = "keys?|bearer|authorization|pass(?:word|wd|phrase)?|pwd|secret|[_-]token";
+const ORDINARY = /^(?:[A-Za-z][a-z]{3,10}|\d{4,11})$/;
+const LABEL =
+  "keys?|bearer|auth(?:orization)?|pass(?:word|wd|phrase)?|pwd?|pat|cookie|credentials?|secret(?:str)?|[_-]token|token(?==)";
 
 /** Replaces each secret in a text. */
 export function redactor(secrets: readonly (string | null)[]): Redact {

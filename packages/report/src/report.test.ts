@@ -106,15 +106,16 @@ it("keeps the home folder out of what gets posted", async () => {
   expect(html).toContain("read ~/lab/log.txt");
 });
 
-it.each(["html", "markdown"])("replaces an earlier report, but not a user's own %s file", async (format) => {
+it.each(["html", "markdown"])("replaces an earlier report, but not a user's notes in its %s", async (format) => {
   const dir = scratchDir();
   await writeReport(await reportFile(recordFile({ lane: "first" })), dir);
   const report = await reportFile(recordFile({ lane: "second" }));
   const path = (await writeReport(report, dir))[format];
-  expect(readFileSync(path, "utf8")).toBe(report[format]);
-  writeFileSync(path, "my notes");
+  expect(readFileSync(path, "utf8")).toContain(report[format]);
+  const edited = `my notes\n${readFileSync(path, "utf8")}`;
+  writeFileSync(path, edited);
   await expect(writeReport(report, dir)).rejects.toMatchObject({ code: "file_exists" });
-  expect(readFileSync(path, "utf8")).toBe("my notes");
+  expect(readFileSync(path, "utf8")).toBe(edited);
 });
 
 describeWithShared("the labs' records", () => {

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { LanegateError } from "@lanegate/schema";
-import { readText, writeFileDurably } from "@lanegate/schema/host";
-import { SIGNATURE } from "./document/model.js";
+import { readText, sha256, writeFileDurably } from "@lanegate/schema/host";
 import type { RenderedReport } from "./render.js";
 
 export interface ReportFiles {
@@ -10,18 +9,25 @@ export interface ReportFiles {
   readonly markdown: string;
 }
 
-/** Writes `NAME.html` and `NAME.md`. They replace an earlier report, and no other file. */
+/** Writes `NAME.html` and `NAME.md`. They replace an earlier report that nobody has edited, and no other file. */
 export async function writeReport(report: RenderedReport, dir: string, name = "report"): Promise<ReportFiles> {
   const files = { html: join(dir, `${name}.html`), markdown: join(dir, `${name}.md`) };
   for (const path of Object.values(files)) {
-    if (!existsSync(path) || (await readText(path)).includes(SIGNATURE)) continue;
-    throw new LanegateError(
-      "input",
-      "file_exists",
-      `${path} exists and is not a report; move it, or choose another folder`,
-    );
+    if (!existsSync(path) || isUnedited(await readText(path))) continue;
+    const message = `${path} holds text that Lanegate did not write; move it, or choose another folder`;
+    throw new LanegateError("input", "file_exists", message);
   }
-  await writeFileDurably(files.html, report.html);
-  await writeFileDurably(files.markdown, report.markdown);
+  await writeFileDurably(files.html, stamped(report.html));
+  await writeFileDurably(files.markdown, stamped(report.markdown));
   return files;
+}
+
+/** HTML and Markdown both hide this comment. */
+function stamped(body: string): string {
+  return `${body}\n<!-- lanegate ${sha256(body).slice(0, 16)} -->\n`;
+}
+
+function isUnedited(stored: string): boolean {
+  const text = stored.replaceAll("\r\n", "\n");
+  return text === stamped(text.slice(0, text.lastIndexOf("\n<!-- lanegate ")));
 }

@@ -227,7 +227,7 @@ describe("units, options and leftovers", () => {
   });
 });
 
-it("reads decimal commas where a spreadsheet separated with semicolons", () => {
+it.each([";", "\t"])("reads decimal commas where a spreadsheet separated with %j", (separator) => {
   const dump = "Timestamp, DeviceId, GPU Power (W), GPU Memory Used (MiB)\n05:05:55.643, 0, 51.76, 26433.5\n";
-  expect(parse(dump.replaceAll(", ", ";").replace(/\.(?=76|5\n)/g, ","))).toEqual(parse(dump));
+  expect(parse(dump.replaceAll(", ", separator).replace(/\.(?=76|5\n)/g, ","))).toEqual(parse(dump));
 });

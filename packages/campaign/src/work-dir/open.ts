@@ -68,7 +68,7 @@ export async function readBegunJournal(dir: string): Promise<JournalFile> {
   const why = isFolder
     ? "is not a work directory: no `prepare` has begun there"
     : existsSync(dir)
-      ? "has no work directory beside it: run `lanegate prepare` on a campaign file first, or name the folder that you gave it as --dir"
+      ? "has no work directory beside it: run `lanegate prepare` on a campaign file first, or, if that had a --dir, give the folder in place of the file"
       : "does not exist";
   throw new CampaignError("not_a_work_directory", `${dir} ${why}`);
 }

@@ -25,7 +25,7 @@ export interface BodyReader<Result> {
 const LINGER_MS = 1000;
 // Some plain servers neither answer a TLS greeting nor close.
 const HANDSHAKE_MS = 10_000;
-const NO_TLS = "it does not speak TLS; try http://";
+const NO_TLS = "the TLS handshake failed; if the server has no TLS, try http://";
 
 /**
  * One request on a connection of its own, never repeated. It uses `node:http` because `fetch` gives up after 300 s

@@ -47,11 +47,12 @@ export function filesNamedBy({ command, env }: Launch, declared: readonly string
   });
 }
 
-/** A model file that the command itself names, and that is not there. A script is left alone, since it may `cd`. */
-export function absentModel({ command }: Launch, cwd: string): string | undefined {
-  const words = command.flatMap(asFlags);
-  const isModel = (word: string, at: number): boolean => MODEL_FLAG.test(words[at - 1] ?? "") && WEIGHTS.test(word);
-  return words.find((word, at) => isModel(word, at) && !existsSync(resolveUserPath(word, cwd)));
+/** A model's path that the command or a declared variable names, and that is not there. A script may `cd`, so it is left alone. */
+export function absentModel({ command, env }: Launch, declared: readonly string[], cwd: string): string | undefined {
+  const words = [...command, ...declared.map((name) => `${name}=${env[name]}`)].flatMap(asFlags);
+  const isModel = (word: string, flag = ""): boolean =>
+    (MODEL_FLAG.test(flag) || flag === "--mmproj") && (WEIGHTS.test(word) || /^(?:\.{0,2}|~)\//.test(word));
+  return words.find((word, at) => isModel(word, words[at - 1]) && !existsSync(resolveUserPath(word, cwd)));
 }
 
 /** The server behind a launcher such as `numactl` or `taskset`. */

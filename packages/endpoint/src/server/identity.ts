@@ -24,14 +24,15 @@ export interface IdentifyOptions extends WorkOptions {
 export async function identifyServer(spec: ServerSpec, options: IdentifyOptions = {}): Promise<ServerIdentity> {
   const { cwd = process.cwd(), env = process.env, signal, onProgress } = options;
   const launch = resolveLaunch(spec, 0, env);
-  const absent = spec.files === undefined ? absentModel(launch, cwd) : undefined;
+  const declared = Object.keys(spec.env ?? {});
+  const absent = spec.files === undefined ? absentModel(launch, declared, cwd) : undefined;
   if (absent !== undefined) {
-    const elsewhere = "if it is in a container or on another host, give `files`: this machine's copy, or []";
+    const elsewhere = "if the server finds it elsewhere, as in a container, give `files`: this machine's copy, or []";
     throw new EndpointError("bad_server", `the server's model ${absent} does not exist; ${elsewhere}`);
   }
   const paths = new Set([
     ...launch.command.slice(0, 1).map((name) => programPath(name, cwd, launch.env)),
-    ...filesNamedBy(launch, Object.keys(spec.env ?? {}), cwd),
+    ...filesNamedBy(launch, declared, cwd),
     ...(spec.files ?? []).flatMap((path) => filesUnder(resolveUserPath(path, cwd))),
   ]);
   const files: Record<string, string> = {};

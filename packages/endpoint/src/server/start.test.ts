@@ -90,9 +90,12 @@ describe("identifyServer", () => {
     });
   });
 
-  it("refuses a model file that is not there, unless `files` says that it lies elsewhere", async () => {
-    const spec = { command: ["/bin/sh", "--model=candidat.gguf"] };
-    await expect(identifyServer(spec, { cwd: scratchDir() })).rejects.toThrow("candidat.gguf does not exist");
+  it.each([
+    { command: ["/bin/sh", "--model=candidat.gguf"] },
+    { command: ["/bin/sh", "serve", "./candidat"] },
+    { command: ["/bin/sh"], env: { LLAMA_ARG_MODEL: "candidat.gguf" } },
+  ])("refuses the missing model of %j, unless `files` says that it lies elsewhere", async (spec) => {
+    await expect(identifyServer(spec, { cwd: scratchDir() })).rejects.toThrow(/candidat\S* does not exist/);
     expect((await identifyServer({ ...spec, files: [] }, { cwd: scratchDir() })).files).toHaveProperty(["/bin/sh"]);
   });
 

@@ -1,6 +1,7 @@
 """Decides which tensor or number goes to which parameter."""
 
 import inspect
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
@@ -8,7 +9,7 @@ from typing import NamedTuple, TypedDict
 from .errors import UsageError
 
 # A parameter of such a type or name never gets a spare tensor.
-NUMBER_TYPES = frozenset({"float", "int", "bool", "number"})
+NUMBER_TYPE = re.compile(r"(?!.*(?:Tensor|Any)).*\b(?:float|int|bool|number)\b")
 NUMBER_NAMES = frozenset({"eps", "epsilon"})
 
 
@@ -26,7 +27,7 @@ class Parameter(NamedTuple):
     type_name: str
 
     def takes_tensor(self) -> bool:
-        return self.type_name not in NUMBER_TYPES and self.name not in NUMBER_NAMES
+        return not NUMBER_TYPE.match(self.type_name) and self.name not in NUMBER_NAMES
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,7 @@ def parameters_of(function: Callable[..., object]) -> list[Parameter] | None:
         return None
     named = [one for one in found if one.kind is not one.VAR_KEYWORD]
     return [
-        Parameter(
-            one.name,
-            one.default is one.empty,
-            one.kind is one.KEYWORD_ONLY,
-            getattr(one.annotation, "__name__", str(one.annotation)),
-        )
+        Parameter(one.name, one.default is one.empty, one.kind is one.KEYWORD_ONLY, str(one.annotation))
         for one in named
     ]
 

@@ -29,20 +29,22 @@ export function sweepOf(section: KernelSection): Defines[] {
   );
 }
 
-/** A misspelt macro compiles, and its sweep would crown one of several equal kernels. */
-export async function refuseUnusedParameters({ candidate, tune = {} }: KernelSection, baseDir: string): Promise<void> {
+/** A misspelt macro compiles, and crowns one of several equal kernels. A pasted name may still be used, so it only warns. */
+export async function unusedParameterWarnings(
+  { candidate, tune = {} }: KernelSection,
+  baseDir: string,
+): Promise<string[]> {
   const words = await wordsOfSource(candidate, baseDir);
-  if (words === null) return;
-  const elsewhere = JSON.stringify([
-    candidate.launch,
-    candidate.flags,
-    Object.values(candidate.defines ?? {}),
-    Object.values(tune),
-  ]);
-  const known = [...words, ...(elsewhere.match(/\w+/g) ?? [])];
-  const unused = Object.keys(tune).find((name) => !known.includes(name));
-  if (unused === undefined) return;
-  refuse(`\`${unused}\` is not in ${candidate.kernel}, its headers or its launch${didYouMean(unused, known)}`);
+  if (words === null) return [];
+  const elsewhere = [candidate.launch, candidate.flags, Object.values(candidate.defines ?? {}), Object.values(tune)];
+  const known = [...words, ...(JSON.stringify(elsewhere).match(/\w+/g) ?? [])];
+  const macros = known.filter((word) => word === word.toUpperCase());
+  return Object.keys(tune)
+    .filter((name) => !known.includes(name))
+    .map(
+      (name) =>
+        `\`${name}\` was not found in ${candidate.kernel}, so its values may change nothing${didYouMean(name, macros)}`,
+    );
 }
 
 function refuse(message: string): never {

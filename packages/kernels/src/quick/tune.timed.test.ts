@@ -48,10 +48,9 @@ describe("tune", () => {
     expect(tried).toHaveLength(1);
   });
 
-  it("refuses to sweep a macro that the kernel never uses", async () => {
-    await expect(tuneKernel(small({ candidate: faulty(), tune: { PASESS: [1, 2] } }), WHERE)).rejects.toThrow(
-      /^`PASESS` is not in .*faulty.c.*did you mean `PASSES`\?$/,
-    );
+  it("warns of a macro that the kernel never names", async () => {
+    const { warnings } = await tuneKernel(small({ candidate: faulty(), tune: { PASESS: [1], FUSE: [1] } }), WHERE);
+    expect(warnings).toEqual([expect.stringMatching(/^`PASESS` was not found in .*did you mean `PASSES`\?$/)]);
   });
 
   it("fails when no variant is exact, and refuses a kernel with nothing to sweep", async () => {

@@ -16,7 +16,7 @@ import { withCandidate } from "../lane/prepare.js";
 import { benchLane, weakestOf } from "./bench.js";
 import { checkLane } from "./check.js";
 import { prepareQuickly, type TimedOptions } from "./common.js";
-import { type Defines, refuseUnusedParameters, sweepOf } from "./sweep.js";
+import { type Defines, sweepOf, unusedParameterWarnings } from "./sweep.js";
 
 const BLOCKS = 9;
 /** The errors of building that another value of a define can cure. */
@@ -52,7 +52,7 @@ export interface TuneResult {
 export async function tuneKernel(given: KernelSection, options: TuneOptions = {}): Promise<TuneResult> {
   const section = { ...given, timing: { blocks: BLOCKS, ...given.timing } };
   const combinations = sweepOf(section);
-  await refuseUnusedParameters(section, options.baseDir ?? process.cwd());
+  const doubts = await unusedParameterWarnings(section, options.baseDir ?? process.cwd());
   const armOf = (defines: Defines): KernelArm => ({
     ...section.candidate,
     defines: { ...section.candidate.defines, ...defines },
@@ -85,7 +85,8 @@ export async function tuneKernel(given: KernelSection, options: TuneOptions = {}
     keep({ defines, ...(await tryVariant(lane, options)) });
   }
   if (base === undefined) throw refusals[0];
-  return rank(variants, armOf, base.plan);
+  const result = rank(variants, armOf, base.plan);
+  return { ...result, warnings: [...doubts, ...result.warnings] };
 }
 
 /** A variant that cannot be built is dropped. Any other error ends the sweep. */

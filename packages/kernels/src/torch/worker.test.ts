@@ -25,7 +25,7 @@ def skips_a_row(x):
     out[1:] = x[1:] * 2
     return out
 def with_eps(x, eps): return x * 2
-def with_factor(x, by: float): return x * by
+def with_factor(x, by: float | None): return x * by
 `;
 const x = { shape: [4, 32], dtype: "bfloat16", range: [1, 100] };
 const tensors = { inputs: { x }, epochs: 4 };

@@ -41,12 +41,12 @@ export async function readPayload(fileOrFolder: string): Promise<SourceDocument>
       "bad_payload",
       `${fileOrFolder} has no submission.json; \`lanegate record build\` writes it`,
     );
-  if (/\.ya?ml$/i.test(path))
+  const text = await readText(path);
+  if (/\.ya?ml$/i.test(path) && !/^\s*[[{]/.test(text))
     throw new LocalMaxxingError(
       "bad_payload",
       `${path} is not a submission; give the file that \`lanegate record build\` wrote`,
     );
-  const text = await readText(path);
   if (/^\s*</.test(text)) throw new LocalMaxxingError("bad_payload", `${path} is a web page, not a submission`);
   const document = parseJsonDocument(text, { name: path, lenient: true });
   const other = whatElse(document.value);

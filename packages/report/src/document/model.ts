@@ -53,6 +53,3 @@ export interface Report {
   readonly lead: readonly Block[];
   readonly sections: readonly Section[];
 }
-
-/** Ends every report, and so tells one from a file of the user's. */
-export const SIGNATURE = "Made with Lanegate";

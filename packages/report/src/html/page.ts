@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { sha256 } from "@lanegate/schema/host";
-import { type Report, SIGNATURE } from "../document/model.js";
+import type { Report } from "../document/model.js";
 import { badge, blockHtml } from "./blocks.js";
 import { html, trusted } from "./markup.js";
 
@@ -38,7 +38,7 @@ export function renderHtml({ title, verdict, reason, lead, sections }: Report): 
 </header>
 ${lead.map(blockHtml)}
 ${sections.map((section) => html`<section>\n<h2>${section.title}</h2>\n${section.blocks.map(blockHtml)}</section>\n`)}
-<footer>${SIGNATURE}</footer>
+<footer>Made with Lanegate</footer>
 </main>
 <script>${trusted(script)}</script>
 </body>

@@ -1,6 +1,6 @@
 import type { Verdict } from "@lanegate/schema";
 import { chartTable, isFigureColumn } from "../document/blocks.js";
-import { type Block, type Cell, type Report, SIGNATURE, type Table } from "../document/model.js";
+import type { Block, Cell, Report, Table } from "../document/model.js";
 import { html } from "../html/markup.js";
 import { codeSpan, escapeMessage, escapeText } from "./escape.js";
 
@@ -13,7 +13,6 @@ export function renderMarkdown({ title, verdict, reason, lead, sections }: Repor
     escapeText(reason),
     ...lead.map(blockMarkdown),
     ...sections.flatMap((section) => [`### ${escapeText(section.title)}`, ...section.blocks.map(blockMarkdown)]),
-    `<!-- ${SIGNATURE} -->`,
   ];
   return `${paragraphs(parts)}\n`;
 }

@@ -4,6 +4,8 @@ import { lineAt, MAX_NESTING, type Path, pastedCause, type SourceDocument, synta
 
 /** Keys whose values are words for another program, or names. */
 const WORD_KEYS: readonly unknown[] = ["command", "stop", "env", "flags", "launcher", "id", "class"];
+/** Keys that hold a request's fields or a function's arguments, which may have any name. */
+const FREE_KEYS: readonly unknown[] = ["extra_body", "defines", "tune", "kwargs"];
 
 export function parseYamlDocument(source: string, name: string): SourceDocument {
   const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
@@ -31,8 +33,8 @@ function keepSpelling(document: Document): void {
       const { value, source } = scalar;
       if (place === "key" || !["number", "boolean"].includes(typeof value) || String(value) === source) return;
       const keys = ancestors.flatMap((node) => (isPair(node) && isScalar(node.key) ? [node.key.value] : []));
-      // A request's fields and a function's arguments are the user's own, whatever their names.
-      if (keys.includes("extra_body") || keys.includes("defines")) return;
+      // An anchor's value may be used as a number elsewhere.
+      if (scalar.anchor !== undefined || keys.some((key) => FREE_KEYS.includes(key))) return;
       if (WORD_KEYS.includes(keys.at(-1)) || keys.at(-2) === "env") scalar.value = source;
     },
   });

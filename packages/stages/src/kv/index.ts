@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { ObserveContext, Stage } from "@lanegate/campaign";
-import { identifyServer, withServer } from "@lanegate/endpoint";
+import { identifyServer, serverRoot, withServer } from "@lanegate/endpoint";
 import { judgeKv, judgeKvRehearsal, type KvOptions, planKv, rehearseKv, runKv } from "@lanegate/kv-traffic";
 import {
   type Identities,
@@ -26,12 +26,11 @@ export const kvStage: Stage<Plan, KvRun> = {
   planSchema,
   observationsSchema: kvRunSchema,
 
-  async plan({ campaign, signal }) {
+  async plan({ campaign }) {
     const { server, quiet_for: quiet, ...settings } = sectionOf(campaign, "kv");
     const plan = { server, settings: { ...settings, ...(quiet !== undefined && { quiet_ms: quiet }) } };
-    if (server.command !== undefined) return { plan, candidate: null };
-    // The campaign's `url` may lack its scheme, or hold a variable.
-    return { plan, candidate: null, serverUrl: await withServer(server, { signal }, async ({ client }) => client.url) };
+    const url = server.command === undefined ? server.url : undefined;
+    return { plan, candidate: null, serverUrl: url && serverRoot(url) };
   },
 
   async identify({ server, settings }, { baseDir, signal, onProgress }): Promise<Identities> {

@@ -90,6 +90,9 @@ export class RowReader {
     const separator = this.#separator === undefined ? separatorOf(flat) : this.#separator;
     // A spreadsheet separates with semicolons where the comma is the decimal sign.
     if (separator === ";") return splitCsv(flat, separator).map((cell) => cell.replace(/^(-?\d+),(\d+)$/, "$1.$2"));
+    // With tabs, `1,234` could be either, and stays unread.
+    if (separator === "\t")
+      return splitCsv(flat, separator).map((cell) => cell.replace(/^(-?\d+),(?!\d{3}$)(\d+)$/, "$1.$2"));
     if (separator) return splitCsv(flat, separator);
     if (this.columns.length === 1) return [flat];
     const wide = flat.split(/\s{2,}/);

@@ -15,7 +15,11 @@ function stepAction(step: (file: string, options: PrepareOptions) => Promise<Cam
   return async ({ args: [file = ""], options: { dir, backend, devices, smoke }, signal, onProgress }) => {
     const status = await step(file, { dir, backend, devices, smoke, signal, onProgress });
     const remind = dir !== undefined && status.state !== "spent";
-    const text = statusText(status) + (remind ? `\n\nGive each step --dir ${shellWord(shownPath(status.dir))}.` : "");
+    const text =
+      statusText(status) +
+      (remind
+        ? `\n\nGive \`prepare\`, \`freeze\` and \`run\` the same --dir ${shellWord(shownPath(status.dir))}.`
+        : "");
     return { verdict: status.record.verdict, json: statusJson(status), text };
   };
 }

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { attach } from "../../action.js";
 import { list, wholeNumber } from "../../arguments.js";
 import { withCorpusOptions } from "../fixtures/corpus-options.js";
@@ -12,7 +12,7 @@ export function defineKernel(program: Command): void {
     .command("check")
     .description("hold a kernel against the oracle on every epoch")
     .option("--kernel <kernel>", KERNEL)
-    .option("--candidate <kernel>", "the same as --kernel")
+    .addOption(synonym("candidate", "kernel"))
     .option("--control <kernel>", "compare with this kernel too");
   attach(withLaneOptions(check), async () => (await import("./check.js")).check);
 
@@ -20,16 +20,20 @@ export function defineKernel(program: Command): void {
     .command("bench")
     .description("time a candidate against a control; never counts as evidence")
     .option("--candidate <kernel>", KERNEL)
-    .option("--kernel <kernel>", "the same as --candidate");
+    .addOption(synonym("kernel", "candidate"));
   attach(withTimingOptions(bench), async () => (await import("./bench.js")).bench);
 
   const tune = group
     .command("tune")
     .description("sweep a kernel's parameters, drop inexact variants and print the winner")
     .option("--kernel <kernel>", `${KERNEL} (default: tuned)`)
-    .option("--candidate <kernel>", "the same as --kernel")
+    .addOption(synonym("candidate", "kernel"))
     .option("--param <name=values>", "a define and its values, such as BLOCK=64,128,256; repeatable", repeated);
   attach(withTimingOptions(tune), async () => (await import("./tune.js")).tune);
+}
+
+function synonym(flag: string, of: string): Option {
+  return new Option(`--${flag} <kernel>`, `the same as --${of}`).conflicts(of);
 }
 
 function withTimingOptions(command: Command): Command {

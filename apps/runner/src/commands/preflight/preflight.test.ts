@@ -1,7 +1,8 @@
-import { readFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { lanegate } from "#testing/cli";
+import { REPO_ROOT } from "#testing/needs";
 import { idleArcMachine, psRow, psWithSelf } from "#testing/observer";
 
 const preflight = (path, ...args) => lanegate(["preflight", "--observer-path", path, "--idle-seconds", "0.2", ...args]);
@@ -18,6 +19,12 @@ describe("lanegate preflight", () => {
     });
     expect(readFileSync(join(dir, "kept.json"), "utf8")).toBe(stdout);
     expect((await preflight(path, "--out", join(dir, "kept.json"))).code).toBe(0);
+  });
+
+  it("writes over no other evidence", async () => {
+    const { path, dir } = idleArcMachine();
+    copyFileSync(join(REPO_ROOT, "fixtures/work-directories/0.1.0/record.json"), join(dir, "record.json"));
+    expect((await preflight(path, "--out", join(dir, "record.json"))).code).toBe(2);
   });
 
   it("exits 1 for a busy card, and shows a process's name as text", async () => {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { judgePreflight, observePreflight, planPreflight } from "@lanegate/preflight";
 import {
   LanegateError,
@@ -6,7 +6,7 @@ import {
   preflightSectionSchema,
   type StorageAttestation,
 } from "@lanegate/schema";
-import { readText, resolveUserPath, writeFileDurably } from "@lanegate/schema/host";
+import { readDocument, resolveUserPath, writeFileDurably } from "@lanegate/schema/host";
 import type { Action } from "../../action.js";
 import { colors } from "../../terminal/colors.js";
 import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";
@@ -62,7 +62,10 @@ export const preflight: Action<Options> = async ({ options, signal, onProgress }
 
 /** An earlier result may be replaced, and no other file. */
 async function refuseToReplace(path: string): Promise<void> {
-  if (!existsSync(path) || /^$|"boot_id":.*"observations":/s.test(await readText(path))) return;
+  const stats = statSync(path, { throwIfNoEntry: false });
+  const earlier = stats?.isFile() ? await readDocument(path).catch(() => null) : null;
+  const keys = Object.keys(earlier?.value ?? {});
+  if (stats === undefined || ["accepted_mode", "boot_id", "observations"].every((key) => keys.includes(key))) return;
   throw new LanegateError("input", "file_exists", `${path} exists and is not an idle check; choose another file`);
 }
 
