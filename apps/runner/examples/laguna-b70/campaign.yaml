@@ -1,7 +1,7 @@
 # The real thing: a change to vLLM's MoE gather, on four Intel Arc Pro B70s that serve Laguna.
 # It passes `lanegate validate`, but has never run: Lanegate has not been tried on an Arc card. The paths are examples.
 lane: standalone exact M8 MoeGather sharded occupancy
-model: poolside/Laguna-S-2.1
+model: poolside/Laguna-S-2.1-INT4
 quantization: INT4
 profile: lab # 65 idle seconds, 64 cycles an arm, 512 tokens an answer
 devices: [0, 1, 2, 3] # each card must pass on its own
@@ -42,13 +42,13 @@ endpoint:
     command:
       [
         ~/venvs/vllm/bin/vllm, serve, /models/Laguna-S-2.1-INT4, --port, "{port}", --tensor-parallel-size, 4,
-        --no-enable-prefix-caching, --enable-prompt-tokens-details,
+        --enable-prompt-tokens-details,
       ]
     libraries: [~/builds/main/_moe_C.abi3.so]
   candidate:
     command:
       [
         ~/venvs/vllm-sharded/bin/vllm, serve, /models/Laguna-S-2.1-INT4, --port, "{port}", --tensor-parallel-size, 4,
-        --no-enable-prefix-caching, --enable-prompt-tokens-details,
+        --enable-prompt-tokens-details,
       ]
     libraries: [~/builds/sharded/_moe_C.abi3.so] # each leg proves that the patched code was loaded

@@ -10,11 +10,12 @@ import type {
 import { firstFault, timingWarnings } from "../decode/gates.js";
 import { percent, tokS } from "../decode/wording.js";
 import { suiteWarnings } from "../suite/load.js";
+import { unhashedWarnings } from "./declaration.js";
 import { exactnessGate } from "./exactness.js";
 import { changePct, speedsOf, summariesOf } from "./figures.js";
 import { judgeRehearsal } from "./rehearsal.js";
 import { judgeLegSummaries } from "./speed.js";
-import { passesOf, startGates, unhashedWarnings, validityGates } from "./validity.js";
+import { passesOf, startGates, validityGates } from "./validity.js";
 
 /** Turns a plan and its legs into gates. It reads no clock, file or socket. */
 export function judgeAbba(plan: EndpointPlan, { legs }: EndpointObservations, mode: StageMode = "run"): Judgement {

@@ -11,7 +11,7 @@ import { serverFacts } from "../decode/facts.js";
 import { runPass } from "../decode/pass.js";
 import { EndpointError } from "../errors.js";
 import { checkLibraries } from "../server/libraries.js";
-import { type RunningServer, startServer } from "../server/start.js";
+import { type RunningServer, readyToStart, startServer } from "../server/start.js";
 import { armIdentities, identifyArm, type PlanOptions } from "./plan.js";
 
 export interface LegOptions extends PlanOptions {
@@ -40,7 +40,10 @@ export async function observeLeg(plan: EndpointPlan, request: LegRequest, option
   const { baseDir: cwd, signal } = options;
   const role = roleOf(name);
   await requireUnchanged(plan, role, options);
-  if (role === "candidate") await options.beforeCandidate?.();
+  if (role === "candidate") {
+    await readyToStart(plan.candidate.server);
+    await options.beforeCandidate?.();
+  }
 
   options.onProgress?.({ task: `${name}: starting the ${role}` });
   const startedAt = performance.now();

@@ -1,9 +1,10 @@
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { endpointSectionSchema } from "@lanegate/schema";
 import { expect, it } from "vitest";
 import { demoModel, describeWithLlama, llamaCommand } from "#testing/llama";
 import { scratchDir } from "#testing/scratch";
+import { loopback } from "../testing/loopback.js";
 import { observeAbba } from "./observe.js";
 import { candidateDigest, planAbba } from "./plan.js";
 
@@ -44,6 +45,34 @@ describeWithLlama("observeAbba", () => {
     const voided = await planned(broken, model);
     await expect(observeAbba(voided.plan, voided.options)).rejects.toMatchObject({ code: "control_failed" });
     expect([...drifted.events, ...voided.events]).not.toContain("candidate");
+  });
+
+  it.each(["rehearsal", "run"] as const)(
+    "finds what is wrong with the candidate's declaration before any leg of a %s",
+    async (mode) => {
+      const { plan, options, events } = await planned(await demoModel(), await demoModel());
+      const taken = await loopback((response) => response.end());
+      const faults = {
+        bad_key: { api_key_env: "NOT_SET" },
+        bad_url: { url: "htp://localhost:{port}" },
+        port_taken: { url: taken.url },
+      };
+      for (const [code, fault] of Object.entries(faults)) {
+        const candidate = { ...plan.candidate, server: { ...plan.candidate.server, ...fault } };
+        await expect(observeAbba({ ...plan, candidate }, { ...options, mode })).rejects.toMatchObject({ code });
+      }
+      expect(events).toEqual([]);
+    },
+  );
+
+  it("tells two folders apart that are named but not hashed", async () => {
+    const { plan, options } = await planned("-", await demoModel());
+    const digestWith = (folder: string) => {
+      mkdirSync(join(options.baseDir, folder));
+      const server = { ...plan.candidate.server, env: { PYTHONPATH: `./${folder}` } };
+      return candidateDigest({ ...plan, candidate: { ...plan.candidate, server } }, options.baseDir);
+    };
+    expect(digestWith("a")).not.toBe(digestWith("b"));
   });
 
   it("knows a candidate by its settings and contents, not by its place", async () => {

@@ -7,6 +7,7 @@ import {
   type Leg,
   type StageMode,
 } from "@lanegate/schema";
+import { readyToStart } from "../server/start.js";
 import { judgeAbba } from "./judge.js";
 import { type LegOptions, type LegRequest, observeLeg } from "./leg.js";
 import { LEAST_PROMPTS } from "./plan.js";
@@ -40,6 +41,7 @@ export async function observeAbba(plan: EndpointPlan, options: ObserveOptions): 
     if (request.name === "A2") requireServed(leg);
   };
 
+  await readyToStart(plan.candidate.server);
   if (mode === "smoke") {
     await observe({ name: "B1", workload: { ...workload, prompts: THROWAWAY, max_tokens: 8 } });
   } else if (mode === "rehearsal") {

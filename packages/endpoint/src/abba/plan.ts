@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import {
   type Campaign,
   canonicalJson,
@@ -122,8 +121,12 @@ export async function identifyAbba(plan: EndpointPlan, options: PlanOptions): Pr
 
 /** Names the candidate by its settings and its files' contents, wherever those lie. */
 export function candidateDigest({ candidate }: EndpointPlan, baseDir: string): string {
-  const unplaced = (word: string): string =>
-    word.replace(/[^=:]+/g, (part) => (/[./]/.test(part) && existsSync(resolveUserPath(part, baseDir)) ? "" : part));
+  const hashed = Object.keys({ ...candidate.files, ...candidate.libraries }).map(
+    (path) => `${resolveUserPath(path, baseDir)}/`,
+  );
+  const isHashed = (part: string): boolean =>
+    hashed.some((path) => path.startsWith(`${resolveUserPath(part, baseDir)}/`));
+  const unplaced = (word: string): string => word.replace(/[^=:]+/g, (part) => (isHashed(part) ? "" : part));
   const { command = [], env = {} } = candidate.server;
   const settings = [
     ...command.slice(1),

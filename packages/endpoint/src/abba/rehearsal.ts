@@ -5,10 +5,11 @@ import { rateOf } from "../decode/rates.js";
 import { headlineOf } from "../decode/summary.js";
 import { percent, tokS } from "../decode/wording.js";
 import { suiteWarnings } from "../suite/load.js";
+import { candidateWarnings, unhashedWarnings } from "./declaration.js";
 import { exactnessGate } from "./exactness.js";
 import { changePct, type Speeds, speedsOf } from "./figures.js";
 import { incomparable } from "./speed.js";
-import { passesOf, unhashedWarnings, validityGates } from "./validity.js";
+import { passesOf, validityGates } from "./validity.js";
 
 /** Just past the window, so that a rehearsal finds every answer that would be too short. */
 export const REHEARSAL_TOKENS = 104;
@@ -41,6 +42,7 @@ export function judgeRehearsal(plan: EndpointPlan, legs: readonly Leg[]): Judgem
     gates,
     headline: fault?.reason ?? `the control decodes at ${tokS(rate ?? 0)}${floor}`,
     warnings: [
+      ...candidateWarnings(plan),
       ...unhashedWarnings(plan),
       ...suiteWarnings(plan.workload.prompts),
       ...timingWarnings(passesOf(legs), speeds.formula),

@@ -1,7 +1,6 @@
 import type { EndpointPlan, Gate, Leg } from "@lanegate/schema";
 import { accountingGate, coldGate, lengthGate, type NamedPass, servedGate } from "../decode/gates.js";
 import { WINDOW_TOKENS } from "../decode/rates.js";
-import { WEIGHTS } from "../server/files.js";
 import { exactnessGate } from "./exactness.js";
 
 export function passesOf(legs: readonly Leg[]): NamedPass[] {
@@ -26,15 +25,6 @@ export function validityGates({ teacher }: EndpointPlan, legs: readonly Leg[], m
     ...gates,
     exactnessGate("teacher", { name: "the teacher", answers: teacher.answers }, rows, teacher.max_tokens > maxTokens),
   ];
-}
-
-/** A model that a wrapper script or a container names could change between legs unseen. */
-export function unhashedWarnings(plan: EndpointPlan): string[] {
-  return (["control", "candidate"] as const)
-    .filter(
-      (role) => !plan[role].server.files?.length && !Object.keys(plan[role].files).some((path) => WEIGHTS.test(path)),
-    )
-    .map((role) => `no model file of the ${role} was found, so none is hashed; list it under \`files\``);
 }
 
 function librariesGate(legs: readonly Leg[]): Gate {

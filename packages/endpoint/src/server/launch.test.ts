@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { expect, it } from "vitest";
 import { ownKeyOf, resolveLaunch } from "./launch.js";
 
@@ -14,4 +15,14 @@ it.each([
 
 it("knows the secrets that the server inherits, and takes no setting for one", () => {
   expect(launchOf(["s"]).secrets).toEqual(["k3y$value", "secret", "cache"]);
+});
+
+it("expands ~ where a shell would", () => {
+  const { command, env } = resolveLaunch(
+    { command: ["env", "X=~/z", "--model=~/m", "host:~/a"], env: { P: "~/a:~/b" } },
+    1,
+    {},
+  );
+  const home = homedir();
+  expect([...command, env.P]).toEqual(["env", `X=${home}/z`, `--model=${home}/m`, "host:~/a", `${home}/a:${home}/b`]);
 });

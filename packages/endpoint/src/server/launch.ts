@@ -24,10 +24,11 @@ export function resolveLaunch(spec: ServerSpec, port: number, baseEnv: NodeJS.Pr
     const filled = word
       .replaceAll("{port}", String(port))
       .replace(VARIABLE_PLACEHOLDER, (_all, name) => variable(name));
-    return filled.replace(/(?<=^|^--[\w-]+=)~(?=\/)/, () => resolveUserPath("~"));
+    // As a shell does: at the start of a word, and of each item in an assignment's list.
+    return filled.replace(/(?<=^|^[\w-]+=|^\w+=\S*:)~(?=\/)/g, () => resolveUserPath("~"));
   };
   const command = (spec.command ?? []).map(fill);
-  const added = Object.entries(spec.env ?? {}).map(([name, value]) => [name, fill(value)] as const);
+  const added = Object.entries(spec.env ?? {}).map(([name, value]) => [name, fill(`X=${value}`).slice(2)] as const);
   const env = { ...baseEnv, ...Object.fromEntries(added) };
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const secrets = [command, variables].flatMap(secretsIn).map(({ value }) => value);

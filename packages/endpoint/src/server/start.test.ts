@@ -99,6 +99,12 @@ describe("identifyServer", () => {
     expect((await identifyServer({ ...spec, files: [] }, { cwd: scratchDir() })).files).toHaveProperty(["/bin/sh"]);
   });
 
+  it("refuses a `stop` program that is not there", async () => {
+    await expect(identifyServer({ command: ["/bin/sh"], stop: ["dokcer", "stop"] })).rejects.toThrow(
+      "`dokcer`: no such program",
+    );
+  });
+
   it("finds models and keys in a script, in a variable and in a JSON setting", async () => {
     const cwd = scratchDir();
     const read = ["my model.gguf", "env.gguf", "a.so", "b.so", "draft/w.safetensors"];

@@ -3,7 +3,7 @@ import type { ServerSpec, WorkOptions } from "@lanegate/schema";
 import type { ProcessExit } from "@lanegate/schema/host";
 import { createClient, type EndpointClient } from "../client/client.js";
 import { EndpointError } from "../errors.js";
-import { ownKeyOf, resolveLaunch } from "./launch.js";
+import { type Launch, ownKeyOf, resolveLaunch } from "./launch.js";
 import { freePort, isListening } from "./ports.js";
 import { type ServerProcess, spawnServer } from "./process.js";
 
@@ -38,18 +38,7 @@ export async function startServer(spec: ServerSpec, options: StartOptions = {}):
     const client = createClient(spec.url, { apiKeyEnv: spec.api_key_env, env });
     return { client, pid: null, exit: () => null, stop: async () => {} };
   }
-  const launch = resolveLaunch(spec, await freePort(), env);
-  const ownKey = ownKeyOf(launch);
-  const client = createClient(launch.url, {
-    apiKeyEnv: spec.api_key_env,
-    env: { ...launch.env, ...(ownKey && { LANEGATE_API_KEY: ownKey }) },
-  });
-  if (await isListening(client.url)) {
-    throw new EndpointError(
-      "port_taken",
-      `something already answers at ${client.url}; stop it, or use {port} for a free port`,
-    );
-  }
+  const { launch, client } = await readyToStart(spec, env);
   signal?.throwIfAborted();
   const server = await spawnServer(launch, cwd, logPath);
   try {
@@ -61,6 +50,24 @@ export async function startServer(spec: ServerSpec, options: StartOptions = {}):
     throw new EndpointError(error.code, error.message + (tail ? `. Its log ends:\n${tail}` : ", and printed nothing"));
   }
   return { client, pid: server.pid, exit: server.exit, stop: () => server.end().then(() => untilClosed(client.url)) };
+}
+
+/** All that can be found wrong with a server's declaration without starting it: its address, its key and its port. */
+export async function readyToStart(
+  spec: ServerSpec,
+  env: NodeJS.ProcessEnv = process.env,
+): Promise<{ launch: Launch; client: EndpointClient }> {
+  const launch = resolveLaunch(spec, await freePort(), env);
+  const ownKey = ownKeyOf(launch);
+  const client = createClient(launch.url, {
+    apiKeyEnv: spec.api_key_env,
+    env: { ...launch.env, ...(ownKey && { LANEGATE_API_KEY: ownKey }) },
+  });
+  if (!(await isListening(client.url))) return { launch, client };
+  throw new EndpointError(
+    "port_taken",
+    `something already answers at ${client.url}; stop it, or use {port} for a free port`,
+  );
 }
 
 /** Starts a server, and stops it however `work` ends. */
