@@ -58,6 +58,16 @@ describe("the speed rule", () => {
     expect(judge([cardTimed(() => [1, ms, ms, 1])], { timing }).conclusion).toBe(conclusion);
   });
 
+  it("says no more and no less than the interval shows", () => {
+    const lax = { timing: { ...plan.timing, min_wins: 16 } };
+    expect(judge([cardTimed((block) => (block < 17 ? FASTER() : [1, 2, 2, 1]))], lax).headline).toContain(
+      "inside the noise",
+    );
+    expect(judge([cardTimed(() => [0.05, 0.01, 0.01, 0.05])]).headline).toContain(
+      "faster, but by less than `min_saving`",
+    );
+  });
+
   it("gives the paired median with its interval", () => {
     const figures = kernelFiguresSchema.parse(judge([cardTimed((block) => [1 + block, 1, 1, 3 + block])]).figures);
     expect(figures.cards[0]?.timing).toMatchObject({
@@ -160,6 +170,12 @@ describe("a rehearsal", () => {
     expect(rehearse(0.5).figures).toMatchObject({ noise_floor_ms: 0.25 });
     expect(rehearse(0.5).warnings?.[0]).toContain("80 µs cannot be told from noise");
     expect(rehearse(0.01).warnings).toEqual([]);
+  });
+
+  it("warns when the least saving is more than the control's whole cycle", () => {
+    expect(judge([cardTimed(() => [0.05, 0.05, 0.05, 0.05])], {}, "rehearsal").warnings).toEqual([
+      expect.stringContaining("no candidate can save 80 µs"),
+    ]);
   });
 });
 

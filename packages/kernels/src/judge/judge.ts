@@ -65,11 +65,13 @@ function judgeRehearsal(planned: KernelPlan, { cards }: KernelObservations): Jud
   const [floorMs, neededMs] = [floorOf(noisiest), minSavingMs(plan, noisiest)];
   const floor = `${formatMs(floorMs)} a cycle (${((100 * floorMs) / noisiest.control_ms).toFixed(1)}%)`;
   const drowned = `a saving of ${formatMs(neededMs)} cannot be told from noise here: a candidate needs about ${floor} to win its blocks; quieten the machine, or raise timing.cycles`;
+  const unreachable = `no candidate can save ${formatMs(neededMs)}: the control's whole cycle takes ${formatMs(noisiest.control_ms)}; lower \`min_saving\``;
   return {
     ...judgement,
     gates,
     headline: `noise floor ${floor}; the control against itself is ${formatRatio(noisiest.ratio)}`,
     warnings: [
+      ...(neededMs >= noisiest.control_ms ? [unreachable] : []),
       ...(floorMs > neededMs ? [drowned] : []),
       ...judgement.warnings,
       ...compilerWarningsOf(planned).map((log) => `the compiler said: ${log}`),

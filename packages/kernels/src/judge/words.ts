@@ -1,6 +1,9 @@
 /** Figures and findings as the user reads them. */
 import type { CardObservation, KernelTiming } from "@lanegate/schema";
 
+/** Of an interval that may be called a finding. Six blocks give it. */
+export const LEAST_CONFIDENCE = 0.95;
+
 const OUTPUT_LINES = 3;
 const OUTPUT_CHARACTERS = 400;
 

@@ -4,7 +4,7 @@ import { median } from "@lanegate/schema/stats";
 import { isSound } from "../judge/card.js";
 import { judgeCards } from "../judge/cards.js";
 import type { Scope } from "../judge/scope.js";
-import { speedOver } from "../judge/words.js";
+import { LEAST_CONFIDENCE, speedOver } from "../judge/words.js";
 import type { Lane } from "../lane/lane.js";
 import { timeBlocks } from "../measure/blocks.js";
 import { checkEpochs } from "../measure/epochs.js";
@@ -18,8 +18,6 @@ const EPOCHS = 16;
 /** The cycles of a timed arm are chosen so that the slower arm takes about this long. */
 const ARM_MS = 25;
 const MAX_CYCLES = 64;
-/** Six blocks give it. */
-const LEAST_CONFIDENCE = 0.95;
 
 export interface BenchResult extends QuickResult {
   readonly control: string;
