@@ -22,7 +22,7 @@ export function refuseReplacement({ campaign }: Setting, attempts: readonly Ledg
   const barrier = attempts.find(({ replacement }) => isOurRule || replacement === "forbid");
   if (barrier === undefined) return;
   const { candidate, kind, at, outcome } = barrier;
-  const what = `the candidate ${candidate.name} was already ${PAST[kind]} at ${at}${outcome ? ` (${outcome})` : ""}`;
+  const what = `${candidate.name} was already ${PAST[kind]} at ${at}${outcome ? ` (${outcome})` : ""}`;
   const message = `${what}, and ${isOurRule ? "this" : "that"} campaign says \`replacement: forbid\``;
   throw new CampaignError("replacement_forbidden", message);
 }

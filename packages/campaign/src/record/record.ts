@@ -140,7 +140,7 @@ function disclosuresOf(
   { steps, prepare }: History,
 ): Pick<CampaignRecord, "smoke_starts" | "earlier_attempts" | "unspent_runs"> {
   const smokes = entriesOf(entries, "performing").filter(
-    ({ mode, actions }) => mode === "smoke" && actions.includes("candidate native import"),
+    ({ mode, actions }) => mode !== "run" && actions.includes("candidate native import"),
   );
   const earlierRuns = steps.slice(0, -1).filter(({ start }) => start.step === "run");
   return {

@@ -2,6 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { resolveUserPath, runProgram } from "@lanegate/schema/host";
+import { sum } from "@lanegate/schema/stats";
 import { hasPassed } from "../record/outcome.js";
 import type { Step } from "./step.js";
 
@@ -22,7 +23,7 @@ export async function runChecks(step: Step): Promise<boolean> {
     onProgress({ task: `running the check ${name}` });
     const startedMs = performance.now();
     // One stream keeps the output in the order that a terminal would show. The shell reports a missing folder.
-    const script = `exec 2>&1; cd -- "$1" || exit; shift\n${command}`;
+    const script = `exec 2>&1; cd -- "$1" || exit; shift; set -e\n${command}`;
     const argv = ["/bin/sh", "-c", script, "sh", resolveUserPath(cwd, baseDir)];
     const { code, stdout, stderr, timedOut } = await runProgram(argv, { timeoutMs: timeout, signal });
     const duration_ms = Math.round(performance.now() - startedMs);
@@ -45,8 +46,11 @@ export async function runChecks(step: Step): Promise<boolean> {
   return allPassed;
 }
 
-/** pytest, vitest, jest and cargo all end with "N passed". */
+/** pytest, vitest and jest end with "N passed". Cargo has such a line for each target. */
 function countIn(output: string): number | null {
-  const last = [...stripVTControlCharacters(output).matchAll(/\b(\d{1,9}) passed\b/g)].at(-1);
+  const text = stripVTControlCharacters(output);
+  const targets = [...text.matchAll(/^test result: \w+\. (\d{1,9}) passed/gm)];
+  if (targets.length > 0) return sum(targets.map(([, count]) => Number(count)));
+  const last = [...text.matchAll(/\b(\d{1,9}) passed\b/g)].at(-1);
   return last === undefined ? null : Number(last[1]);
 }

@@ -6,6 +6,7 @@ import { kvSectionSchema } from "../kv/section.js";
 import { preflightSectionSchema } from "../preflight/section.js";
 import { timeoutMsSchema } from "../primitives.js";
 import { baselineSchema } from "./baseline.js";
+import { KEEP_SECRET_OUT, spellsNoSecret } from "./no-secret.js";
 import { formatVersionSchema } from "./version.js";
 
 const text = z.string().trim().min(1, "is empty");
@@ -24,11 +25,13 @@ function byName<Value extends z.ZodType>(value: Value, taken: readonly string[] 
 
 const CANDIDATE_KEYS = ["imported", "measured", "device_primitive_executed", "candidate_moe_c_sha256"];
 
+const script = text.refine(spellsNoSecret, KEEP_SECRET_OUT);
+
 const checkSchema = z.union(
   [
-    text,
+    script,
     z.strictObject({
-      run: text.describe("The command, given to /bin/sh."),
+      run: script.describe("The command, given to /bin/sh."),
       cwd: text.optional().describe("Where it runs. The campaign file's folder by default."),
       timeout: timeoutMsSchema.optional().describe("How long it may take. 30min by default."),
     }),

@@ -57,7 +57,7 @@ export const campaignRecordSchema = laneRecordSchema.extend({
     run_estimate_ms: z.number().nullable(),
     stages: z.array(stageSummarySchema),
   }),
-  /** Each time that `prepare --smoke` started a candidate here. */
+  /** Each time that `prepare` started a candidate here: with `--smoke`, or as the KV stage's server. */
   smoke_starts: z.array(z.strictObject({ at: z.iso.datetime(), stage: z.string() })),
   /** From the user's ledger. */
   earlier_attempts: z.array(ledgerAttemptSchema),

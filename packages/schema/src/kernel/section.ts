@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { KEEP_SECRET_OUT, spellsNoSecret } from "../campaign/no-secret.js";
 import { corpusRecipeSchema, moeOpSchema, rowDtypeSchema } from "../corpus/spec.js";
 import { countSchema, parseDurationMs, sizeBytesSchema, timeoutMsSchema } from "../primitives.js";
 import { torchSectionKeys } from "../torch/section.js";
@@ -70,7 +71,10 @@ export const kernelSectionSchema = z
       .optional()
       .describe("Values of the candidate's defines for `lanegate kernel tune` to try; a campaign ignores it"),
     threads: positive.max(1024).optional().describe("The most threads that a built-in CPU kernel or PyTorch may use"),
-    launcher: wordsSchema.optional().describe("A prefix for every worker's command, such as [srun, --unbuffered]"),
+    launcher: wordsSchema
+      .refine(spellsNoSecret, KEEP_SECRET_OUT)
+      .optional()
+      .describe("A prefix for every worker's command, such as [srun, --unbuffered]"),
     timeout: timeoutMsSchema
       .optional()
       .describe(

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { KEEP_SECRET_OUT, spellsNoSecret } from "../campaign/no-secret.js";
 import { durationMsSchema, sizeBytesSchema } from "../primitives.js";
 
 export const observerNameSchema = z.enum(["xpu-smi", "nvidia-smi"]);
@@ -36,6 +37,7 @@ export const preflightSectionSchema = z.strictObject({
     .optional()
     .describe("Used memory that no process need explain: 128MiB on Intel and 64MiB on NVIDIA by default."),
   server_pid_command: text
+    .refine(spellsNoSecret, KEEP_SECRET_OUT)
     .optional()
     .describe("A shell command that prints the pid of the server under test, for one that runs in a container."),
   require_idle: z

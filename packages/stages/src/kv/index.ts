@@ -13,6 +13,7 @@ import {
 } from "@lanegate/schema";
 import { z } from "zod";
 import { sectionOf } from "../section.js";
+import { servesCandidate } from "./serves-candidate.js";
 
 const planSchema = z.object({ server: storedServerSchema, settings: kvSettingsSchema });
 type Plan = z.infer<typeof planSchema>;
@@ -51,6 +52,8 @@ export const kvStage: Stage<Plan, KvRun> = {
     const { baseDir, evidenceDir, signal, onProgress } = context;
     const logPath = join(evidenceDir, "server.log");
     if (server.command !== undefined) await context.performing("model load");
+    if (context.mode !== "run" && servesCandidate(context.campaign))
+      await context.performing("candidate native import");
     return withServer(server, { cwd: baseDir, logPath, signal, onProgress }, async ({ client, pid }) => {
       if (pid !== null) await context.requireIdle({ serverPids: [pid] });
       const options = { model: server.model, outputLog: logPath, ...trafficOptions(context) };

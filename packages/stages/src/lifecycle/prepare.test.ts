@@ -62,6 +62,12 @@ checks:
     expect(readFileSync(join(lane.dir, record.checks[1]?.log ?? ""), "utf8")).toBe("16 passed in tests\n");
   });
 
+  it("adds up cargo's targets, and fails a script at its first failed line", async () => {
+    const checks = { cargo_tests: "printf 'test result: ok. %s passed\\n' 41 2 0", script: "false\ntrue" };
+    const { record } = await fakeLane({ yaml: `checks: ${JSON.stringify(checks)}` }).prepare();
+    expect(record.tooling).toEqual({ cargo_tests_passed: 43, script_passed: false });
+  });
+
   it("fails on a check that fails or hangs, and then nothing can be frozen", async () => {
     const lane = fakeLane({ yaml: "checks: [exit 4, { run: sleep 60, timeout: 50ms }, 'true']" });
     const { record } = await lane.prepare();

@@ -73,7 +73,7 @@ function disclosuresOf({ earlier_attempts, smoke_starts, unspent_runs }: Campaig
   const outcome = latest?.outcome ? `, ${latest.outcome}` : "";
   return [
     ["disclosed", latest && `tried ${times(earlier_attempts)} before (last: ${latest.kind} at ${latest.at}${outcome})`],
-    ["disclosed", smoke_starts.length > 0 && `started ${times(smoke_starts)} in a smoke test`],
+    ["disclosed", smoke_starts.length > 0 && `started ${times(smoke_starts)} in \`prepare\`, untimed`],
     ["disclosed", unspent_runs.length > 0 && `a run stopped ${times(unspent_runs)} before the packet was spent`],
   ];
 }

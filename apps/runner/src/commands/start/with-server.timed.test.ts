@@ -19,6 +19,7 @@ describeWithLlama("demos with a server", () => {
         .join(),
     ).toBe("");
     expect(outcome).toMatchObject({ code: 0, caveat: expect.stringContaining("separate examples") });
+    expect(outcome.record.smoke_starts).toContainEqual(expect.objectContaining({ stage: "kv" }));
     expect(outcome.record.stages.map(({ stage }) => stage)).toEqual([
       "preflight",
       "kernel",
