@@ -17,7 +17,7 @@ import { endpointHighlights, endpointSection } from "./sections/endpoint.js";
 import { gatesSection } from "./sections/gates.js";
 import { kvHighlights, kvSection } from "./sections/kv.js";
 import { laneFacts, notDoneSection, stageTitle, storedFacts } from "./sections/lane.js";
-import { attemptsSection, identitiesSection } from "./sections/provenance.js";
+import { attemptsSection, checksSection, identitiesSection } from "./sections/provenance.js";
 import { timingHighlights, timingSection } from "./sections/timing.js";
 
 /** The report of a work directory, or of a `record.json` alone, which lacks the raw observations. */
@@ -38,6 +38,7 @@ export function campaignReport(record: CampaignRecord, evidence?: CampaignEviden
       ...(counters ? countersSection(counters) : []),
       ...(endpoint ? endpointSection(endpoint) : []),
       ...(kv ? kvSection(kv) : []),
+      ...checksSection(record),
       ...(evidence ? identitiesSection(evidence) : []),
       ...attemptsSection(record),
       ...notDoneSection(record, unjudgedStages(record)),

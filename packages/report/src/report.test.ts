@@ -38,6 +38,14 @@ it("leads with the verdict, and sets each gate's observation beside its threshol
   expect(markdown).toContain(evidence.packetSha256);
 });
 
+it("lists the user's checks", async () => {
+  const evidence = await readCampaign(WORK_DIR);
+  const checks = [{ name: "unit", command: "pytest -q", exit_code: 0, timed_out: false, tests_passed: 16 }];
+  expect(reportCampaign({ ...evidence, record: { ...evidence.record, checks } }).markdown).toContain(
+    "| unit | `pytest -q` | 16 passed |",
+  );
+});
+
 it("does not show a passed rehearsal as a pass", async () => {
   const evidence = await readCampaign(WORK_DIR);
   const record = { ...evidence.record, step: "freeze", verdict: "pass" };

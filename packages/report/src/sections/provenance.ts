@@ -32,6 +32,15 @@ function boundBlocks(plan: NonNullable<CampaignEvidence["plan"]>): Block[] {
   });
 }
 
+/** The user's own test and lint commands. In a run they are no longer gates, so only this shows them. */
+export function checksSection({ checks }: CampaignRecord): Section[] {
+  const rows = checks.map(({ name, command, exit_code, timed_out, tests_passed }) => {
+    const passed = tests_passed === null ? "passed" : `${tests_passed} passed`;
+    return [name, { code: command }, timed_out ? "timed out" : exit_code === 0 ? passed : "failed"];
+  });
+  return section("Checks", table(["Check", "Command", "Result"], rows));
+}
+
 export function attemptsSection(record: CampaignRecord): Section[] {
   const attempts = [
     ...record.earlier_attempts.map(({ at, kind, outcome }) => [at, kind, outcome ?? "its outcome was not recorded"]),
