@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { preflightObservationsSchema, preflightSectionSchema } from "@lanegate/schema";
@@ -7,6 +7,7 @@ import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { describeWithShared, REPO_ROOT, sharedPath } from "#testing/needs";
 import { ARC_ADDRESSES, idleArcMachine, psRow, psWithSelf, standInObserver, statsUsing } from "#testing/observer";
+import { scratchDir } from "#testing/scratch";
 import { discoverCards, judgePreflight, observePreflight, planPreflight } from "./index.js";
 
 async function check(observer, section = {}, request = {}) {
@@ -212,7 +213,9 @@ describe("who may be there", () => {
     observer.prints("ps", psWithSelf(psRow(0, process.pid, "Xwayland", 400 * 1024)));
     observer.prints("stats0", statsUsing(0, 440));
     expect((await check(observer, { allow: ["Xwayland"] })).verdict).toBe("fail");
-    expect(await check(observer, { allow: [process.execPath] })).toMatchObject({
+    const link = join(scratchDir(), "link");
+    symlinkSync(process.execPath, link);
+    expect(await check(observer, { allow: [link] })).toMatchObject({
       verdict: "pass",
       accepted_mode: "allowed_processes",
     });
