@@ -16,9 +16,9 @@ export function amount(text: string): number {
   throw new InvalidArgumentError("Expected a number, 0 or more.");
 }
 
-/** The same for seconds, whose unit may be written too. */
-export function seconds(text: string): number {
-  return amount(text.replace(/(?<=\d) ?s$/, ""));
+/** Parses a flag that takes seconds, whose unit may be written too. */
+export function seconds(parse: (text: string) => number): (text: string) => number {
+  return (text) => parse(text.replace(/(?<=\d) ?s$/, ""));
 }
 
 /** Parses a flag that may be repeated, or hold several values with commas between. */

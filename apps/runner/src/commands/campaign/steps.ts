@@ -14,12 +14,10 @@ type Flags = Pick<PrepareOptions, "dir" | "backend" | "devices" | "smoke">;
 function stepAction(step: (file: string, options: PrepareOptions) => Promise<CampaignStatus>): Action<Flags> {
   return async ({ args: [file = ""], options: { dir, backend, devices, smoke }, signal, onProgress }) => {
     const status = await step(file, { dir, backend, devices, smoke, signal, onProgress });
-    const remind = dir !== undefined && status.state !== "spent";
-    const text =
-      statusText(status) +
-      (remind
-        ? `\n\nGive \`prepare\`, \`freeze\` and \`run\` the same --dir ${shellWord(shownPath(status.dir))}.`
-        : "");
+    const reminder = `Give \`prepare\`, \`freeze\` and \`run\` the same --dir ${shellWord(shownPath(status.dir))}.`;
+    const text = [statusText(status), ...(dir === undefined || status.state === "spent" ? [] : [reminder])].join(
+      "\n\n",
+    );
     return { verdict: status.record.verdict, json: statusJson(status), text };
   };
 }

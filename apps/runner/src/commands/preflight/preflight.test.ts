@@ -1,4 +1,4 @@
-import { copyFileSync, readFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { lanegate } from "#testing/cli";
@@ -10,6 +10,7 @@ const preflight = (path, ...args) => lanegate(["preflight", "--observer-path", p
 describe("lanegate preflight", () => {
   it("exits 0 for idle cards, and keeps its evidence", async () => {
     const { path, dir } = idleArcMachine();
+    writeFileSync(join(dir, "kept.json"), "");
     const { code, stdout } = await preflight(path, "--json", "--out", join(dir, "kept.json"));
     expect(code).toBe(0);
     expect(JSON.parse(stdout)).toMatchObject({

@@ -60,12 +60,13 @@ export const preflight: Action<Options> = async ({ options, signal, onProgress }
   return { verdict: judgement.verdict, json, text: blocks.filter(Boolean).join("\n\n") };
 };
 
-/** An earlier result may be replaced, and no other file. */
+/** An earlier result may be replaced, or an empty file such as `mktemp` makes, and no other. */
 async function refuseToReplace(path: string): Promise<void> {
   const stats = statSync(path, { throwIfNoEntry: false });
-  const earlier = stats?.isFile() ? await readDocument(path).catch(() => null) : null;
+  if (stats === undefined || (stats.isFile() && stats.size === 0)) return;
+  const earlier = stats.isFile() ? await readDocument(path).catch(() => null) : null;
   const keys = Object.keys(earlier?.value ?? {});
-  if (stats === undefined || ["accepted_mode", "boot_id", "observations"].every((key) => keys.includes(key))) return;
+  if (["accepted_mode", "boot_id", "observations"].every((key) => keys.includes(key))) return;
   throw new LanegateError("input", "file_exists", `${path} exists and is not an idle check; choose another file`);
 }
 

@@ -49,7 +49,11 @@ export function defineRecord(program: Command): void {
     .requiredOption(...apiUrl)
     .option("--yes", "post without asking")
     .option("--allow-lower", "post a campaign's result though it does not beat the standing record")
-    .option("--timeout-seconds <n>", "for each request (default: 60)", (text) => wholeNumber(1)(String(seconds(text))))
-    .option("--settle-seconds <n>", "how long an unanswered post must stay out of your runs before a retry", seconds);
+    .option("--timeout-seconds <n>", "for each request (default: 60)", seconds(wholeNumber(1)))
+    .option(
+      "--settle-seconds <n>",
+      "how long an unanswered post must stay out of your runs before a retry",
+      seconds(amount),
+    );
   attach(submit, async () => (await import("./submit.js")).submit);
 }

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { json } from "#testing/cli";
+import { json, lanegate } from "#testing/cli";
 import { scratchDir } from "#testing/scratch";
 
 export const LONG = { timeout: 600_000 };
@@ -8,9 +8,8 @@ export const unpassed = ({ gates }) => gates.filter(({ mandatory, verdict }) => 
 
 export async function runTemplate(template) {
   const cwd = scratchDir();
-  expect(await json(["init", "--template", template], { cwd })).toMatchObject({ code: 0 });
-  for (const step of ["prepare", "freeze"]) {
-    expect(await json([step, "campaign.yaml"], { cwd })).toMatchObject({ code: 0, verdict: "pass" });
-  }
-  return json(["run", "campaign.yaml"], { cwd });
+  const { stdout } = await lanegate(["init", "--template", template], { cwd });
+  const [prepare, freeze, run] = stdout.match(/(?<=^ {2}lanegate ).*/gm).map((line) => line.split(" "));
+  for (const step of [prepare, freeze]) expect(await json(step, { cwd })).toMatchObject({ code: 0, verdict: "pass" });
+  return json(run, { cwd });
 }
