@@ -52,7 +52,7 @@ describe("a campaign file", () => {
   });
 
   it("is bound without the text of its commands", async () => {
-    const identities = campaignIdentities(await load(`${KERNEL}  launcher: [ssh, --key, hunter2]`));
+    const identities = campaignIdentities(await load(`${KERNEL}  launcher: [ssh, -l, ann]`));
     expect(identities["campaign key kernel.launcher[2]"]).toMatch(/^sha256:/);
   });
 });

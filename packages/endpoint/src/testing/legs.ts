@@ -31,7 +31,8 @@ export function leg(
 export function plan(rules: Partial<EndpointPlan["rules"]> = {}): EndpointPlan {
   const arm = { server: {}, files: { "model.gguf": "0".repeat(64) }, libraries: {}, variables: {} };
   return {
-    ...{ model: null, quantization: null, host: { cpu: "", memory_bytes: 1, os: "" }, control: arm, candidate: arm },
+    ...{ model: null, quantization: null, host: { cpu: "", memory_bytes: 1, os: "" } },
+    ...{ control: arm, candidate: { ...arm, files: { "model.gguf": "1".repeat(64) } } },
     ...{ workload: { prompts: [...STANDARD_SUITE], max_tokens: 120, request: {} }, teacher: null },
     ...{ idle_gap_ms: 0, request_timeout_ms: 1000 },
     rules: {
