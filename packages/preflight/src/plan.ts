@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { PreflightPlan, PreflightSection } from "@lanegate/schema";
 import { resolveUserPath } from "@lanegate/schema/host";
 
@@ -19,7 +19,7 @@ export function planPreflight(
     window_ms: section.idle ?? WINDOW_MS[profile],
     interval_ms: section.interval ?? 1000,
     timeout_ms: section.timeout ?? 30_000,
-    allow: (section.allow ?? []).map((program) => (program.includes("/") ? realPath(resolved(program)) : program)),
+    allow: (section.allow ?? []).map((program) => (program.includes("/") ? inRealFolder(resolved(program)) : program)),
     memory_tolerance_bytes: section.memory_tolerance ?? null,
     server_pid_command: section.server_pid_command ?? null,
     require_idle: section.require_idle ?? true,
@@ -34,7 +34,7 @@ export function planPreflight(
   };
 }
 
-/** `/proc/PID/exe` has every link resolved, and `/bin` is usually one. */
-function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : path;
+/** `/proc/PID/exe` has `/usr/bin` for `/bin`. A file's own link is not followed: a venv's `python` would admit every other. */
+function inRealFolder(path: string): string {
+  return existsSync(path) ? join(realpathSync(dirname(path)), basename(path)) : path;
 }

@@ -1,6 +1,6 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { preflightObservationsSchema, preflightSectionSchema } from "@lanegate/schema";
 import { sha256, spawnGuarded } from "@lanegate/schema/host";
 import fc from "fast-check";
@@ -213,9 +213,11 @@ describe("who may be there", () => {
     observer.prints("ps", psWithSelf(psRow(0, process.pid, "Xwayland", 400 * 1024)));
     observer.prints("stats0", statsUsing(0, 440));
     expect((await check(observer, { allow: ["Xwayland"] })).verdict).toBe("fail");
-    const link = join(scratchDir(), "link");
-    symlinkSync(process.execPath, link);
-    expect(await check(observer, { allow: [link] })).toMatchObject({
+    const [fileLink, folderLink] = [join(scratchDir(), "node"), join(scratchDir(), "bin")];
+    symlinkSync(process.execPath, fileLink);
+    symlinkSync(dirname(process.execPath), folderLink);
+    expect((await check(observer, { allow: [fileLink] })).verdict).toBe("fail");
+    expect(await check(observer, { allow: [join(folderLink, basename(process.execPath))] })).toMatchObject({
       verdict: "pass",
       accepted_mode: "allowed_processes",
     });

@@ -7,6 +7,7 @@ import { hasPassed } from "../record/outcome.js";
 import type { Step } from "./step.js";
 
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
+const PASSED = /\b(\d{1,9}) passed\b/;
 
 /** Runs all of the user's own checks, and tells whether each passed. */
 export async function runChecks(step: Step): Promise<boolean> {
@@ -48,9 +49,12 @@ export async function runChecks(step: Step): Promise<boolean> {
 
 /** pytest, vitest and jest end with "N passed". Cargo has such a line for each target. */
 function countIn(output: string): number | null {
-  const text = stripVTControlCharacters(output);
-  const targets = [...text.matchAll(/^test result: \w+\. (\d{1,9}) passed/gm)];
-  if (targets.length > 0) return sum(targets.map(([, count]) => Number(count)));
-  const last = [...text.matchAll(/\b(\d{1,9}) passed\b/g)].at(-1);
-  return last === undefined ? null : Number(last[1]);
+  const lines = stripVTControlCharacters(output)
+    .split("\n")
+    .filter((line) => PASSED.test(line));
+  const isCargo = (line: string): boolean => line.startsWith("test result:");
+  const summaries = [...lines.filter(isCargo), ...lines.filter((line) => !isCargo(line)).slice(-1)];
+  // Behind a pipe, a run with failures exits 0.
+  if (summaries.length === 0 || summaries.some((line) => /\b[1-9]\d* failed\b/.test(line))) return null;
+  return sum(summaries.map((line) => Number(PASSED.exec(line)?.[1])));
 }

@@ -4,14 +4,15 @@ import { WEIGHTS } from "../server/files.js";
 
 const ROLES = ["control", "candidate"] as const;
 const SEARCH_PATHS = ["PYTHONPATH", "LD_LIBRARY_PATH"];
+const CODE = /\.(?:py|so[.\d]*)$/;
 
 /** What a wrapper script, a container or a search path names could change between legs unseen. */
 export function unhashedWarnings(plan: EndpointPlan): string[] {
   return ROLES.flatMap((role) => {
     const { server, files, libraries } = plan[role];
-    if (server.files?.length) return [];
-    const hasModel = Object.keys(files).some((path) => WEIGHTS.test(path));
-    const searched = Object.keys(libraries).length > 0 ? [] : SEARCH_PATHS.filter((name) => server.env?.[name]);
+    const hashed = Object.keys({ ...files, ...libraries });
+    const hasModel = hashed.some((path) => WEIGHTS.test(path));
+    const searched = hashed.some((path) => CODE.test(path)) ? [] : SEARCH_PATHS.filter((name) => server.env?.[name]);
     return [
       ...(hasModel ? [] : [`no model file of the ${role} was found, so none is hashed; list it under \`files\``]),
       ...searched.map((name) => `the code in the ${role}'s ${name} is not hashed; list it under \`files\``),

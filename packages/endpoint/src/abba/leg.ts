@@ -41,7 +41,7 @@ export async function observeLeg(plan: EndpointPlan, request: LegRequest, option
   const role = roleOf(name);
   await requireUnchanged(plan, role, options);
   if (role === "candidate") {
-    await readyToStart(plan.candidate.server);
+    await requireStartable(plan);
     await options.beforeCandidate?.();
   }
 
@@ -62,6 +62,15 @@ export async function observeLeg(plan: EndpointPlan, request: LegRequest, option
   }
   await requireUnchanged(plan, role, options);
   return leg;
+}
+
+/** Found before the candidate is announced, a wrong key, address or port costs nothing. */
+export async function requireStartable({ candidate }: EndpointPlan): Promise<void> {
+  await readyToStart(candidate.server).catch((cause: unknown) => {
+    throw cause instanceof EndpointError
+      ? new EndpointError(cause.code, `the candidate: ${cause.message}`, { cause })
+      : cause;
+  });
 }
 
 async function measure(

@@ -7,9 +7,8 @@ import {
   type Leg,
   type StageMode,
 } from "@lanegate/schema";
-import { readyToStart } from "../server/start.js";
 import { judgeAbba } from "./judge.js";
-import { type LegOptions, type LegRequest, observeLeg } from "./leg.js";
+import { type LegOptions, type LegRequest, observeLeg, requireStartable } from "./leg.js";
 import { LEAST_PROMPTS } from "./plan.js";
 import { REHEARSAL_TOKENS } from "./rehearsal.js";
 import { validityGates } from "./validity.js";
@@ -41,7 +40,7 @@ export async function observeAbba(plan: EndpointPlan, options: ObserveOptions): 
     if (request.name === "A2") requireServed(leg);
   };
 
-  await readyToStart(plan.candidate.server);
+  await requireStartable(plan);
   if (mode === "smoke") {
     await observe({ name: "B1", workload: { ...workload, prompts: THROWAWAY, max_tokens: 8 } });
   } else if (mode === "rehearsal") {

@@ -4,7 +4,7 @@ import { LanegateError, type ServerSpec, secretsIn, type WorkOptions } from "@la
 import { findProgram, resolveUserPath, sha256File, unreadableFile } from "@lanegate/schema/host";
 import { EndpointError } from "../errors.js";
 import { SHORTEST_SECRET } from "../redact.js";
-import { absentModel, filesNamedBy, filesUnder } from "./files.js";
+import { absentModel, filesNamedBy, filesUnder, WEIGHTS } from "./files.js";
 import { resolveLaunch, VARIABLE_PLACEHOLDER } from "./launch.js";
 
 /** What a server's declaration stands for on this machine. It holds no secret. */
@@ -25,7 +25,9 @@ export async function identifyServer(spec: ServerSpec, options: IdentifyOptions 
   const { cwd = process.cwd(), env = process.env, signal, onProgress } = options;
   const launch = resolveLaunch(spec, 0, env);
   const declared = Object.keys(spec.env ?? {});
-  const absent = spec.files === undefined ? absentModel(launch, declared, cwd) : undefined;
+  const listed = (spec.files ?? []).flatMap((path) => filesUnder(resolveUserPath(path, cwd)));
+  const isElsewhere = spec.files?.length === 0 || listed.some((path) => WEIGHTS.test(path));
+  const absent = isElsewhere ? undefined : absentModel(launch, declared, cwd);
   if (absent !== undefined) {
     const elsewhere = "if the server finds it elsewhere, as in a container, give `files`: this machine's copy, or []";
     throw new EndpointError("bad_server", `the server's model ${absent} does not exist; ${elsewhere}`);
@@ -34,7 +36,7 @@ export async function identifyServer(spec: ServerSpec, options: IdentifyOptions 
   const paths = new Set([
     ...launch.command.slice(0, 1).map((name) => programPath(name, cwd, launch.env)),
     ...filesNamedBy(launch, declared, cwd),
-    ...(spec.files ?? []).flatMap((path) => filesUnder(resolveUserPath(path, cwd))),
+    ...listed,
   ]);
   const files: Record<string, string> = {};
   for (const [done, path] of [...paths].entries()) {

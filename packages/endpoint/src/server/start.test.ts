@@ -96,6 +96,9 @@ describe("identifyServer", () => {
     { command: ["/bin/sh"], env: { LLAMA_ARG_MODEL: "candidat.gguf" } },
   ])("refuses the missing model of %j, unless `files` says that it lies elsewhere", async (spec) => {
     await expect(identifyServer(spec, { cwd: scratchDir() })).rejects.toThrow(/candidat\S* does not exist/);
+    await expect(identifyServer({ ...spec, files: ["/bin/sh"] }, { cwd: scratchDir() })).rejects.toThrow(
+      "does not exist",
+    );
     expect((await identifyServer({ ...spec, files: [] }, { cwd: scratchDir() })).files).toHaveProperty(["/bin/sh"]);
   });
 

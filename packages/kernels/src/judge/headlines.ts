@@ -17,7 +17,8 @@ export function speedHeadline(plan: KernelPlan, timing: KernelTiming, conclusion
 function speedWords(plan: KernelPlan, timing: KernelTiming, conclusion: Conclusion): string {
   if (conclusion === "slower") return "but slower";
   const isClear = timing.ratio.low > 1 && timing.ratio.confidence >= LEAST_CONFIDENCE;
-  if (conclusion === "faster") return isClear ? "and faster" : "and meets its thresholds, with a win inside the noise";
+  const doubt = timing.ratio.low > 1 ? "on too few blocks for a 95% interval" : "with a win inside the noise";
+  if (conclusion === "faster") return isClear ? "and faster" : `and meets its thresholds, ${doubt}`;
   const isSmall = isClear && timing.saving_ms.median < minSavingMs(plan, timing);
   return isSmall ? "and faster, but by less than `min_saving`" : "but not provably faster";
 }

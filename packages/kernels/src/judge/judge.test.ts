@@ -59,6 +59,8 @@ describe("the speed rule", () => {
   });
 
   it("says no more and no less than the interval shows", () => {
+    const short = { ...cardTimed(FASTER), timing: cardTimed(FASTER).timing.slice(0, 5) };
+    expect(judge([short], { timing: { ...plan.timing, blocks: 5, min_wins: 5 } }).headline).toContain("too few blocks");
     const lax = { timing: { ...plan.timing, min_wins: 16 } };
     expect(judge([cardTimed((block) => (block < 17 ? FASTER() : [1, 2, 2, 1]))], lax).headline).toContain(
       "inside the noise",
@@ -170,6 +172,11 @@ describe("a rehearsal", () => {
     expect(rehearse(0.5).figures).toMatchObject({ noise_floor_ms: 0.25 });
     expect(rehearse(0.5).warnings?.[0]).toContain("80 µs cannot be told from noise");
     expect(rehearse(0.01).warnings).toEqual([]);
+  });
+
+  it("warns of a kernel that races itself", () => {
+    const { warnings } = judge([cardTimed(() => [1, 1, 1, 1])], { candidate: plan.control }, "rehearsal");
+    expect(warnings).toEqual(["the candidate is the same kernel as the control"]);
   });
 
   it("warns when the least saving is more than the control's whole cycle", () => {

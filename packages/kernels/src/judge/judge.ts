@@ -71,6 +71,9 @@ function judgeRehearsal(planned: KernelPlan, { cards }: KernelObservations): Jud
     gates,
     headline: `noise floor ${floor}; the control against itself is ${formatRatio(noisiest.ratio)}`,
     warnings: [
+      ...(planned.candidate.sha256 === planned.control.sha256
+        ? ["the candidate is the same kernel as the control"]
+        : []),
       ...(neededMs >= noisiest.control_ms ? [unreachable] : []),
       ...(floorMs > neededMs ? [drowned] : []),
       ...judgement.warnings,

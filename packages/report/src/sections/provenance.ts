@@ -35,8 +35,12 @@ function boundBlocks(plan: NonNullable<CampaignEvidence["plan"]>): Block[] {
 /** The user's own test and lint commands. In a run they are no longer gates, so only this shows them. */
 export function checksSection({ checks }: CampaignRecord): Section[] {
   const rows = checks.map(({ name, command, exit_code, timed_out, tests_passed }) => {
-    const passed = tests_passed === null ? "passed" : `${tests_passed} passed`;
-    return [name, { code: command }, timed_out ? "timed out" : exit_code === 0 ? passed : "failed"];
+    const passed = tests_passed === null ? "exited with 0" : `${tests_passed} passed`;
+    return [
+      name,
+      command.includes("\n") ? { lines: command.split("\n") } : { code: command },
+      timed_out ? "timed out" : exit_code === 0 ? passed : "failed",
+    ];
   });
   return section("Checks", table(["Check", "Command", "Result"], rows));
 }
@@ -44,7 +48,7 @@ export function checksSection({ checks }: CampaignRecord): Section[] {
 export function attemptsSection(record: CampaignRecord): Section[] {
   const attempts = [
     ...record.earlier_attempts.map(({ at, kind, outcome }) => [at, kind, outcome ?? "its outcome was not recorded"]),
-    ...record.smoke_starts.map(({ at, stage }) => [at, "smoke test", `started once in ${stage}, untimed`]),
+    ...record.smoke_starts.map(({ at, stage }) => [at, "start in prepare", `started once in ${stage}, untimed`]),
     ...record.unspent_runs.map(({ at, headline }) => [at, "unspent run", headline]),
   ].sort(([a = ""], [b = ""]) => a.localeCompare(b));
   const none = "None: the ledger holds no earlier run, benchmark or tuning of this candidate.";

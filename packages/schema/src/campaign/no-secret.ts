@@ -1,8 +1,13 @@
-import { spellSecrets } from "../endpoint/secrets.js";
+import { secretsIn } from "../endpoint/secrets.js";
 
-export const KEEP_SECRET_OUT = "a campaign is stored with its evidence, so keep this secret in the environment";
+export const KEEP_SECRET_OUT =
+  "seems to spell out a key, which the evidence would publish; take it from a variable, or move the command into a script";
+
+// Test commands say `--pass canonicalize` and `grep 'PASS: exact'`, so here the value must look like a key too.
+const KEY_LIKE = /^['"]?(?:(?:hf_|sk-)\w|(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{8})/i;
 
 /** For a command's words, or a shell's script. */
 export function spellsNoSecret(command: string | readonly string[]): boolean {
-  return !spellSecrets(typeof command === "string" ? ["sh", "-c", command] : command).includes(true);
+  const words = typeof command === "string" ? ["sh", "-c", command] : command;
+  return !secretsIn(words).some(({ value }) => KEY_LIKE.test(value));
 }

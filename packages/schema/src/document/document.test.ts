@@ -41,7 +41,8 @@ describe("reading a user's file", () => {
   });
 
   it("keeps the words of a command as they were typed, and leaves other numbers numbers", () => {
-    const text = "command: [3.10, 0x10, 8, True]\nenv: { REV: 1234e56 }\nid: 007\nscale: 2.50\nkwargs: { stop: 1.0 }";
+    const text =
+      "command: [3.10, 0x10, 8, True]\nenv: { REV: &rev 1234e56 }\nid: 007\nscale: 2.50\nkwargs: { stop: 1.0 }";
     expect(parseYamlDocument(text, "a.yaml").value).toEqual({
       command: ["3.10", "0x10", 8, "True"],
       env: { REV: "1234e56" },

@@ -33,8 +33,7 @@ function keepSpelling(document: Document): void {
       const { value, source } = scalar;
       if (place === "key" || !["number", "boolean"].includes(typeof value) || String(value) === source) return;
       const keys = ancestors.flatMap((node) => (isPair(node) && isScalar(node.key) ? [node.key.value] : []));
-      // An anchor's value may be used as a number elsewhere.
-      if (scalar.anchor !== undefined || keys.some((key) => FREE_KEYS.includes(key))) return;
+      if (keys.some((key) => FREE_KEYS.includes(key))) return;
       if (WORD_KEYS.includes(keys.at(-1)) || keys.at(-2) === "env") scalar.value = source;
     },
   });

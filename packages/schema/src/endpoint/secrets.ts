@@ -99,9 +99,3 @@ function insideWords(text: string, replace: Replace): string {
   for (const pattern of SHAPES) rest = rest.replace(pattern, (value) => replaced(value, "shape", replace));
   return rest;
 }
-
-/** For each word, whether it spells a secret out, rather than naming a variable that holds it. */
-export function spellSecrets(words: readonly string[]): boolean[] {
-  const withoutLiterals = replaceSecrets(words, ({ value }) => (/\{env:\w+\}|(?:^|:)["']?\$/.test(value) ? value : ""));
-  return words.map((word, at) => word !== withoutLiterals[at]);
-}

@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { KEEP_SECRET_OUT } from "../campaign/no-secret.js";
 import { durationMsSchema, environmentSchema } from "../primitives.js";
-import { spellSecrets } from "./secrets.js";
+import { replaceSecrets } from "./secrets.js";
 
 // YAML reads an unquoted `{port}` as a mapping with one empty key.
 const unquotedPlaceholder = z
@@ -40,7 +39,13 @@ const serverFields = z.strictObject({
 /** A server that is already up, or one to start. `ready_timeout` is in milliseconds. */
 export type ServerSpec = z.output<typeof serverFields>;
 
-const KEEP_OUT = `${KEEP_SECRET_OUT} and write {env:NAME}`;
+const KEEP_OUT = "a campaign is stored with its evidence, so keep this secret in the environment and write {env:NAME}";
+
+/** For each word, whether it spells a secret out, rather than naming a variable that holds it. */
+function spellSecrets(words: readonly string[]): boolean[] {
+  const withoutLiterals = replaceSecrets(words, ({ value }) => (/\{env:\w+\}|(?:^|:)\$/.test(value) ? value : ""));
+  return words.map((word, at) => word !== withoutLiterals[at]);
+}
 
 function checkServer(server: ServerSpec, context: z.RefinementCtx): void {
   const fault = (message: string, ...path: (string | number)[]): void =>

@@ -9,9 +9,11 @@ import {
   type KvRun,
   kvRunSchema,
   kvSettingsSchema,
+  type ServerSpec,
   storedServerSchema,
 } from "@lanegate/schema";
 import { z } from "zod";
+import { endpointStage } from "../endpoint/index.js";
 import { sectionOf } from "../section.js";
 import { servesCandidate } from "./serves-candidate.js";
 
@@ -52,8 +54,7 @@ export const kvStage: Stage<Plan, KvRun> = {
     const { baseDir, evidenceDir, signal, onProgress } = context;
     const logPath = join(evidenceDir, "server.log");
     if (server.command !== undefined) await context.performing("model load");
-    if (context.mode !== "run" && servesCandidate(context.campaign))
-      await context.performing("candidate native import");
+    if (context.mode !== "run") await discloseCandidate(server, context);
     return withServer(server, { cwd: baseDir, logPath, signal, onProgress }, async ({ client, pid }) => {
       if (pid !== null) await context.requireIdle({ serverPids: [pid] });
       const options = { model: server.model, outputLog: logPath, ...trafficOptions(context) };
@@ -75,6 +76,14 @@ export const kvStage: Stage<Plan, KvRun> = {
     };
   },
 };
+
+/** This stage rehearses on its own server, which may be the one that the endpoint stage has on trial. */
+async function discloseCandidate(server: ServerSpec, context: ObserveContext): Promise<void> {
+  if (context.campaign.endpoint === undefined || server.command === undefined) return;
+  const { files } = await identifyServer(server, { cwd: context.baseDir, signal: context.signal });
+  if (servesCandidate({ server, files }, context.resultOf(endpointStage).plan))
+    await context.performing("candidate native import");
+}
 
 function trafficOptions(context: ObserveContext): KvOptions {
   const { baseDir, evidenceDir, signal, onProgress } = context;

@@ -1,17 +1,27 @@
-import { type Campaign, commandWords, type ServerSpec } from "@lanegate/schema";
+import { commandWords, type ServerSpec } from "@lanegate/schema";
 
-/** Whether the KV stage starts a server with all that sets the endpoint's candidate apart from its control. */
-export function servesCandidate({ endpoint, kv }: Campaign): boolean {
-  if (endpoint === undefined || kv?.server.command === undefined) return false;
-  const [control, candidate, own] = [
-    settingsOf(endpoint.control),
-    settingsOf(endpoint.candidate),
-    settingsOf(kv.server),
-  ];
-  const added = [...candidate].filter((setting) => !control.has(setting));
-  const removed = [...control].filter((setting) => !candidate.has(setting));
-  if (added.length > 0) return added.every((setting) => own.has(setting));
-  return removed.length > 0 && !removed.some((setting) => own.has(setting));
+interface Server {
+  readonly server: ServerSpec;
+  /** SHA-256 by path. */
+  readonly files: Record<string, string>;
+}
+
+/** Whether a server has what sets the endpoint's candidate apart from its control: a file, or else a setting. */
+export function servesCandidate(own: Server, { control, candidate }: { control: Server; candidate: Server }): boolean {
+  const hasFile =
+    (server: Server) =>
+    (sha256: string): boolean =>
+      Object.values(server.files).includes(sha256);
+  const hashes = Object.values(candidate.files);
+  const newFiles = hashes.filter((sha256) => !hasFile(control)(sha256));
+  if (newFiles.length > 0) return newFiles.some(hasFile(own));
+  if (!hashes.every(hasFile(own))) return false;
+
+  const [before, after, settings] = [settingsOf(control.server), settingsOf(candidate.server), settingsOf(own.server)];
+  const added = [...after].filter((setting) => !before.has(setting));
+  const removed = [...before].filter((setting) => !after.has(setting));
+  if (added.length > 0) return added.some((setting) => settings.has(setting));
+  return removed.some((setting) => !settings.has(setting));
 }
 
 /** Each word with the flag before it, so that the 2 of `--threads 2` is not that of `--parallel 2`. */

@@ -63,9 +63,13 @@ checks:
   });
 
   it("adds up cargo's targets, and fails a script at its first failed line", async () => {
-    const checks = { cargo_tests: "printf 'test result: ok. %s passed\\n' 41 2 0", script: "false\ntrue" };
+    const checks = {
+      cargo_tests: "printf 'test result: ok. %s passed\\n' 41 2 0; echo 7 passed",
+      piped_tests: "echo 2 failed, 5 passed | cat",
+      script: "false\ntrue",
+    };
     const { record } = await fakeLane({ yaml: `checks: ${JSON.stringify(checks)}` }).prepare();
-    expect(record.tooling).toEqual({ cargo_tests_passed: 43, script_passed: false });
+    expect(record.tooling).toEqual({ cargo_tests_passed: 50, piped_tests_passed: true, script_passed: false });
   });
 
   it("fails on a check that fails or hangs, and then nothing can be frozen", async () => {
