@@ -6,9 +6,11 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { findProgram } from "@lanegate/schema/host";
+import manifest from "../../package.json" with { type: "json" };
 import { listWorkspaces, REPO_ROOT, type Workspace } from "../workspaces.js";
 
 const NEED_NO_COMPILER = ["xpu-smi", "schema", "kv-traffic", "localmaxxing"];
+const NODE_TYPES = manifest.devDependencies["@types/node"];
 const scratch = mkdtempSync(join(tmpdir(), "lanegate-release-"));
 const tarballs = join(scratch, "tarballs");
 const workspaces = listWorkspaces();
@@ -89,6 +91,21 @@ const STEPS: Record<string, () => void> = {
       ["report", join(REPO_ROOT, "fixtures/work-directories/0.1.0"), "--out", "."],
     ];
     for (const args of commands) lanegate(dir, args, env);
+  },
+  // The checkout skips the check of declaration files, which a user's compiler may not.
+  types() {
+    const libraries = workspaces.filter(({ exports }) => "." in exports);
+    const dir = installInEmptyProject("types", [...libraries.map(tarballOf), `@types/node@${NODE_TYPES}`]);
+    const entries = libraries.flatMap(({ name, exports }) =>
+      Object.keys(exports)
+        .filter((path) => !path.endsWith(".json"))
+        .map((path) => name + path.slice(1)),
+    );
+    writeFileSync(
+      join(dir, "all.mts"),
+      entries.map((entry, at) => `export * as entry${at} from "${entry}";\n`).join(""),
+    );
+    run(dir, [join(REPO_ROOT, "node_modules/.bin/tsc"), "--noEmit", "--strict", "--module", "nodenext", "all.mts"]);
   },
   tarballs: () => demoAndVerify(installInEmptyProject("from-tarballs", tarballsFor("runner"))),
   git: () =>

@@ -15,7 +15,7 @@ export function numberingEnv(): Record<string, string> {
 }
 
 function answersTo(card: Card, id: string): boolean {
-  const wanted = id.trim().toLowerCase();
+  const wanted = String(id).trim().toLowerCase();
   const { pci, uuid } = card.device;
   if (/^\d{1,4}$/.test(wanted)) return Number(wanted) === Number(card.id);
   if (wanted.includes(":")) return pci !== null && withoutDomain(pci) === withoutDomain(wanted);

@@ -2,16 +2,16 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type ArmRole, canonicalJson, type Identities, type JsonValue, type KernelPlan } from "@lanegate/schema";
-import { sha256, writeFileDurably } from "@lanegate/schema/host";
+import { expandHome, sha256, writeFileDurably } from "@lanegate/schema/host";
 import type { Card, PreparedArm } from "../arms/backend.js";
 import { BACKENDS } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
 import { ROLES } from "../roles.js";
 import { hashCorpusFiles, locateCorpus, obtainCorpus } from "../workload/corpus.js";
-import { findCards, type Lane, type LaneOptions, openWorkload, type Placement } from "./lane.js";
+import { findCards, type Lane, type LaneOptions, MADE, openWorkload, type Placement } from "./lane.js";
 
-export async function saveLaneCode({ cards }: Lane, builtDir: string): Promise<void> {
-  for (const { build, code } of cards.flatMap((card) => ROLES.map((role) => card[role]))) {
+export async function saveLaneCode(lane: Lane, builtDir: string): Promise<void> {
+  for (const { build, code } of lane.cards.flatMap((card) => ROLES.map((role) => card[role]))) {
     if (build.code_sha256 !== null) await writeFileDurably(codePath(builtDir, build.code_sha256), code);
   }
 }
@@ -36,7 +36,13 @@ export async function reopenLane(
       return { id: planned.id, control: await place("control"), candidate: await place("candidate") };
     }),
   );
-  return { plan, options, cards, workload: await openWorkload(plan.gather, plan.workload.route_maps, options) };
+  return {
+    [MADE]: true,
+    plan,
+    options,
+    cards,
+    workload: await openWorkload(plan.gather, plan.workload.route_maps, options),
+  };
 }
 
 /** Looks afresh at the sources, compilers, cards and inputs. It loads neither arm. */
@@ -77,7 +83,7 @@ function idsOf({ cards }: KernelPlan): string[] {
 }
 
 function codePath(builtDir: string, codeSha256: string): string {
-  return join(builtDir, "kernel", `${codeSha256}.bin`);
+  return join(expandHome(builtDir), "kernel", `${codeSha256}.bin`);
 }
 
 async function readCode(builtDir: string, codeSha256: string | null): Promise<Uint8Array> {

@@ -22,8 +22,12 @@ export interface Placement {
 
 export type LaneCard = { readonly id: string } & Readonly<Record<ArmRole, Placement>>;
 
+/** Keeps a bare `{ plan }` from passing for a lane, whose other keys are not published. */
+export const MADE: unique symbol = Symbol("lane");
+
 /** From `prepareLane` or `reopenLane`: a plan with its inputs and code at hand. It holds no file or process open. */
 export interface Lane {
+  readonly [MADE]: true;
   readonly plan: KernelPlan;
   /** @internal */
   readonly options: LaneOptions;

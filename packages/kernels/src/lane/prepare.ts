@@ -14,7 +14,7 @@ import { BACKENDS, backendNameOf } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
 import { ROLES } from "../roles.js";
 import { locateCorpus, proveCorpus } from "../workload/corpus.js";
-import { findCards, type Lane, type LaneCard, type LaneOptions, openWorkload, type Placement } from "./lane.js";
+import { findCards, type Lane, type LaneCard, type LaneOptions, MADE, openWorkload, type Placement } from "./lane.js";
 import { settingsOf } from "./settings.js";
 
 export interface PrepareOptions extends LaneOptions {
@@ -63,7 +63,7 @@ export async function prepareLane(options: PrepareOptions): Promise<Lane> {
       route_maps: routeMaps,
     },
   };
-  return { plan, options, workload, cards };
+  return { [MADE]: true, plan, options, workload, cards };
 }
 
 /** The same lane with another candidate, which must take the same route maps. */

@@ -28,7 +28,7 @@ export async function locateCorpus({ section, baseDir }: LaneContext, cacheDir: 
     return { dir: corpus.dir, spec: corpus.spec, cached: false };
   }
   const spec = corpusSpec({ ...options, scale: options.recipe === "laguna-m8-v1" ? undefined : section.scale });
-  return { dir: join(cacheDir, `corpus-${sha256(canonicalJson(spec)).slice(0, 12)}`), spec, cached: true };
+  return { dir: resolveUserPath(`corpus-${sha256(canonicalJson(spec)).slice(0, 12)}`, cacheDir), spec, cached: true };
 }
 
 /** Stage 0: generates the corpus if need be, and audits it with the wrong kernels. Throws unless it passes. */
