@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, parse } from "node:path";
 import { type Campaign, campaignSchema, checkValue, formatPath, parseWith } from "@lanegate/schema";
-import { expandHome, readDocument, resolveUserPath } from "@lanegate/schema/host";
+import { readDocument, resolveUserPath } from "@lanegate/schema/host";
 import { CampaignError } from "./errors.js";
 import { JOURNAL, WORK_DIR_SUFFIX } from "./store/layout.js";
 
@@ -20,7 +20,7 @@ export interface LoadedCampaign {
 
 /** Reads a campaign in YAML or JSON. Each fault is named with its file and line. */
 export async function loadCampaign(file: string, overrides: Overrides = {}): Promise<LoadedCampaign> {
-  const document = await readDocument(expandHome(file));
+  const document = await readDocument(file);
   const value = overridden(document.value, overrides);
   refuseBadOverrides(value, overrides);
   const campaign = parseWith(campaignSchema, { ...document, value });

@@ -15,7 +15,7 @@ import { watchWindow } from "./window.js";
 export interface PreflightRequest extends WorkOptions {
   /**
    * The cards: as a worker reported them, or by PCI address, UUID or the observer's index. `["cpu"]` means none.
-   * Left out, they are all that the observers list, and listing none is `unknown`.
+   * Left out or empty, they are all that the observers list, and listing none is `unknown`.
    */
   readonly cards?: readonly CampaignCard[] | readonly string[];
   /** The cards are only a guess at where the server is. If it turns out to use none, they are not watched. */
@@ -45,7 +45,8 @@ export async function observePreflight(
   const lookup = { pidCommand: plan.server_pid_command, timeoutMs: plan.timeout_ms, cwd, signal };
   const server = request.server && (await findServer(request.server, lookup));
   const isElsewhere = request.cardsAreGuessed && server && (!server.facts.local || server.facts.uses_gpu === false);
-  const { cards, observers, failure } = await chooseCards(plan, isElsewhere ? [] : request.cards, signal);
+  const asked = request.cards?.length ? request.cards : undefined;
+  const { cards, observers, failure } = await chooseCards(plan, isElsewhere ? [] : asked, signal);
 
   const describeMachine = watchMachine();
   const nowMs = (): number => Math.round(performance.now() - originMs);

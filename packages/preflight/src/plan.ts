@@ -1,6 +1,13 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { PreflightPlan, PreflightSection } from "@lanegate/schema";
+import {
+  checkValue,
+  formatPath,
+  LanegateError,
+  type PreflightPlan,
+  type PreflightSection,
+  preflightPlanSchema,
+} from "@lanegate/schema";
 import { resolveUserPath } from "@lanegate/schema/host";
 
 const WINDOW_MS = { lab: 65_000, quick: 2000 };
@@ -13,7 +20,7 @@ export function planPreflight(
   const { observer, observer_path: given, storage = {} } = section;
   const resolved = (path: string): string => resolveUserPath(path, baseDir);
   const name = observer ?? (given && (basename(given).includes("nvidia") ? "nvidia-smi" : "xpu-smi"));
-  return {
+  const plan = {
     schema_version: 1,
     observer: name ? { name, path: given === undefined ? null : resolved(given) } : null,
     window_ms: section.idle ?? WINDOW_MS[profile],
@@ -32,6 +39,14 @@ export function planPreflight(
       min_free_bytes: storage.min_free ?? null,
     },
   };
+  const checked = checkValue(preflightPlanSchema, plan);
+  if (checked.faults === undefined) return checked.value;
+  const faults = checked.faults.map(({ path, message }) => `${formatPath(path)}: ${message}`);
+  throw new LanegateError(
+    "input",
+    "bad_option",
+    `${faults.join("; ")}; \`preflightSectionSchema\` reads a section as a campaign writes it`,
+  );
 }
 
 /** `/proc/PID/exe` has `/usr/bin` for `/bin`. A file's own link is not followed: a venv's `python` would admit every other. */

@@ -262,7 +262,7 @@ describe("who may be there", () => {
   });
 
   it("needs no observer for a server that has opened no card, and does for one that has", async () => {
-    const request = { cards: [], cardsAreGuessed: true, server: { pids: [await sleeper()] } };
+    const request = { cards: ["cpu"], cardsAreGuessed: true, server: { pids: [await sleeper()] } };
     const { verdict, plan, observations } = await check({ path: "/no/such/xpu-smi" }, {}, request);
     expect(verdict).toBe("pass");
     const onCard = { ...observations, server: { ...observations.server, uses_gpu: true } };
@@ -415,4 +415,14 @@ describe("nvidia-smi, as recorded on an H200", () => {
   ])("is unknown with %s", async (_name, spoil) => {
     expect((await check(printing(spoil(recorded("idle"))))).verdict).toBe("unknown");
   });
+});
+
+it("takes no empty list of cards for proof that none is in use", async () => {
+  const observer = idleArcMachine();
+  observer.does("discovery", "exit 9");
+  expect((await check(observer, {}, { cards: [] })).verdict).toBe("unknown");
+});
+
+it("refuses a section that was not parsed", () => {
+  expect(() => planPreflight({ idle: "1s" })).toThrow("window_ms: expected number");
 });

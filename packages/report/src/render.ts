@@ -46,7 +46,7 @@ export async function reportFile(path: string, options: KvJudgeOptions = {}): Pr
   throw new LanegateError(
     "input",
     "not_evidence",
-    `${path} (${kind}) has no report; give a work directory or a record`,
+    `${path} (${kind}) has no report; only a campaign's evidence, a record or a KV analysis has`,
   );
 }
 

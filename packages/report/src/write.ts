@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { LanegateError } from "@lanegate/schema";
-import { readText, sha256, writeFileDurably } from "@lanegate/schema/host";
+import { expandHome, readText, sha256, writeFileDurably } from "@lanegate/schema/host";
 import type { RenderedReport } from "./render.js";
 
 export interface ReportFiles {
@@ -11,7 +11,8 @@ export interface ReportFiles {
 
 /** Writes `NAME.html` and `NAME.md`. They replace an earlier report that nobody has edited, and no other file. */
 export async function writeReport(report: RenderedReport, dir: string, name = "report"): Promise<ReportFiles> {
-  const files = { html: join(dir, `${name}.html`), markdown: join(dir, `${name}.md`) };
+  const stem = join(expandHome(dir), name);
+  const files = { html: `${stem}.html`, markdown: `${stem}.md` };
   for (const path of Object.values(files)) {
     if (!existsSync(path) || isUnedited(await readText(path))) continue;
     const message = `${path} holds text that Lanegate did not write; move it, or choose another folder`;

@@ -1,4 +1,4 @@
-export { type Campaign, campaignSchema } from "./campaign/file.js";
+export { type Campaign, campaignSchema, STAGE_KEYS } from "./campaign/file.js";
 export { type AbortCause, type CheckResult, type JournalEntry, journalEntrySchema } from "./campaign/journal.js";
 export { type LedgerAttempt, ledgerAttemptSchema } from "./campaign/ledger.js";
 export {

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { CAMPAIGN_FORMAT_VERSION, type LedgerAttempt, ledgerAttemptSchema, sha256Schema } from "@lanegate/schema";
-import { readText, userDir, writeFileDurably } from "@lanegate/schema/host";
+import { expandHome, readText, userDir, writeFileDurably } from "@lanegate/schema/host";
 import { unlessAbsent } from "../store/absent.js";
 import { parseStored, storedText } from "../store/stored-json.js";
 
@@ -32,7 +32,7 @@ export function userLedgerDir(): string {
 
 /** A folder for each candidate and a file for each attempt, so that writers need no lock and nothing can be torn. */
 export function openLedger(dir: string = userLedgerDir()): Ledger {
-  const folderOf = (sha256: string): string => join(dir, sha256Schema.parse(sha256));
+  const folderOf = (sha256: string): string => join(expandHome(dir), sha256Schema.parse(sha256));
   return {
     async remember(facts) {
       const at = new Date().toISOString();

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { WorkOptions } from "@lanegate/schema";
+import { messageOf, STAGE_KEYS, type WorkOptions } from "@lanegate/schema";
 import { resolveUserPath } from "@lanegate/schema/host";
-import type { CampaignError } from "../errors.js";
+import { CampaignError } from "../errors.js";
 import type { EntryOf } from "../journal/journal.js";
 import { type LedgerOptions, userLedgerDir } from "../ledger/ledger.js";
 import { defaultWorkDir, type LoadedCampaign, loadCampaign, type Overrides } from "../load.js";
@@ -55,10 +55,14 @@ export async function settingOf(
 ): Promise<Setting> {
   const overrides = {
     backend: options.backend ?? earlier.backend,
-    devices: options.devices?.slice() ?? earlier.devices,
+    devices: options.devices?.map(String) ?? earlier.devices,
   };
   const { campaign, baseDir } = await loadCampaign(file, overrides);
   const stages = harness.stages.filter(({ name }) => Reflect.get(campaign, name) !== undefined);
+  const lacking = STAGE_KEYS.find((key) => campaign[key] !== undefined && !stages.some(({ name }) => name === key));
+  if (lacking !== undefined) {
+    throw new CampaignError("bad_option", `the campaign lists \`${lacking}\`, and this harness has no such stage`);
+  }
   const { lane, model = null, quantization = null, profile, replacement, consume } = campaign;
   const { record_id: localmaxxing_id, commits, ...rate } = campaign.baseline ?? {};
   const baseline = "tokens_per_second" in rate ? { localmaxxing_id, ...rate, ...commits } : null;
@@ -69,10 +73,23 @@ export async function settingOf(
     harness,
     stages,
     dir: workDirOf(file, options),
-    ledgerDir: options.ledgerDir ?? userLedgerDir(),
+    ledgerDir: resolveUserPath(options.ledgerDir ?? userLedgerDir()),
     signal: options.signal ?? new AbortController().signal,
-    onProgress: options.onProgress ?? (() => {}),
+    onProgress: harmless(options.onProgress),
     terms: { lane, model, quantization, profile, baseline, replacement, consume, stages: names, overrides },
+  };
+}
+
+/** A fault in the caller's display must not cost the one run. */
+function harmless(onProgress: WorkOptions["onProgress"]): Setting["onProgress"] {
+  let isBroken = false;
+  return (progress) => {
+    try {
+      if (!isBroken) onProgress?.(progress);
+    } catch (error) {
+      isBroken = true;
+      process.emitWarning(`onProgress threw, and is not called again: ${messageOf(error)}`);
+    }
   };
 }
 

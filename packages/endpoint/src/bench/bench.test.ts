@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { REPO_ROOT } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
+import { createClient } from "../client/client.js";
 import { loadSuite } from "../suite/load.js";
 import { DONE, delta, event, FINISH, loopback } from "../testing/loopback.js";
 import { benchEndpoint } from "./bench.js";
@@ -69,7 +70,7 @@ describe("benchEndpoint", () => {
 
   it("names the flag when no hit is ever reported, and asks SGLang for no ids", async () => {
     const { url } = await engine("sglang", { reportsHits: false });
-    const { verdict, formula, gates } = await benchEndpoint(url, { prompts });
+    const { verdict, formula, gates } = await benchEndpoint(createClient(url), { prompts });
     expect([verdict, formula]).toEqual(["unknown", "official"]);
     expect(gates.find(({ id }) => id === "cold")?.reason).toContain("with --enable-cache-report,");
   });

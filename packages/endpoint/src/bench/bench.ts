@@ -10,7 +10,7 @@ import {
   type SuitePrompt,
   type WorkOptions,
 } from "@lanegate/schema";
-import { createClient } from "../client/client.js";
+import { createClient, type EndpointClient } from "../client/client.js";
 import { hostFacts, serverFacts } from "../decode/facts.js";
 import { runPass } from "../decode/pass.js";
 import { ask } from "../decode/request.js";
@@ -37,14 +37,17 @@ export interface BenchOptions extends WorkOptions {
 const TIMED_REQUESTS = 3;
 const MAX_TOKENS = 512;
 
-/** Measures the decode speed of a server that is already up. */
-export async function benchEndpoint(url: string, options: BenchOptions = {}): Promise<EndpointBench> {
+/** Measures the decode speed of a server that is already up, given by its address or its client. */
+export async function benchEndpoint(
+  server: string | EndpointClient,
+  options: BenchOptions = {},
+): Promise<EndpointBench> {
   const { canonical, signal, onProgress, outDir, extraBody = {} } = options;
   requireFairRequest(extraBody);
-  const client = createClient(url, { apiKeyEnv: options.apiKeyEnv });
+  const client = typeof server === "string" ? createClient(server, { apiKeyEnv: options.apiKeyEnv }) : server;
   if (outDir !== undefined) await makeBenchFolder(outDir);
-  const server = await serverFacts(client, options.model, { signal });
-  const target = { client, server, options: { signal }, official: canonical !== undefined };
+  const facts = await serverFacts(client, options.model, { signal });
+  const target = { client, server: facts, options: { signal }, official: canonical !== undefined };
   const workload: DecodeWorkload = {
     prompts: canonical === undefined ? [...(options.prompts ?? STANDARD_SUITE)] : timedPrompts(canonical),
     max_tokens: options.maxTokens ?? canonical?.minOutputTokens ?? MAX_TOKENS,

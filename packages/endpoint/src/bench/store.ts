@@ -2,21 +2,21 @@ import { existsSync, statSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { type EndpointBench, endpointBenchSchema, messageOf, parseWith } from "@lanegate/schema";
-import { readDocument, writeFileDurably } from "@lanegate/schema/host";
+import { expandHome, readDocument, writeFileDurably } from "@lanegate/schema/host";
 import { EndpointError } from "../errors.js";
 import { judgeBench } from "./judge.js";
 
 /** Where a folder keeps its bench result. */
 export function benchPath(dir: string): string {
-  return join(dir, "bench.json");
+  return join(expandHome(dir), "bench.json");
 }
 
 /** Called before measuring, so that a bad path cannot lose the result. */
 export async function makeBenchFolder(dir: string): Promise<void> {
   if (existsSync(benchPath(dir)))
     throw new EndpointError("out_dir_used", `${benchPath(dir)} holds an earlier result; give another folder`);
-  await mkdir(dir, { recursive: true }).catch((cause) => {
-    const why = existsSync(dir) ? "it is a file, not a folder" : messageOf(cause);
+  await mkdir(expandHome(dir), { recursive: true }).catch((cause) => {
+    const why = existsSync(expandHome(dir)) ? "it is a file, not a folder" : messageOf(cause);
     throw new EndpointError("out_dir_used", `cannot keep the result in ${dir}: ${why}`, { cause });
   });
 }
@@ -27,7 +27,7 @@ export async function writeBench(dir: string, bench: EndpointBench): Promise<voi
 
 /** A bench result, from its file or its folder. Its verdict and figures are computed again from the arrival times. */
 export async function readBench(path: string): Promise<EndpointBench> {
-  const file = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? benchPath(path) : path;
+  const file = statSync(expandHome(path), { throwIfNoEntry: false })?.isDirectory() ? benchPath(path) : path;
   const document = await readDocument(file);
   if (!endpointBenchSchema.pick({ kind: true }).loose().safeParse(document.value).success) {
     throw new EndpointError("bad_result", `${file} is not a result of \`lanegate endpoint bench\``);

@@ -126,6 +126,14 @@ describe("identifyServer", () => {
 });
 
 describe("a server's declaration", () => {
+  it.each([
+    [{ command: ["sh", "-c", 1] }, {}, "command[2]: expected string"],
+    [{ command: ["sh"], ready_timeout: "2s" }, {}, "ready_timeout: expected number"],
+    [{ command: ["sh"] }, { cwd: "/no/such/folder" }, "folder /no/such/folder does not exist"],
+  ])("is not started as %j with %j", async (spec, options, message) => {
+    await expect(startServer(spec, options)).rejects.toThrow(message);
+  });
+
   it("takes numbers, and the mapping that YAML makes of an unquoted {port}", () => {
     expect(serverSchema.parse({ command: ["s", "-t", 1, { port: null }] }).command).toEqual(["s", "-t", "1", "{port}"]);
   });

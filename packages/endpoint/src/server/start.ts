@@ -1,6 +1,7 @@
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ServerSpec, WorkOptions } from "@lanegate/schema";
-import type { ProcessExit } from "@lanegate/schema/host";
+import { checkValue, formatPath, type ServerSpec, storedServerSchema, type WorkOptions } from "@lanegate/schema";
+import { expandHome, type ProcessExit } from "@lanegate/schema/host";
 import { createClient, type EndpointClient } from "../client/client.js";
 import { EndpointError } from "../errors.js";
 import { type Launch, ownKeyOf, resolveLaunch } from "./launch.js";
@@ -33,6 +34,9 @@ const POLL_MS = 50;
 /** Starts the server's `command` and waits until it is ready. With only a `url`, it just makes the client. */
 export async function startServer(spec: ServerSpec, options: StartOptions = {}): Promise<RunningServer> {
   const { cwd = process.cwd(), env = process.env, logPath, signal } = options;
+  const [fault] = checkValue(storedServerSchema, spec).faults ?? [];
+  if (fault !== undefined)
+    throw new EndpointError("bad_server", `the server's ${formatPath(fault.path)}: ${fault.message}`);
   if (spec.command === undefined) {
     if (spec.url === undefined) throw new EndpointError("bad_server", "a server needs a `url` or a `command`");
     const client = createClient(spec.url, { apiKeyEnv: spec.api_key_env, env });
@@ -40,7 +44,7 @@ export async function startServer(spec: ServerSpec, options: StartOptions = {}):
   }
   const { launch, client } = await readyToStart(spec, env);
   signal?.throwIfAborted();
-  const server = await spawnServer(launch, cwd, logPath);
+  const server = await spawnServer(launch, requireFolder(cwd), logPath && expandHome(logPath));
   try {
     await untilReady(spec, client, server, signal);
   } catch (error) {
@@ -82,6 +86,12 @@ export async function withServer<Result>(
   } finally {
     await server.stop();
   }
+}
+
+/** Starting a program in a folder that is not there fails as if the program were missing. */
+function requireFolder(cwd: string): string {
+  if (existsSync(expandHome(cwd))) return expandHome(cwd);
+  throw new EndpointError("bad_server", `the server's folder ${cwd} does not exist`);
 }
 
 async function untilReady(

@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { KvRun } from "@lanegate/schema";
-import { errorCodeOf, sha256, unreadableFile, writeFileDurably } from "@lanegate/schema/host";
+import { errorCodeOf, expandHome, sha256, unreadableFile, writeFileDurably } from "@lanegate/schema/host";
 import { KvError } from "../errors.js";
 import type { Scrape } from "../telemetry/metrics.js";
 import type { WatchedStage } from "../telemetry/watch.js";
@@ -36,7 +36,8 @@ async function requireUnused(dir: string): Promise<void> {
 }
 
 /** With no folder, nothing is written and no file is listed. */
-export async function openEvidenceFolder(dir: string | undefined): Promise<EvidenceFolder> {
+export async function openEvidenceFolder(given: string | undefined): Promise<EvidenceFolder> {
+  const dir = given && expandHome(given);
   if (dir !== undefined) await requireUnused(dir);
   const files: KvRun["files"] = [];
   const save = async (path: string, text: string): Promise<void> => {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { open, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { decodeText, type KvAnalysis, type KvRun, kvAnalysisSchema, kvRunSchema, parseWith } from "@lanegate/schema";
-import { readDocument, sha256File, unreadableFile } from "@lanegate/schema/host";
+import { expandHome, readDocument, sha256File, unreadableFile } from "@lanegate/schema/host";
 import { KvError } from "../errors.js";
 import { ANALYSIS_FILE } from "./folder.js";
 
@@ -10,7 +10,8 @@ import { ANALYSIS_FILE } from "./folder.js";
  * Reads an analysis, or the folder that holds one. Lanegate's own is checked against the files that lie beside it.
  * Any other needs only `decision`, `stages` and `files`.
  */
-export async function readKvEvidence(fileOrFolder: string): Promise<KvRun | KvAnalysis> {
+export async function readKvEvidence(target: string): Promise<KvRun | KvAnalysis> {
+  const fileOrFolder = expandHome(target);
   const stats = await stat(fileOrFolder).catch((cause) => {
     throw unreadableFile(fileOrFolder, cause);
   });

@@ -16,11 +16,15 @@ export interface RunResult {
   readonly hardware: Hardware;
   /** Under the formula that `provenance` names. */
   readonly tokensPerSecond: number;
-  readonly summary: Pick<DecodeSummary, "official" | "prompt_tokens" | "output_tokens">;
+  readonly summary: Pick<DecodeSummary, "prompt_tokens" | "output_tokens"> & {
+    readonly official: Partial<DecodeSummary["official"]>;
+  };
   readonly cachedTokens?: number | null | undefined;
   readonly contextTokens?: number | null | undefined;
   readonly command?: string | readonly string[] | undefined;
   readonly env?: Readonly<Record<string, string>> | undefined;
+  /** That of the requests, whatever the server's default. 0 by default, as Lanegate's own are greedy. */
+  readonly temperature?: number | undefined;
   /** Draft counters of one request, or their mean over the requests. */
   readonly draft?: { readonly drafted: number; readonly accepted: number } | null | undefined;
   /** For the verified badge: the canonical prompt, and one request's output and raw timings. */
@@ -70,12 +74,12 @@ export function buildPayload(run: RunResult): Payload {
 }
 
 /** The service reads most flags from the command by itself. */
-function engineFlagsOf({ command, env, draft }: RunResult): Payload["engineFlags"] {
+function engineFlagsOf({ command, env, draft, temperature = 0 }: RunResult): Payload["engineFlags"] {
   if (command === undefined && !draft) return undefined;
   return {
     commandSnippet: command === undefined ? "" : publicCommand(command, env),
     concurrency: 1,
-    temperature: 0,
+    temperature,
     ...(draft && {
       specDecoding: true,
       specDraftTokens: Math.round(draft.drafted),

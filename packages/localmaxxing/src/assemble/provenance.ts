@@ -1,11 +1,19 @@
 import { unescape as percentDecoded } from "node:querystring";
-import { RANDOM_WEIGHTS_MARK, type RateFormula, rateFormulaSchema, showsRandomWeights } from "@lanegate/schema";
+import {
+  RANDOM_WEIGHTS_MARK,
+  type RateFormula,
+  rateFormulaSchema,
+  sha256Schema,
+  showsRandomWeights,
+} from "@lanegate/schema";
+import { LocalMaxxingError } from "../errors.js";
 import type { Payload } from "../payload/schema.js";
 
 /** Where a result came from. It travels as the last line of the notes, so it stays with a copied or edited file. */
 export interface Provenance {
   readonly source: "campaign" | "bench";
   readonly formula: RateFormula;
+  /** The run's identity: a second submission with this digest counts as already submitted. */
   readonly evidenceSha256: string;
   /** The record that a campaign set out to beat. Where the campaign gave no id, its listed rate stands for one. */
   readonly baseline?: { readonly id: string; readonly formula: RateFormula } | undefined;
@@ -13,6 +21,9 @@ export interface Provenance {
 }
 
 export function provenanceLine({ source, formula, evidenceSha256, baseline, randomWeights }: Provenance): string {
+  if (!sha256Schema.safeParse(evidenceSha256).success) {
+    throw new LocalMaxxingError("bad_payload", "provenance.evidenceSha256 must be 64 lower-case hex digits");
+  }
   const words = [
     `lanegate: source=${source} formula=${formula} evidence=sha256:${evidenceSha256}`,
     baseline && `baseline=${encodeURIComponent(baseline.id)}:${baseline.formula}`,

@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseJsonDocument, type SourceDocument } from "@lanegate/schema";
-import { readDocument, readText, writeFileDurably } from "@lanegate/schema/host";
+import { expandHome, readDocument, readText, writeFileDurably } from "@lanegate/schema/host";
 import { LocalMaxxingError } from "../errors.js";
 import { engineFlagsSchema, isRecord, type Payload } from "./schema.js";
 
@@ -33,7 +33,8 @@ function whatElse(value: unknown): string | undefined {
 }
 
 /** A submission's file: the body itself, or a queue `[{label, payload}]` with one entry. Or the folder that holds one. */
-export async function readPayload(fileOrFolder: string): Promise<SourceDocument> {
+export async function readPayload(target: string): Promise<SourceDocument> {
+  const fileOrFolder = expandHome(target);
   const isFolder = existsSync(fileOrFolder) && statSync(fileOrFolder).isDirectory();
   const path = isFolder ? join(fileOrFolder, "submission.json") : fileOrFolder;
   if (isFolder && !existsSync(path))
@@ -55,7 +56,8 @@ export async function readPayload(fileOrFolder: string): Promise<SourceDocument>
 }
 
 /** Writes a submission. An earlier one that differs may hold the user's edits, so it is kept as `PATH.N`, which is returned. */
-export async function writePayload(path: string, payload: Payload): Promise<string | null> {
+export async function writePayload(target: string, payload: Payload): Promise<string | null> {
+  const path = expandHome(target);
   const text = `${JSON.stringify(payload, null, 2)}\n`;
   const kept = existsSync(path) && (await readText(path)) !== text ? await keepEarlier(path) : null;
   await writeFileDurably(path, text);

@@ -31,6 +31,11 @@ describe("submitRecord", () => {
     expect(journal.join()).not.toContain(STAND_IN_KEY);
   });
 
+  it("takes no answer but true for a yes", async () => {
+    const { submit, posts } = await setUp();
+    expect([(await submit({ confirm: () => "n" })).state, posts()]).toEqual(["not_submitted", []]);
+  });
+
   it("shows what the service drops, and posts nothing unless confirmed", async () => {
     const { submit, posts } = await setUp();
     const previews: Preview[] = [];

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Gate } from "@lanegate/schema";
+import { expandHome } from "@lanegate/schema/host";
 import { LocalMaxxingError } from "../errors.js";
 import type { Payload } from "../payload/schema.js";
 import { MOST_TRIES, type ServiceOptions, serviceUrl, waitForLimit } from "../service/http.js";
@@ -49,7 +50,7 @@ export async function submitRecord(value: unknown, options: SubmitOptions): Prom
   if (key.length >= SHORTEST_KEY && JSON.stringify(payload).includes(key))
     throw new LocalMaxxingError("bad_payload", "the run holds your key, which would become public");
   const service = { url, key, signal, onProgress, timeoutMs };
-  const journal = openJournal(url, payload, options.stateDir);
+  const journal = openJournal(url, payload, options.stateDir && expandHome(options.stateDir));
 
   const findings: Findings = { dryRun: null, standing: null };
   const ending = await submitOnce({ service, payload, journal, settleMs }, options, findings);
@@ -86,7 +87,9 @@ async function submitOnce(submission: Submission, options: SubmitOptions, findin
     }
     const warnings =
       history.doubt === null ? [] : [`a copy sent by another client would go unnoticed, since ${history.doubt}`];
-    confirmed = await options.confirm({ apiUrl: service.url, payload, dryRun: findings.dryRun, standing, warnings });
+    const preview = { apiUrl: service.url, payload, dryRun: findings.dryRun, standing, warnings };
+    // From JavaScript the answer may be a typed "n".
+    confirmed = (await options.confirm(preview)) === true;
     if (!confirmed)
       return {
         state: "not_submitted",

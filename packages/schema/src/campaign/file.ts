@@ -53,7 +53,8 @@ function section<Schema extends z.ZodType>(schema: Schema): z.ZodPreprocess<Sche
   return z.preprocess((value) => value ?? {}, schema);
 }
 
-const STAGE_KEYS = ["kernel", "counters", "endpoint", "kv"] as const;
+/** In the order in which they run. */
+export const STAGE_KEYS = ["kernel", "counters", "endpoint", "kv"] as const;
 
 /** `campaign.yaml`, or the same in JSON. */
 export const campaignSchema = z

@@ -32,12 +32,12 @@ export function unreadableFile(path: string, cause: unknown): LanegateError {
 
 /** A path as a user wrote it: `~` is home, and a relative path starts from `baseDir`. */
 export function resolveUserPath(path: string, baseDir: string = process.cwd()): string {
-  return resolve(baseDir, /^~(?:$|\/)/.test(path) ? join(homedir(), path.slice(1)) : path);
+  return resolve(expandHome(baseDir), expandHome(path));
 }
 
 /** Expands `~` and leaves any other path as it was typed, so that messages name it in the user's words. */
 export function expandHome(path: string): string {
-  return path.startsWith("~") ? resolveUserPath(path) : path;
+  return /^~(?:$|\/)/.test(path) ? join(homedir(), path.slice(1)) : path;
 }
 
 /** A text file in any usual encoding. Pipes work too, so the limit is kept while reading. */
@@ -45,7 +45,7 @@ export async function readText(path: string, maxBytes: number = MAX_TEXT_BYTES):
   const chunks: Buffer[] = [];
   let bytes = 0;
   try {
-    for await (const chunk of createReadStream(path, { highWaterMark: MIB }) as AsyncIterable<Buffer>) {
+    for await (const chunk of createReadStream(expandHome(path), { highWaterMark: MIB }) as AsyncIterable<Buffer>) {
       bytes += chunk.length;
       if (bytes > maxBytes) throw tooLarge(path, maxBytes);
       chunks.push(chunk);

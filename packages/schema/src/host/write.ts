@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { mkdir, open, rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { expandHome } from "./read.js";
 
 /** Writes all of `data` or nothing, and returns once it would survive a power loss. */
-export async function writeFileDurably(path: string, data: string | Uint8Array, mode = 0o644): Promise<void> {
+export async function writeFileDurably(target: string, data: string | Uint8Array, mode = 0o644): Promise<void> {
+  const path = expandHome(target);
   const dir = dirname(path);
   await mkdir(dir, { recursive: true });
   const partial = join(dir, `.${basename(path)}.${randomBytes(4).toString("hex")}.partial`);

@@ -2,12 +2,24 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256File } from "@lanegate/schema/host";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { fakeLane, useOwnState } from "../testing/fake-lane.js";
 
 useOwnState();
 
 describe("prepare", () => {
+  it("refuses a campaign with a stage that the harness lacks", async () => {
+    await expect(fakeLane({ yaml: "kv: { server: { url: localhost } }" }).prepare()).rejects.toThrow("lists `kv`");
+  });
+
+  it("goes on when the caller's progress display throws", async () => {
+    const onProgress = vi.fn(() => {
+      throw new Error("the bar broke");
+    });
+    const { state } = await fakeLane({ yaml: "checks: ['true', 'true']" }).prepare({ onProgress });
+    expect([state, onProgress.mock.calls.length]).toEqual(["prepared", 1]);
+  });
+
   it("rehearses every stage without the candidate, as often as asked", async () => {
     const lane = fakeLane();
     await lane.prepare();

@@ -65,9 +65,10 @@ export const idleCheck: IdleCheck<Plan, PreflightObservations> = {
 
   async observe(plan, { cards, windowMs, settle, serverUrl, serverPids }, { cacheDir, baseDir, signal, onProgress }) {
     const expectsServer = serverUrl !== undefined || serverPids !== undefined;
+    // A campaign that names an observer wants its cards watched, even beside a stage on the CPU.
+    const watched = cards.some(isCard) || plan.observer === null ? cards : plan.cards;
     const observations = await observePreflight(plan, {
-      // A campaign that names an observer wants its cards watched, even beside a stage on the CPU.
-      cards: cards.some(isCard) || plan.observer === null ? cards : plan.cards,
+      cards: watched.length > 0 ? watched : ["cpu"],
       cardsAreGuessed: plan.cards_guessed,
       server: expectsServer ? { url: serverUrl, pids: serverPids } : undefined,
       windowMs,

@@ -1,10 +1,9 @@
 import { judgeKv, type KvJudgeOptions, readKvEvidence } from "@lanegate/kv-traffic";
-import { expandHome } from "@lanegate/schema/host";
 import type { Action } from "../../action.js";
 import { judgementText } from "./text.js";
 
 export const judge: Action<KvJudgeOptions> = async ({ args: [file = ""], options }) => {
-  const evidence = await readKvEvidence(expandHome(file));
+  const evidence = await readKvEvidence(file);
   const judgement = judgeKv(evidence, options);
   return { verdict: judgement.verdict, json: judgement, text: judgementText(judgement, evidence) };
 };

@@ -1,11 +1,10 @@
 import { checkPayload, readPayload } from "@lanegate/localmaxxing";
 import { type Fault, formatFault, formatPath, type SourceDocument } from "@lanegate/schema";
-import { expandHome } from "@lanegate/schema/host";
 import type { Action, Outcome } from "../../action.js";
 import { verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain } from "../../terminal/text.js";
 
-export const check: Action<object> = async ({ args: [file = ""] }) => checkOutcome(await readPayload(expandHome(file)));
+export const check: Action<object> = async ({ args: [file = ""] }) => checkOutcome(await readPayload(file));
 
 export function checkOutcome(document: SourceDocument): Outcome {
   const { verdict, gates, faults, warnings, badgeLacks } = checkPayload(document.value);

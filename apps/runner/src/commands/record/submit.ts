@@ -2,7 +2,6 @@ import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
 import { checkPayload, type DryRun, type Preview, readPayload, submitRecord } from "@lanegate/localmaxxing";
 import { formatFault, LanegateError } from "@lanegate/schema";
-import { expandHome } from "@lanegate/schema/host";
 import type { Action } from "../../action.js";
 import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain } from "../../terminal/text.js";
@@ -16,7 +15,7 @@ interface Options {
 }
 
 export const submit: Action<Options> = async ({ args: [file = ""], options, signal, onProgress, note }) => {
-  const document = await readPayload(expandHome(file));
+  const document = await readPayload(file);
   const { faults } = checkPayload(document.value);
   if (faults.length > 0)
     throw new LanegateError("input", "bad_payload", faults.map((fault) => formatFault(document, fault)).join("\n"));
