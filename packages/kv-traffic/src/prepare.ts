@@ -1,12 +1,5 @@
 import { createClient, type EndpointClient } from "@lanegate/endpoint";
-import {
-  checkValue,
-  formatPath,
-  type KvPlan,
-  type KvServer,
-  type KvSettings,
-  kvSettingsSchema,
-} from "@lanegate/schema";
+import { checkValue, faultText, type KvPlan, type KvServer, type KvSettings, kvSettingsSchema } from "@lanegate/schema";
 import { KvError } from "./errors.js";
 import { type KvAdvice, setupAdvice } from "./judge/setup-advice.js";
 import { inspectTarget, type KvPlanOptions, type Target } from "./target.js";
@@ -60,8 +53,5 @@ export async function prepare(
 function checkSettings(settings: KvSettings): KvSettings {
   const checked = checkValue(kvSettingsSchema, settings);
   if (checked.faults === undefined) return checked.value;
-  throw new KvError(
-    "bad_settings",
-    checked.faults.map(({ path, message }) => `${formatPath(path)}: ${message}`).join("\n"),
-  );
+  throw new KvError("bad_settings", checked.faults.map(faultText).join("\n"));
 }

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import {
   checkValue,
-  formatPath,
+  faultText,
   LanegateError,
   type PreflightPlan,
   type PreflightSection,
@@ -41,7 +41,7 @@ export function planPreflight(
   };
   const checked = checkValue(preflightPlanSchema, plan);
   if (checked.faults === undefined) return checked.value;
-  const faults = checked.faults.map(({ path, message }) => `${formatPath(path)}: ${message}`);
+  const faults = checked.faults.map(faultText);
   throw new LanegateError(
     "input",
     "bad_option",

@@ -35,6 +35,7 @@ export function mergeCardGates(gates: readonly Gate[]): Gate[] {
   for (const gate of gates) {
     const [name = "", card] = gate.id.split(/@(?=[^@]+$)/);
     const rows = byName.get(name) ?? new Map<string, Gate>();
+    // A gate of no card gets a key of its own.
     const finding = JSON.stringify({ ...gate, id: card === undefined ? rows.size : name });
     const twin = rows.get(finding);
     byName.set(name, rows.set(finding, twin ? { ...twin, id: `${twin.id},${card}` } : gate));

@@ -58,6 +58,7 @@ export {
   checkValue,
   didYouMean,
   type Fault,
+  faultText,
   formatFault,
   formatPath,
   parseWith,

@@ -62,13 +62,15 @@ async function readOwnJournal(dir: string): Promise<JournalFile> {
 
 /** The journal of a directory in which some step has begun. */
 export async function readBegunJournal(dir: string): Promise<JournalFile> {
-  const isFolder = existsSync(dir) && statSync(dir).isDirectory();
-  const file = isFolder ? await readOwnJournal(dir) : undefined;
-  if (file?.entries.length) return file;
-  const why = isFolder
-    ? "is not a work directory: no `prepare` has begun there"
-    : existsSync(dir)
-      ? "has no work directory beside it: run `lanegate prepare` on a campaign file first, or, if that had a --dir, give the folder in place of the file"
-      : "does not exist";
-  throw new CampaignError("not_a_work_directory", `${dir} ${why}`);
+  const refuse = (why: string): never => {
+    throw new CampaignError("not_a_work_directory", `${dir} ${why}`);
+  };
+  if (!existsSync(dir)) refuse("does not exist");
+  if (!statSync(dir).isDirectory()) {
+    const advice =
+      "run `lanegate prepare` on a campaign file first, or, if that had a --dir, give the folder in place of the file";
+    refuse(`has no work directory beside it: ${advice}`);
+  }
+  const file = await readOwnJournal(dir);
+  return file.entries.length > 0 ? file : refuse("is not a work directory: no `prepare` has begun there");
 }

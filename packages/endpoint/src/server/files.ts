@@ -30,9 +30,13 @@ function asFlags(word: string): string[] {
   return model === undefined ? [word] : ["--model", model];
 }
 
+function withVariables(words: readonly string[], declared: readonly string[], env: NodeJS.ProcessEnv): string[] {
+  return [...words, ...declared.map((name) => `${name}=${env[name]}`)].flatMap(asFlags);
+}
+
 /** The files that a command and its declared variables name, and that a server reads: models, programs and settings. */
 export function filesNamedBy({ command, env }: Launch, declared: readonly string[], cwd: string): string[] {
-  const words = [...commandWords(command), ...declared.map((name) => `${name}=${env[name]}`)].flatMap(asFlags);
+  const words = withVariables(commandWords(command), declared, env);
   return words.flatMap((word, at) => {
     const flag = words[at - 1] ?? "";
     if (at === 0 || word === "" || word.startsWith("-") || OUTPUT_FLAG.test(flag)) return [];
@@ -49,7 +53,7 @@ export function filesNamedBy({ command, env }: Launch, declared: readonly string
 
 /** A model's path that the command or a declared variable names, and that is not there. A script may `cd`, so it is left alone. */
 export function absentModel({ command, env }: Launch, declared: readonly string[], cwd: string): string | undefined {
-  const words = [...command, ...declared.map((name) => `${name}=${env[name]}`)].flatMap(asFlags);
+  const words = withVariables(command, declared, env);
   const isModel = (word: string, flag = ""): boolean =>
     (MODEL_FLAG.test(flag) || flag === "--mmproj") && (WEIGHTS.test(word) || /^(?:\.{0,2}|~)\//.test(word));
   return words.find((word, at) => isModel(word, words[at - 1]) && !existsSync(resolveUserPath(word, cwd)));

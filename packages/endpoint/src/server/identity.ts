@@ -32,6 +32,7 @@ export async function identifyServer(spec: ServerSpec, options: IdentifyOptions 
     const elsewhere = "if the server finds it elsewhere, as in a container, give `files`: this machine's copy, or []";
     throw new EndpointError("bad_server", `the server's model ${absent} does not exist; ${elsewhere}`);
   }
+  // It is only looked for, so that a typo shows before the server is up.
   if (launch.stop?.[0] !== undefined) programPath(launch.stop[0], cwd, launch.env);
   const paths = new Set([
     ...launch.command.slice(0, 1).map((name) => programPath(name, cwd, launch.env)),

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { checkValue, formatPath, type ServerSpec, storedServerSchema, type WorkOptions } from "@lanegate/schema";
+import { checkValue, faultText, type ServerSpec, storedServerSchema, type WorkOptions } from "@lanegate/schema";
 import { expandHome, type ProcessExit } from "@lanegate/schema/host";
 import { createClient, type EndpointClient } from "../client/client.js";
 import { EndpointError } from "../errors.js";
@@ -35,8 +35,7 @@ const POLL_MS = 50;
 export async function startServer(spec: ServerSpec, options: StartOptions = {}): Promise<RunningServer> {
   const { cwd = process.cwd(), env = process.env, logPath, signal } = options;
   const [fault] = checkValue(storedServerSchema, spec).faults ?? [];
-  if (fault !== undefined)
-    throw new EndpointError("bad_server", `the server's ${formatPath(fault.path)}: ${fault.message}`);
+  if (fault !== undefined) throw new EndpointError("bad_server", `the server's ${faultText(fault)}`);
   if (spec.command === undefined) {
     if (spec.url === undefined) throw new EndpointError("bad_server", "a server needs a `url` or a `command`");
     const client = createClient(spec.url, { apiKeyEnv: spec.api_key_env, env });

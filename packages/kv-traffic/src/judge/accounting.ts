@@ -1,4 +1,4 @@
-import { counted, formatPath, grouped, type KvReceipt, kvAnalysisFaults } from "@lanegate/schema";
+import { counted, faultText, grouped, type KvReceipt, kvAnalysisFaults } from "@lanegate/schema";
 import { sum } from "@lanegate/schema/stats";
 import { type Count, sumOfAll } from "../counts.js";
 import { type Case, type Finding, listed, type StageCase } from "./case.js";
@@ -48,7 +48,7 @@ export function accountingFaults(facts: Case, only?: string): string[] {
   return [
     ...stages.flatMap((stage) => [...stageFaults(stage)].map((fault) => `${stage.name}: ${fault}`)),
     ...(facts.run === null ? unplannedFaults(facts, stages) : []),
-    ...arithmetic.map(({ path, message }) => `${formatPath(path)}: ${message}`),
+    ...arithmetic.map(faultText),
   ];
 }
 

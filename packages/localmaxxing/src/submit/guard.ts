@@ -1,4 +1,4 @@
-import { formatPath, isLoopbackUrl } from "@lanegate/schema";
+import { faultText, isLoopbackUrl } from "@lanegate/schema";
 import { isRandomWeightRun } from "../assemble/provenance.js";
 import { LocalMaxxingError } from "../errors.js";
 import { checkPayload } from "../payload/check.js";
@@ -8,10 +8,7 @@ import type { Payload } from "../payload/schema.js";
 export function admit(value: unknown, url: string): Payload {
   const { payload, faults } = checkPayload(value);
   if (payload === null) {
-    throw new LocalMaxxingError(
-      "bad_payload",
-      faults.map(({ path, message }) => `${formatPath(path)}: ${message}`).join("\n"),
-    );
+    throw new LocalMaxxingError("bad_payload", faults.map(faultText).join("\n"));
   }
   if (isRandomWeightRun(payload) && !isLoopbackUrl(url)) {
     throw new LocalMaxxingError(

@@ -8,6 +8,5 @@ const KEY_LIKE = /^['"]?(?:(?:hf_|sk-)\w|(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{8})/i;
 
 /** For a command's words, or a shell's script. */
 export function spellsNoSecret(command: string | readonly string[]): boolean {
-  const words = typeof command === "string" ? ["sh", "-c", command] : command;
-  return !secretsIn(words).some(({ value }) => KEY_LIKE.test(value));
+  return !secretsIn(command).some(({ value }) => KEY_LIKE.test(value));
 }

@@ -16,9 +16,14 @@ export function formatPath(path: Path): string {
   return steps.join("").replace(/^\./, "");
 }
 
+/** `kernel.topk: expected number`, for a value that no file holds. */
+export function faultText({ path, message }: Fault): string {
+  return `${formatPath(path)}: ${message}`;
+}
+
 /** `campaign.yaml:7: kernel.topk: expected number` */
-export function formatFault(document: SourceDocument, { path, message }: Fault): string {
-  return `${document.name}:${document.lineOf(path)}: ${path.length > 0 ? `${formatPath(path)}: ` : ""}${message}`;
+export function formatFault(document: SourceDocument, fault: Fault): string {
+  return `${document.name}:${document.lineOf(fault.path)}: ${fault.path.length > 0 ? faultText(fault) : fault.message}`;
 }
 
 /** "; did you mean `topk`?", or nothing when no known word is close. */

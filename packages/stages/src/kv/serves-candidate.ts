@@ -8,14 +8,11 @@ interface Server {
 
 /** Whether a server has what sets the endpoint's candidate apart from its control: a file, or else a setting. */
 export function servesCandidate(own: Server, { control, candidate }: { control: Server; candidate: Server }): boolean {
-  const hasFile =
-    (server: Server) =>
-    (sha256: string): boolean =>
-      Object.values(server.files).includes(sha256);
-  const hashes = Object.values(candidate.files);
-  const newFiles = hashes.filter((sha256) => !hasFile(control)(sha256));
-  if (newFiles.length > 0) return newFiles.some(hasFile(own));
-  if (!hashes.every(hasFile(own))) return false;
+  const [ownFiles, oldFiles] = [Object.values(own.files), Object.values(control.files)];
+  const files = Object.values(candidate.files);
+  const newFiles = files.filter((sha256) => !oldFiles.includes(sha256));
+  if (newFiles.length > 0) return newFiles.some((sha256) => ownFiles.includes(sha256));
+  if (!files.every((sha256) => ownFiles.includes(sha256))) return false;
 
   const [before, after, settings] = [settingsOf(control.server), settingsOf(candidate.server), settingsOf(own.server)];
   const added = [...after].filter((setting) => !before.has(setting));

@@ -13,6 +13,8 @@ const LABEL = /^[a-z][\w .-]*(?:\([^()]*\))?$/i;
 // Fields of --query-gpu that we keep as printed, and that still show whose header this is.
 const OTHER_FIELD = /^(?:vbios_version$|(?:pci|pcie|clocks|power|ecc)\.)/;
 const TIME = /^"?(?:[\d/-]{10}[T ])?\d\d?:\d\d:\d\d/;
+// A spreadsheet separates with semicolons where the comma is the decimal sign. With tabs, `1,234` could be either.
+const DECIMAL_COMMA: Record<string, RegExp> = { ";": /^(-?\d+),(\d+)$/, "\t": /^(-?\d+),(?!\d{3}$)(\d+)$/ };
 
 /** With a terminal on its input, 2.x lines its columns up with spaces instead of separating them. */
 function headerCells(flat: string): string[] {
@@ -88,12 +90,10 @@ export class RowReader {
 
   #split({ flat }: Line): string[] {
     const separator = this.#separator === undefined ? separatorOf(flat) : this.#separator;
-    // A spreadsheet separates with semicolons where the comma is the decimal sign.
-    if (separator === ";") return splitCsv(flat, separator).map((cell) => cell.replace(/^(-?\d+),(\d+)$/, "$1.$2"));
-    // With tabs, `1,234` could be either, and stays unread.
-    if (separator === "\t")
-      return splitCsv(flat, separator).map((cell) => cell.replace(/^(-?\d+),(?!\d{3}$)(\d+)$/, "$1.$2"));
-    if (separator) return splitCsv(flat, separator);
+    if (separator) {
+      const [cells, decimal] = [splitCsv(flat, separator), DECIMAL_COMMA[separator]];
+      return decimal ? cells.map((cell) => cell.replace(decimal, "$1.$2")) : cells;
+    }
     if (this.columns.length === 1) return [flat];
     const wide = flat.split(/\s{2,}/);
     return wide.length === this.columns.length ? wide : (flat.match(/(?:[\d/]{10} )?\S+/g) ?? []);

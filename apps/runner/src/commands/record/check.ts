@@ -1,5 +1,5 @@
 import { checkPayload, readPayload } from "@lanegate/localmaxxing";
-import { type Fault, formatFault, formatPath, type SourceDocument } from "@lanegate/schema";
+import { type Fault, faultText, formatFault, formatPath, type SourceDocument } from "@lanegate/schema";
 import type { Action, Outcome } from "../../action.js";
 import { verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain } from "../../terminal/text.js";
@@ -16,7 +16,7 @@ export function checkOutcome(document: SourceDocument): Outcome {
     ...faults.map((fault) => `  ${plain(formatFault(document, fault))}`),
     ...(badgeLacks?.length ? ["For the verified badge it lacks:", ...badgeLacks.map((lack) => `  ${lack}`)] : []),
     ...(badgeLacks?.length === 0 ? [`Badge: ${badge?.reason}.`] : []),
-    ...warnings.map(({ path, message }) => warningLine(`${formatPath(path)}: ${message}`)),
+    ...warnings.map((warning) => warningLine(faultText(warning))),
   ];
   const json = {
     verdict,

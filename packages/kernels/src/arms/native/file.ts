@@ -43,9 +43,8 @@ export async function fileRecipe(
     checkEntry(arm, entry, binary.toString("latin1"));
     return recipe(binary, { file_sha256: sha256(binary) });
   }
-  const text = await readSource(path);
-  const headers = await readHeaders(text, path, includeDirs(declared.flags, baseDir));
-  if (arm.entry === undefined) checkEntry(arm, entry, [text, ...headers.values()].join("\n"));
+  const [text, ...headers] = await readWithHeaders(arm, baseDir);
+  if (arm.entry === undefined) checkEntry(arm, entry, [text, ...headers].join("\n"));
   const defines = Object.entries(declared.defines).map(([key, value]) => [
     key,
     typeof value === "string" ? value : +value,
@@ -53,17 +52,20 @@ export async function fileRecipe(
   const source = { backend, text, path, entry, defines: Object.fromEntries(defines), flags: declared.flags };
   return recipe(source, {
     source_sha256: sha256(text),
-    headers_sha256: [...headers.values()].map((each) => sha256(each)),
+    headers_sha256: headers.map((each) => sha256(each)),
   });
 }
 
 /** Every word of a source file and of the user's own headers, or `null` for any other kind of kernel. */
 export async function wordsOfSource(arm: KernelArm, baseDir: string): Promise<Set<string> | null> {
   if (!Object.values(SOURCES).flat().includes(extname(arm.kernel).toLowerCase())) return null;
+  return new Set((await readWithHeaders(arm, baseDir)).join("\n").match(/\w+/g));
+}
+
+async function readWithHeaders(arm: KernelArm, baseDir: string): Promise<[text: string, ...headers: string[]]> {
   const path = resolveUserPath(arm.kernel, baseDir);
   const text = await readSource(path);
-  const headers = await readHeaders(text, path, includeDirs(arm.flags ?? [], baseDir));
-  return new Set([text, ...headers.values()].join("\n").match(/\w+/g));
+  return [text, ...(await readHeaders(text, path, includeDirs(arm.flags ?? [], baseDir))).values()];
 }
 
 async function readSource(path: string): Promise<string> {
