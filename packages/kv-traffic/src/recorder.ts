@@ -1,4 +1,4 @@
-import { CAMPAIGN_FORMAT_VERSION, type KvRun, type KvStage, LanegateError, messageOf } from "@lanegate/schema";
+import { type KvRun, type KvStage, LanegateError, messageOf } from "@lanegate/schema";
 import type { EvidenceFolder } from "./evidence/folder.js";
 import type { KvPreview, Prepared } from "./prepare.js";
 import { sampleCgroup } from "./telemetry/cgroup.js";
@@ -27,7 +27,7 @@ export async function startRecorder(prepared: Prepared, folder: EvidenceFolder, 
   signal?.throwIfAborted();
   const before = cgroupDir === null ? null : sampleCgroup(cgroupDir);
   const run: KvRun = {
-    schema_version: CAMPAIGN_FORMAT_VERSION,
+    schema_version: 1,
     stages: {},
     files: folder.files,
     server,

@@ -64,6 +64,7 @@ export {
   parseWith,
 } from "./document/faults.js";
 export type { Path, SourceDocument } from "./document/source.js";
+export { isNewerFormat, versionSchema } from "./document/version.js";
 export { type EndpointBench, endpointBenchSchema } from "./endpoint/bench.js";
 export { type DecodeSummary, type EndpointFigures, endpointFiguresSchema } from "./endpoint/figures.js";
 export { convertRate, RATE_FORMULAS, type RateFormula, rateFormulaSchema } from "./endpoint/formula.js";

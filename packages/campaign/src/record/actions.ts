@@ -1,4 +1,26 @@
-import { type CampaignAction, type Conclusion, campaignActionSchema, type JournalEntry } from "@lanegate/schema";
+import { CAMPAIGN_FORMAT_VERSION, type CampaignAction, type Conclusion, type JournalEntry } from "@lanegate/schema";
+
+/** What a record of each format version speaks of. `verify` derives the list again, so a released one never changes. */
+const LISTED: Record<JournalEntry["schema_version"], readonly CampaignAction[]> = {
+  1: [
+    "candidate native import",
+    "tensor allocation",
+    "candidate primitive",
+    "control primitive",
+    "timing",
+    "profiler",
+    "counter capture",
+    "model load",
+    "endpoint",
+    "generation",
+    "benchmark",
+    "payload",
+    "network access",
+    "LocalMaxxing submission",
+    "service change",
+    "reboot",
+  ],
+};
 
 /** A rehearsal times the control against itself. In a record these two mean measuring the candidate. */
 const OF_THE_CANDIDATE: readonly CampaignAction[] = ["timing", "benchmark"];
@@ -26,5 +48,5 @@ export function actionsNotPerformed(entries: readonly JournalEntry[]): CampaignA
     }
   }
   if (performed.has("candidate primitive")) performed.add("candidate native import");
-  return campaignActionSchema.options.filter((action) => !performed.has(action));
+  return LISTED[entries.at(-1)?.schema_version ?? CAMPAIGN_FORMAT_VERSION].filter((action) => !performed.has(action));
 }

@@ -1,4 +1,4 @@
-import { CAMPAIGN_FORMAT_VERSION, checkValue, formatPath, messageOf, parseJson } from "@lanegate/schema";
+import { CAMPAIGN_FORMAT_VERSION, checkValue, formatPath, isNewerFormat, messageOf, parseJson } from "@lanegate/schema";
 import type { ZodType } from "zod";
 import { CampaignError } from "../errors.js";
 
@@ -26,7 +26,8 @@ export function checkStored<Value>(schema: ZodType<Value>, value: unknown, name:
   const checked = checkValue(schema, value);
   if (checked.faults === undefined) return checked.value;
   const faults = checked.faults.slice(0, 3).map(({ path, message }) => `${formatPath(path)} ${message}`.trim());
-  throw new CampaignError("damaged_evidence", `${name}: ${faults.join("; ")}`);
+  const code = checked.faults.some(isNewerFormat) ? "newer_format" : "damaged_evidence";
+  throw new CampaignError(code, `${name}: ${faults.join("; ")}`);
 }
 
 export function newerFormat(what: string, known: number): CampaignError {

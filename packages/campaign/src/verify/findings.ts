@@ -31,11 +31,19 @@ export function isSame(a: unknown, b: unknown): boolean {
   return Object.keys({ ...a, ...b }).every((key) => isSame(Reflect.get(a, key), Reflect.get(b, key)));
 }
 
-/** The ids of the gates that differ. A reason is prose, which a later release may word better. */
+/** The ids of the gates that differ, in whatever order they stand. A reason is prose, which may be worded better. */
 export function differingGates(stored: readonly Gate[], due: readonly Gate[]): string[] {
-  const ids = Array.from({ length: Math.max(stored.length, due.length) }, (_, at) => {
-    const same = isSame({ ...stored[at], reason: "" }, { ...due[at], reason: "" });
-    return same ? undefined : (stored[at] ?? due[at])?.id;
-  });
-  return ids.filter((id) => id !== undefined);
+  const named = (gates: readonly Gate[], id: string): Gate[] =>
+    gates.filter((gate) => gate.id === id).map((gate) => ({ ...gate, reason: "" }));
+  const ids = new Set([...stored, ...due].map(({ id }) => id));
+  return [...ids].filter((id) => !isSame(named(stored, id), named(due, id)));
+}
+
+/** Whether each number that was stored is there in `due` too. A later judge may add figures, or reword texts. */
+export function figuresHold(stored: unknown, due: unknown): boolean {
+  if (typeof stored === "string") return typeof due === "string";
+  if (typeof stored !== "object" || stored === null) return isSame(stored, due);
+  if (typeof due !== "object" || due === null) return false;
+  if (Array.isArray(stored) && !(Array.isArray(due) && due.length === stored.length)) return false;
+  return Object.entries(stored).every(([key, value]) => figuresHold(value, Reflect.get(due, key)));
 }

@@ -1,11 +1,11 @@
-import { campaignPlanSchema, type JournalEntry, messageOf } from "@lanegate/schema";
+import { campaignPlanSchema, type JournalEntry, type Judgement, messageOf } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { entriesOf, historyOf, type StepLog } from "../journal/history.js";
 import { judgeExhibit, judgeNamed, phaseNamed } from "../stage/judging.js";
 import type { StageResult } from "../stage/stage.js";
 import type { Harness } from "../steps/setting.js";
 import { readSealed } from "../store/sealed-files.js";
-import { differingGates, faultsOrDamage } from "./findings.js";
+import { differingGates, faultsOrDamage, figuresHold } from "./findings.js";
 
 /** Judges every stored observation again, rehearsals and idle checks included. */
 export async function judgementFaults(
@@ -44,9 +44,18 @@ async function stepFaults(
       throw new CampaignError("damaged_evidence", `${file.path} cannot be judged: ${messageOf(cause)}`, { cause });
     });
     results[mode].set(stage, result);
-    const wrong = differingGates(judgement.gates, result.judgement.gates).map((id) => `gate ${id}`);
-    if (judgement.conclusion !== result.judgement.conclusion) wrong.push("conclusion");
+    const wrong = unfounded(judgement, result.judgement);
     faults.push(...wrong.map((what) => `the ${stage} ${what} does not follow from ${file.path}`));
   }
   return faults;
+}
+
+/** A later release may add an optional gate, which decides nothing. A mandatory one takes a new `judgeVersion`. */
+function unfounded(stored: Judgement, due: Judgement): string[] {
+  const owed = due.gates.filter(({ id, mandatory }) => mandatory || stored.gates.some((gate) => gate.id === id));
+  return [
+    ...differingGates(stored.gates, owed).map((id) => `gate ${id}`),
+    ...(stored.conclusion === due.conclusion ? [] : ["conclusion"]),
+    ...(figuresHold(stored.figures ?? {}, due.figures ?? {}) ? [] : ["summary of figures"]),
+  ];
 }

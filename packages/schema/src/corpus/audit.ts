@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { formatVersionSchema } from "../campaign/version.js";
+import { versionSchema } from "../document/version.js";
 import { gateSchema, verdictSchema } from "../gate.js";
 import { countSchema } from "../primitives.js";
 import { laneRecordSchema } from "../records/lane.js";
@@ -26,7 +26,7 @@ export const detectionTableSchema = z.object({
 export type DetectionTable = z.infer<typeof detectionTableSchema>;
 
 export const corpusAuditSchema = z.object({
-  schema_version: formatVersionSchema,
+  schema_version: versionSchema(1),
   verdict: verdictSchema,
   gates: z.array(gateSchema),
   spec: corpusSpecSchema,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { formatVersionSchema } from "../campaign/version.js";
+import { versionSchema } from "../document/version.js";
 import { countSchema } from "../primitives.js";
 
 const launchFacts = {
@@ -37,7 +37,7 @@ const counterLegSchema = z.strictObject({
 export type CounterLeg = z.infer<typeof counterLegSchema>;
 
 export const counterObservationsSchema = z.strictObject({
-  schema_version: formatVersionSchema,
+  schema_version: versionSchema(1),
   legs: z.array(counterLegSchema),
 });
 export type CounterObservations = z.infer<typeof counterObservationsSchema>;

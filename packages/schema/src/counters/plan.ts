@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { formatVersionSchema } from "../campaign/version.js";
+import { versionSchema } from "../document/version.js";
 import { counterGateSchema, counterProfilerSchema, launchShapeSchema } from "./section.js";
 
 /** What an arm is declared to launch in one call; `null` where nobody said. */
@@ -22,7 +22,7 @@ export type CounterCardPlan = z.infer<typeof cardPlanSchema>;
 
 /** Everything that decides Phase B's verdict, fixed before it runs. */
 export const counterPlanSchema = z.strictObject({
-  schema_version: formatVersionSchema,
+  schema_version: versionSchema(1),
   max_rise_percent: z.number(),
   max_shift_points: z.number(),
   max_registers: z.int().nullable(),

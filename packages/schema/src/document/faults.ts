@@ -1,8 +1,8 @@
 import { closest, distance } from "fastest-levenshtein";
 import type { z } from "zod";
-import { isNewerFormat } from "../campaign/version.js";
 import { LanegateError } from "../errors.js";
 import type { Path, SourceDocument } from "./source.js";
+import { isNewerFormat } from "./version.js";
 
 /** One thing wrong with a document, and where. */
 export interface Fault {

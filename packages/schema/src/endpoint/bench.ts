@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { formatVersionSchema } from "../campaign/version.js";
+import { versionSchema } from "../document/version.js";
 import { gateSchema, verdictSchema } from "../gate.js";
 import { decodeSummarySchema } from "./figures.js";
 import { rateFormulaSchema } from "./formula.js";
@@ -8,7 +8,7 @@ import { decodeWorkloadSchema, hostFactsSchema } from "./plan.js";
 
 /** `bench.json`. The fields from `verdict` to `summary` are computed from those after them. */
 export const endpointBenchSchema = z.strictObject({
-  schema_version: formatVersionSchema,
+  schema_version: versionSchema(1),
   kind: z.literal("endpoint_bench"),
   verdict: verdictSchema,
   gates: z.array(gateSchema),

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { formatVersionSchema } from "../campaign/version.js";
+import { versionSchema } from "../document/version.js";
 import { jsonValueSchema } from "../gate.js";
 
 /** Journalled before a record is posted. */
 export const submitIntentSchema = z.strictObject({
-  schema_version: formatVersionSchema,
+  schema_version: versionSchema(1),
   at: z.iso.datetime(),
   /** When the request will have timed out, if nothing else has ended it. */
   deadline: z.iso.datetime(),
@@ -17,7 +17,7 @@ export const submitIntentSchema = z.strictObject({
 });
 export type SubmitIntent = z.infer<typeof submitIntentSchema>;
 
-const ended = { schema_version: formatVersionSchema, at: z.iso.datetime() };
+const ended = { schema_version: versionSchema(1), at: z.iso.datetime() };
 
 /** Journalled once the outcome of an intent is known, or known to be unknown. */
 export const submitOutcomeSchema = z.discriminatedUnion("state", [

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { formatVersionSchema } from "../campaign/version.js";
 import { mismatchDiagnosisSchema } from "../corpus/mismatch.js";
+import { versionSchema } from "../document/version.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { kernelDeviceSchema } from "./device.js";
 import { armRoleSchema } from "./plan.js";
@@ -100,7 +100,7 @@ export type CardObservation = z.infer<typeof cardSchema>;
 
 /** The cards in their turn. Those after a failure are missing. */
 export const kernelObservationsSchema = z.strictObject({
-  schema_version: formatVersionSchema,
+  schema_version: versionSchema(1),
   cards: z.array(cardSchema),
 });
 export type KernelObservations = z.infer<typeof kernelObservationsSchema>;

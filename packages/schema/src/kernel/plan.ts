@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { formatVersionSchema } from "../campaign/version.js";
 import { corpusAuditSchema } from "../corpus/audit.js";
 import { moeOpSchema, rowDtypeSchema } from "../corpus/spec.js";
+import { versionSchema } from "../document/version.js";
 import { jsonValueSchema } from "../gate.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { kernelBackendSchema, routeMapsSchema } from "./arm.js";
@@ -51,7 +51,7 @@ export type ArmBuild = z.infer<typeof armBuildSchema>;
 
 /** Phase A with every default filled in. */
 export const kernelPlanSchema = z.strictObject({
-  schema_version: formatVersionSchema,
+  schema_version: versionSchema(1),
   /** `null` for an operation that is given by its tensors. */
   gather: gatherOperationSchema.nullable(),
   /** Stage 0, where the corpus was audited. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { formatVersionSchema } from "../campaign/version.js";
+import { versionSchema } from "../document/version.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { kvAnalysisSchema, kvAnalysisStageSchema } from "../records/kv-analysis.js";
 import { kvEngineSchema, kvSettingsSchema } from "./settings.js";
@@ -114,7 +114,7 @@ export type KvMemorySample = z.infer<typeof memorySampleSchema>;
 
 /** All that a KV run observed. With a decision and its gates, it is the run's `analysis.json`. */
 export const kvRunSchema = z.object({
-  schema_version: formatVersionSchema,
+  schema_version: versionSchema(1),
   server: serverSchema,
   plan: planSchema,
   stages: z.object({ warm: stageSchema, control: stageSchema, pressure: stageSchema, changed: stageSchema }).partial(),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { campaignCardSchema } from "../campaign/stage.js";
-import { formatVersionSchema } from "../campaign/version.js";
+import { versionSchema } from "../document/version.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { observerNameSchema } from "./section.js";
 
@@ -99,7 +99,7 @@ const storageSchema = z.strictObject({
 export type StorageAttestation = z.infer<typeof storageSchema>;
 
 export const preflightObservationsSchema = z.strictObject({
-  schema_version: formatVersionSchema,
+  schema_version: versionSchema(1),
   started_at: z.iso.datetime(),
   window_ms: z.number().nonnegative(),
   /** How many looks at the start were spent waiting for our own processes to leave. */

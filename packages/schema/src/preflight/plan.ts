@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { formatVersionSchema } from "../campaign/version.js";
+import { versionSchema } from "../document/version.js";
 import { countSchema } from "../primitives.js";
 import { observerNameSchema } from "./section.js";
 
@@ -7,7 +7,7 @@ const milliseconds = z.number().nonnegative();
 
 /** The `preflight` section with its defaults applied. */
 export const preflightPlanSchema = z.strictObject({
-  schema_version: formatVersionSchema,
+  schema_version: versionSchema(1),
   /** `null` means whichever are installed. */
   observer: z.strictObject({ name: observerNameSchema, path: z.string().nullable() }).nullable(),
   window_ms: milliseconds,

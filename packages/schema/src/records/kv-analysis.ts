@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { formatVersionSchema } from "../campaign/version.js";
+import { versionSchema } from "../document/version.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 
 // A counter that an engine lacks is null. Unknown keys are kept, so that a record writes back whole.
@@ -64,7 +64,7 @@ export type KvAnalysisStage = z.infer<typeof kvAnalysisStageSchema>;
 /** The outcome of a warm, pressure, changed experiment. One that stopped early lacks the later stages. */
 export const kvAnalysisSchema = z.looseObject({
   /** Only Lanegate's own have one. */
-  schema_version: formatVersionSchema.optional(),
+  schema_version: versionSchema(1).optional(),
   decision: z.string().min(1),
   stages: z
     .object({
