@@ -12,7 +12,7 @@ export default defineConfig({
     // Tests import sources. Only the processes that they start run the build.
     alias: [
       { find: /^@lanegate\/native$/, replacement: `${root}native/src/index.ts` },
-      { find: /^@lanegate\/schema\/(\w+)$/, replacement: `${root}packages/schema/src/$1/index.ts` },
+      { find: /^@lanegate\/(core|schema)\/(\w+)$/, replacement: `${root}packages/$1/src/$2/index.ts` },
       { find: /^@lanegate\/([\w-]+)$/, replacement: `${root}packages/$1/src/index.ts` },
       { find: /^#testing\/(.+)$/, replacement: `${root}tools/testing/$1.ts` },
     ],

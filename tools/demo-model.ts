@@ -1,6 +1,6 @@
 // Writes a tiny random-weight GGUF model: npx tsx tools/demo-model.ts OUT.gguf [--seed N] [--width N] [--layers N] [--idle-layers N]
 import { parseArgs } from "node:util";
-import { writeDemoModel } from "../packages/stages/src/demo-model/index.js";
+import { writeDemoModel } from "@lanegate/demo-model";
 
 const number = { type: "string" } as const;
 const { values, positionals } = parseArgs({

@@ -2,7 +2,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type CorpusRecipe, type DetectionTable, grouped } from "@lanegate/schema";
+import { grouped } from "@lanegate/core";
+import type { CorpusRecipe, DetectionTable } from "@lanegate/schema";
 import { startDetection } from "../../packages/fixtures/src/faults/detect.js";
 import { corpusSpec, generateCorpus, realisticInputs } from "../../packages/fixtures/src/index.js";
 import { formatOf } from "../../packages/fixtures/src/numbers/formats.js";

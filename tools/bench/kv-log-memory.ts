@@ -7,8 +7,8 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { runProgram } from "@lanegate/host";
 import { kvRunSchema } from "@lanegate/schema";
-import { runProgram } from "@lanegate/schema/host";
 import { CLI } from "../workspaces.js";
 
 const SIZES_MB = [10, 100, 1000];

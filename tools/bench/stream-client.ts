@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { runProgram } from "@lanegate/schema/host";
-import { median } from "@lanegate/schema/stats";
+import { median } from "@lanegate/core/stats";
+import { runProgram } from "@lanegate/host";
 import { z } from "zod";
 import { startStandIn } from "./stream-client/stand-in.js";
 

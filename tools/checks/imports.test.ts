@@ -8,20 +8,24 @@ import { listWorkspaces } from "../workspaces.js";
 const DOMAIN = ["preflight", "xpu-smi", "fixtures", "kernels", "endpoint", "kv-traffic", "localmaxxing"];
 
 // docs/architecture.md draws this.
+const BASE = ["core", "host", "schema"];
 const MAY_IMPORT = {
-  schema: [],
+  core: [],
+  host: ["core"],
+  schema: ["core", "host"],
   "xpu-smi": [],
-  native: ["schema"],
-  fixtures: ["schema"],
-  endpoint: ["schema"],
-  localmaxxing: ["schema"],
-  campaign: ["schema"],
-  preflight: ["schema", "xpu-smi"],
-  kernels: ["schema", "fixtures", "native"],
-  "kv-traffic": ["schema", "endpoint"],
-  stages: ["schema", "campaign", "native", ...DOMAIN],
-  report: ["schema", "campaign", ...DOMAIN],
-  runner: ["schema", "campaign", "stages", "report", ...DOMAIN],
+  native: BASE,
+  fixtures: BASE,
+  endpoint: BASE,
+  localmaxxing: BASE,
+  campaign: BASE,
+  "demo-model": BASE,
+  preflight: [...BASE, "xpu-smi"],
+  kernels: [...BASE, "fixtures", "native"],
+  "kv-traffic": [...BASE, "endpoint"],
+  stages: [...BASE, "campaign", "native", "demo-model", ...DOMAIN],
+  report: [...BASE, "campaign", ...DOMAIN],
+  runner: [...BASE, "campaign", "stages", "report", "demo-model", ...DOMAIN],
 };
 
 function importsOf({ dir }) {

@@ -1,6 +1,6 @@
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { runProgram } from "@lanegate/schema/host";
+import { runProgram } from "@lanegate/host";
 import { expect, it } from "vitest";
 import { cliEnv } from "#testing/cli";
 import { scratchDir } from "#testing/scratch";

@@ -7,7 +7,7 @@ import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, sta
 import { homedir, hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { runProgram, spawnGuarded } from "@lanegate/schema/host";
+import { runProgram, spawnGuarded } from "@lanegate/host";
 import { SEALED_NAMES, writeDemoModel } from "@lanegate/stages";
 import manifest from "../../packages/stages/package.json" with { type: "json" };
 import { CLI, REPO_ROOT } from "../workspaces.js";

@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { findProgram } from "@lanegate/schema/host";
+import { findProgram } from "@lanegate/host";
 import manifest from "../../package.json" with { type: "json" };
 import { listWorkspaces, REPO_ROOT, type Workspace } from "../workspaces.js";
 

@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { differingOutputs, gather, generateCorpus, withCanonicalMap } from "@lanegate/fixtures";
+import { runProgram } from "@lanegate/host";
 import {
   compileKernel,
   type DeviceBuffer,
@@ -16,7 +17,6 @@ import {
   openDevice,
   planBuiltin,
 } from "@lanegate/native";
-import { runProgram } from "@lanegate/schema/host";
 import {
   AWKWARD_SHAPES,
   EVERY_KERNEL,

@@ -4,8 +4,8 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { findProgram, userDir } from "@lanegate/host";
 import { BUILTIN_KERNELS, planBuiltin } from "@lanegate/native";
-import { findProgram, userDir } from "@lanegate/schema/host";
 import { REPO_ROOT } from "../workspaces.js";
 
 /** Plain `bmg` is the smaller chip. */

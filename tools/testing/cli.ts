@@ -1,4 +1,4 @@
-import { type ProgramResult, runProgram } from "@lanegate/schema/host";
+import { type ProgramResult, runProgram } from "@lanegate/host";
 import { CLI } from "../workspaces.js";
 import { scratchDir } from "./scratch.js";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { findProgram } from "@lanegate/schema/host";
-import { type DemoModelOptions, writeDemoModel } from "../../packages/stages/src/demo-model/index.js";
+import { type DemoModelOptions, writeDemoModel } from "@lanegate/demo-model";
+import { findProgram } from "@lanegate/host";
 import { describeNeeding } from "./needs.js";
 import { scratchDir } from "./scratch.js";
 

@@ -7,10 +7,10 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { median } from "@lanegate/core/stats";
+import { spawnGuarded } from "@lanegate/host";
 import { formatMs } from "@lanegate/kernels";
 import { type KernelTiming, kernelFiguresSchema } from "@lanegate/schema";
-import { spawnGuarded } from "@lanegate/schema/host";
-import { median } from "@lanegate/schema/stats";
 import { freezeCampaign, prepareCampaign, runCampaign, verifyCampaign } from "@lanegate/stages";
 import { REPO_ROOT } from "../workspaces.js";
 

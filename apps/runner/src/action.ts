@@ -1,4 +1,4 @@
-import type { Verdict, WorkOptions } from "@lanegate/schema";
+import type { Verdict, WorkOptions } from "@lanegate/core";
 import type { Command } from "commander";
 
 /** What a command has to say, in both forms. */

@@ -1,5 +1,5 @@
 import { closeSync } from "node:fs";
-import { LanegateError } from "@lanegate/schema";
+import { LanegateError } from "@lanegate/core";
 import type { Action, Invocation } from "./action.js";
 import { describeFailure } from "./failure.js";
 import { EXIT_CODES } from "./terminal/exit-codes.js";

@@ -1,4 +1,4 @@
-import { type ErrorKind, LanegateError, messageOf } from "@lanegate/schema";
+import { type ErrorKind, LanegateError, messageOf } from "@lanegate/core";
 
 /** The system's errors that a user mends by giving another path. */
 const PATH_MISTAKES: Record<string, string> = {

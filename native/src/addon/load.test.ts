@@ -1,6 +1,6 @@
 import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { runProgram } from "@lanegate/schema/host";
+import { runProgram } from "@lanegate/host";
 import { expect, it } from "vitest";
 import { REPO_ROOT } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";

@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { messageOf } from "@lanegate/schema";
-import { errorCodeOf, sha256, userDir } from "@lanegate/schema/host";
+import { messageOf } from "@lanegate/core";
+import { errorCodeOf, sha256, userDir } from "@lanegate/host";
 import { isNativeErrorCode, NativeError } from "../errors.js";
 import { addonFileName, BUILD_DIR, buildAddon } from "./build.js";
 import type { Addon } from "./exports.js";

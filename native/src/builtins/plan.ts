@@ -1,5 +1,5 @@
-import { canonicalJson } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
+import { canonicalJson } from "@lanegate/core";
+import { sha256 } from "@lanegate/host";
 import { addonSourcesSha256 } from "../addon/build.js";
 import { checkInteger, INT32_MAX } from "../check.js";
 import { compileKernel } from "../compile/compile.js";

@@ -2,7 +2,7 @@ import { type SpawnSyncReturns, spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
-import { findProgram } from "@lanegate/schema/host";
+import { findProgram } from "@lanegate/host";
 import { NativeError } from "../errors.js";
 import { type Compiler, defineFlags, markedText } from "./compiler.js";
 

@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { messageOf } from "@lanegate/schema";
-import { findProgram } from "@lanegate/schema/host";
+import { messageOf } from "@lanegate/core";
+import { findProgram } from "@lanegate/host";
 import { addon } from "../addon/load.js";
 import { NativeError } from "../errors.js";
 

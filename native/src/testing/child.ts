@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type ProgramResult, runProgram } from "@lanegate/schema/host";
+import { type ProgramResult, runProgram } from "@lanegate/host";
 import { PACKAGE_ROOT } from "../package-root.js";
 
 /** Runs `script` in a new process, with the built package in `native`. */

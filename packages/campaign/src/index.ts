@@ -1,7 +1,9 @@
 export { CampaignError, type CampaignErrorCode } from "./errors.js";
 export { type Ledger, type LedgerOptions, openLedger, type RememberedAttempt } from "./ledger/ledger.js";
 export { type LoadedCampaign, loadCampaign, type Overrides } from "./load.js";
+export { FINDING_GROUPS, type Finding } from "./stage/finding.js";
 export type { IdleCheck, IdleRequest, PlannedIdleCheck } from "./stage/idle-check.js";
+export { sectionsOf } from "./stage/sections.js";
 export type {
   Judge,
   JudgeContext,
@@ -11,6 +13,7 @@ export type {
   Stage,
   StageContext,
   StageResult,
+  WithSection,
 } from "./stage/stage.js";
 export { freeze } from "./steps/freeze.js";
 export { type PrepareOptions, prepare } from "./steps/prepare.js";

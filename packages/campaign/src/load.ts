@@ -1,8 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, parse } from "node:path";
-import { type Campaign, campaignSchema, checkValue, formatPath, parseWith } from "@lanegate/schema";
-import { readDocument, resolveUserPath } from "@lanegate/schema/host";
+import { checkValue, formatPath, parseWith } from "@lanegate/core";
+import { readDocument, resolveUserPath } from "@lanegate/host";
+import { type Campaign, campaignSchemaWith } from "@lanegate/schema";
+import type { ZodType } from "zod";
 import { CampaignError } from "./errors.js";
+import { sectionsOf } from "./stage/sections.js";
+import type { Stage } from "./stage/stage.js";
 import { JOURNAL, WORK_DIR_SUFFIX } from "./store/layout.js";
 
 /** Values that take the place of the campaign file's. */
@@ -18,12 +22,17 @@ export interface LoadedCampaign {
   readonly baseDir: string;
 }
 
-/** Reads a campaign in YAML or JSON. Each fault is named with its file and line. */
-export async function loadCampaign(file: string, overrides: Overrides = {}): Promise<LoadedCampaign> {
+/** Reads a campaign in YAML or JSON, which may list `stages` too. Each fault is named with its file and line. */
+export async function loadCampaign(
+  file: string,
+  overrides: Overrides = {},
+  stages: readonly Stage[] = [],
+): Promise<LoadedCampaign> {
+  const schema = campaignSchemaWith(sectionsOf(stages));
   const document = await readDocument(file);
   const value = overridden(document.value, overrides);
-  refuseBadOverrides(value, overrides);
-  const campaign = parseWith(campaignSchema, { ...document, value });
+  refuseBadOverrides(schema, value, overrides);
+  const campaign = parseWith(schema, { ...document, value });
   return { campaign, baseDir: dirname(resolveUserPath(file)) };
 }
 
@@ -39,8 +48,8 @@ function overridden(value: unknown, { backend, devices }: Overrides): unknown {
 }
 
 /** A fault in a flag is on no line of the file. */
-function refuseBadOverrides(value: unknown, { backend, devices }: Overrides): void {
-  for (const { path, message } of checkValue(campaignSchema, value).faults ?? []) {
+function refuseBadOverrides(schema: ZodType, value: unknown, { backend, devices }: Overrides): void {
+  for (const { path, message } of checkValue(schema, value).faults ?? []) {
     const inBackend = backend !== undefined && formatPath(path) === "kernel.backend";
     const inDevices = devices !== undefined && path[0] === "devices";
     if (!inBackend && !inDevices) continue;

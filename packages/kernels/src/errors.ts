@@ -1,4 +1,4 @@
-import { LanegateError } from "@lanegate/schema";
+import { LanegateError } from "@lanegate/core";
 
 export type KernelErrorCode =
   | "unknown_kernel"

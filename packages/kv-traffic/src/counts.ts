@@ -1,4 +1,4 @@
-import { sum } from "@lanegate/schema/stats";
+import { sum } from "@lanegate/core/stats";
 import { z } from "zod";
 
 /** A count that a server may or may not report. */

@@ -1,4 +1,4 @@
-import { type ErrorKind, LanegateError } from "@lanegate/schema";
+import { type ErrorKind, LanegateError } from "@lanegate/core";
 
 const KINDS = {
   bad_settings: "input",

@@ -1,5 +1,6 @@
+import { checkValue, faultText } from "@lanegate/core";
 import { createClient, type EndpointClient } from "@lanegate/endpoint";
-import { checkValue, faultText, type KvPlan, type KvServer, type KvSettings, kvSettingsSchema } from "@lanegate/schema";
+import { type KvPlan, type KvServer, type KvSettings, kvSettingsSchema } from "@lanegate/schema";
 import { KvError } from "./errors.js";
 import { type KvAdvice, setupAdvice } from "./judge/setup-advice.js";
 import { inspectTarget, type KvPlanOptions, type Target } from "./target.js";

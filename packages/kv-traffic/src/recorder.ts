@@ -1,4 +1,5 @@
-import { type KvRun, type KvStage, LanegateError, messageOf } from "@lanegate/schema";
+import { LanegateError, messageOf } from "@lanegate/core";
+import type { KvRun, KvStage } from "@lanegate/schema";
 import type { EvidenceFolder } from "./evidence/folder.js";
 import type { KvPreview, Prepared } from "./prepare.js";
 import { sampleCgroup } from "./telemetry/cgroup.js";

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
+import type { WorkOptions } from "@lanegate/core";
 import { type EndpointClient, servedModel } from "@lanegate/endpoint";
-import { type KvEngine, type KvServer, type KvSettings, kvEngineSchema, type WorkOptions } from "@lanegate/schema";
-import { resolveUserPath } from "@lanegate/schema/host";
+import { resolveUserPath } from "@lanegate/host";
+import { type KvEngine, type KvServer, type KvSettings, kvEngineSchema } from "@lanegate/schema";
 import type { Engine } from "./engines/engine.js";
 import { ENGINES } from "./engines/index.js";
 import { readNinferStartup } from "./engines/ninfer.js";

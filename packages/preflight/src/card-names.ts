@@ -1,4 +1,5 @@
-import { type CampaignCard, LanegateError } from "@lanegate/schema";
+import { LanegateError } from "@lanegate/core";
+import type { CampaignCard } from "@lanegate/schema";
 
 /** A card as its vendor's tool lists it. It is a `CampaignCard` with more facts. */
 export interface DiscoveredCard extends CampaignCard {

@@ -1,3 +1,4 @@
+import { sum } from "@lanegate/core/stats";
 import type {
   CampaignCard,
   CardReading,
@@ -7,7 +8,6 @@ import type {
   ObserverIdentity,
   PreflightPlan,
 } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import { findCard } from "./card-names.js";
 import { type DrmScan, scanDrmClients } from "./host/fdinfo.js";
 import { executableOf, familyOf } from "./host/processes.js";

@@ -1,10 +1,5 @@
-import type {
-  CampaignCard,
-  ObserverFailure,
-  PreflightObservations,
-  PreflightPlan,
-  WorkOptions,
-} from "@lanegate/schema";
+import type { WorkOptions } from "@lanegate/core";
+import type { CampaignCard, ObserverFailure, PreflightObservations, PreflightPlan } from "@lanegate/schema";
 import { asCampaignCard, selectCards } from "./card-names.js";
 import { watchMachine } from "./host/machine.js";
 import { type ExpectedServer, findServer } from "./host/server.js";

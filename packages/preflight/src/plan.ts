@@ -1,14 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import {
-  checkValue,
-  faultText,
-  LanegateError,
-  type PreflightPlan,
-  type PreflightSection,
-  preflightPlanSchema,
-} from "@lanegate/schema";
-import { resolveUserPath } from "@lanegate/schema/host";
+import { checkValue, faultText, LanegateError } from "@lanegate/core";
+import { resolveUserPath } from "@lanegate/host";
+import { type PreflightPlan, type PreflightSection, preflightPlanSchema } from "@lanegate/schema";
 
 const WINDOW_MS = { lab: 65_000, quick: 2000 };
 

@@ -1,8 +1,8 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { basename, dirname, join } from "node:path";
+import { sha256, spawnGuarded } from "@lanegate/host";
 import { preflightObservationsSchema, preflightSectionSchema } from "@lanegate/schema";
-import { sha256, spawnGuarded } from "@lanegate/schema/host";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { describeWithShared, REPO_ROOT, sharedPath } from "#testing/needs";

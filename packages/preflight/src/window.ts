@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { IdleLook, Progress, WorkOptions } from "@lanegate/schema";
+import type { Progress, WorkOptions } from "@lanegate/core";
+import type { IdleLook } from "@lanegate/schema";
 import { judgeLook } from "./judge/card.js";
 import { watchedMs } from "./judge/window.js";
 import { takeLook, type Watch } from "./look.js";

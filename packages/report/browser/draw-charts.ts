@@ -1,3 +1,4 @@
+import type { ChartSpec, Series } from "@lanegate/core";
 import {
   BarController,
   BarElement,
@@ -13,7 +14,6 @@ import {
   type ScriptableScaleContext,
   Tooltip,
 } from "chart.js";
-import type { ChartSpec, Series } from "../src/document/chart.js";
 
 Chart.register(BarController, BarElement, CategoryScale, Filler, Legend, LinearScale);
 Chart.register(LineController, LineElement, PointElement, Tooltip);

@@ -1,43 +1,27 @@
 import type { CampaignEvidence } from "@lanegate/campaign";
-import {
-  type CampaignRecord,
-  counterObservationsSchema,
-  endpointFiguresSchema,
-  kernelFiguresSchema,
-  kernelPlanSchema,
-  kvRunSchema,
-  type StageSummary,
-} from "@lanegate/schema";
+import type { Block, Highlight, Report, Section } from "@lanegate/core";
+import type { CampaignRecord } from "@lanegate/schema";
 import { facts, section, warnings } from "./document/blocks.js";
 import { formatTime, words } from "./document/format.js";
-import type { Block, Highlight, Report, Section } from "./document/model.js";
-import { corpusHighlights, corpusSection } from "./sections/corpus.js";
-import { countersSection } from "./sections/counters.js";
-import { endpointHighlights, endpointSection } from "./sections/endpoint.js";
 import { gatesSection } from "./sections/gates.js";
-import { kvHighlights, kvSection } from "./sections/kv.js";
 import { laneFacts, notDoneSection, stageTitle, storedFacts } from "./sections/lane.js";
 import { attemptsSection, checksSection, identitiesSection } from "./sections/provenance.js";
-import { timingHighlights, timingSection } from "./sections/timing.js";
+import { stageReports } from "./stage-reports.js";
 
 /** The report of a work directory, or of a `record.json` alone, which lacks the raw observations. */
 export function campaignReport(record: CampaignRecord, evidence?: CampaignEvidence): Report {
-  const measured = measuredIn(record, evidence);
-  const { kernel, kernelRehearsal, corpus, counters, endpoint, kv } = measured;
+  const stages = stageReports(record, evidence);
+  const highlights = stages.flatMap((stage) => stage.highlights ?? []);
   return {
     title: record.lane,
     // A passed rehearsal has proved nothing of the candidate, and must not be posted as if it had.
     verdict: record.step === "run" || record.verdict === "fail" ? record.verdict : "unknown",
     reason: record.step === "run" ? record.headline : `Not run yet: ${record.headline}`,
-    lead: [...highlightsOf(record, measured), ...campaignFacts(record), ...warningsOf(record, evidence)],
+    lead: [...highlightsOf(record, highlights), ...campaignFacts(record), ...warningsOf(record, evidence)],
     sections: [
       ...gatesSection(record),
       ...rootCauseSection(record),
-      ...timingSection(kernel, kernelRehearsal),
-      ...corpusSection(record.fixture, corpus),
-      ...(counters ? countersSection(counters) : []),
-      ...(endpoint ? endpointSection(endpoint) : []),
-      ...(kv ? kvSection(kv) : []),
+      ...stages.flatMap(({ sections }) => sections),
       ...checksSection(record),
       ...(evidence ? identitiesSection(evidence) : []),
       ...attemptsSection(record),
@@ -46,33 +30,8 @@ export function campaignReport(record: CampaignRecord, evidence?: CampaignEviden
   };
 }
 
-/** What each stage left, under its own type. */
-function measuredIn({ stages, rehearsal }: CampaignRecord, evidence: CampaignEvidence | undefined) {
-  const figures = (summaries: readonly StageSummary[], name: string, wanted: StageSummary["mode"]): unknown =>
-    summaries.find(({ stage, mode }) => stage === name && mode === wanted)?.figures;
-  const observed = (stage: string): unknown =>
-    evidence?.stages.find(({ name, mode }) => name === stage && mode === "run")?.observations;
-  const kernelPlan = evidence?.plan?.stages.find(({ stage }) => stage === "kernel")?.plan;
-  return {
-    kernel: kernelFiguresSchema.optional().parse(figures(stages, "kernel", "run")),
-    kernelRehearsal: kernelFiguresSchema.optional().parse(figures(rehearsal.stages, "kernel", "rehearsal")),
-    corpus: kernelPlanSchema.optional().parse(kernelPlan)?.corpus ?? null,
-    counters: counterObservationsSchema.optional().parse(observed("counters")),
-    endpoint: endpointFiguresSchema.optional().parse(figures(stages, "endpoint", "run")),
-    kv: kvRunSchema.optional().parse(observed("kv")),
-  };
-}
-
 /** Only a pass has them: a large figure above a failed gate would be read as a result. */
-function highlightsOf(
-  { verdict }: CampaignRecord,
-  { kernel, corpus, endpoint, kv }: ReturnType<typeof measuredIn>,
-): Block[] {
-  const highlights: Highlight[] = [
-    ...(kernel ? [...timingHighlights(kernel), ...corpusHighlights(corpus)] : []),
-    ...(endpoint ? endpointHighlights(endpoint) : []),
-    ...(kv ? kvHighlights(kv) : []),
-  ];
+function highlightsOf({ verdict }: CampaignRecord, highlights: readonly Highlight[]): Block[] {
   return verdict === "pass" && highlights.length > 0 ? [{ kind: "highlights", highlights }] : [];
 }
 
@@ -97,6 +56,9 @@ function warningsOf(record: CampaignRecord, evidence: CampaignEvidence | undefin
   };
   return warnings([
     ...(evidence ? [] : ["This page was made from the record alone; its evidence was not checked."]),
+    ...(evidence?.absentStages ?? []).map(
+      (name) => `The stage ${name} is not known here, so its gates are shown as they were stored.`,
+    ),
     ...(record.profile === "quick"
       ? ["The quick profile is for demos and trials. A claim should use the lab profile."]
       : []),

@@ -1,8 +1,8 @@
+import type { Report, Verdict } from "@lanegate/core";
 import { judgeKv, type KvJudgeOptions } from "@lanegate/kv-traffic";
-import type { KvAnalysis, KvRun, LaneRecord, Verdict } from "@lanegate/schema";
+import type { KvAnalysis, KvRun, LaneRecord } from "@lanegate/schema";
 import { facts, folded, section, table, warnings } from "./document/blocks.js";
 import { bytesFigure, words } from "./document/format.js";
-import type { Report } from "./document/model.js";
 import { corpusSection } from "./sections/corpus.js";
 import { gateTable } from "./sections/gates.js";
 import { kvSection } from "./sections/kv.js";

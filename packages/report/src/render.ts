@@ -1,16 +1,10 @@
 import type { CampaignEvidence } from "@lanegate/campaign";
+import type { Report } from "@lanegate/core";
+import { formatFault, LanegateError, type Verdict } from "@lanegate/core";
+import { readDocument, withoutHomes } from "@lanegate/host";
 import { type KvJudgeOptions, readKvEvidence } from "@lanegate/kv-traffic";
-import {
-  campaignRecordSchema,
-  formatFault,
-  LanegateError,
-  laneRecordSchema,
-  type Verdict,
-  validateValue,
-} from "@lanegate/schema";
-import { readDocument, withoutHomes } from "@lanegate/schema/host";
+import { campaignRecordSchema, laneRecordSchema, validateValue } from "@lanegate/schema";
 import { campaignReport } from "./campaign-report.js";
-import type { Report } from "./document/model.js";
 import { renderHtml } from "./html/page.js";
 import { kvReport, laneReport } from "./lab-report.js";
 import { renderMarkdown } from "./markdown/render.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { LanegateError } from "@lanegate/schema";
-import { expandHome, readText, sha256, writeFileDurably } from "@lanegate/schema/host";
+import { LanegateError } from "@lanegate/core";
+import { expandHome, readText, sha256, writeFileDurably } from "@lanegate/host";
 import type { RenderedReport } from "./render.js";
 
 export interface ReportFiles {

@@ -1,4 +1,4 @@
-export { type Campaign, campaignSchema, STAGE_KEYS } from "./campaign/file.js";
+export { type Campaign, campaignSchema, campaignSchemaWith, STAGE_KEYS, type StageSections } from "./campaign/file.js";
 export { type AbortCause, type CheckResult, type JournalEntry, journalEntrySchema } from "./campaign/journal.js";
 export { type LedgerAttempt, ledgerAttemptSchema } from "./campaign/ledger.js";
 export {
@@ -51,20 +51,12 @@ export {
   launchGroupSchema,
 } from "./counters/observations.js";
 export { type CounterCardPlan, type CounterPlan, counterPlanSchema, type DeclaredLaunches } from "./counters/plan.js";
-export type { CounterGate, CounterProfiler, CountersSection } from "./counters/section.js";
-export { decodeText } from "./document/decode.js";
 export {
-  type Checked,
-  checkValue,
-  didYouMean,
-  type Fault,
-  faultText,
-  formatFault,
-  formatPath,
-  parseWith,
-} from "./document/faults.js";
-export type { Path, SourceDocument } from "./document/source.js";
-export { isNewerFormat, versionSchema } from "./document/version.js";
+  type CounterGate,
+  type CounterProfiler,
+  type CountersSection,
+  countersSectionSchema,
+} from "./counters/section.js";
 export { type EndpointBench, endpointBenchSchema } from "./endpoint/bench.js";
 export { type DecodeSummary, type EndpointFigures, endpointFiguresSchema } from "./endpoint/figures.js";
 export { convertRate, RATE_FORMULAS, type RateFormula, rateFormulaSchema } from "./endpoint/formula.js";
@@ -87,7 +79,6 @@ export {
   type SpeedRules,
 } from "./endpoint/plan.js";
 export { RANDOM_WEIGHTS_MARK, showsRandomWeights } from "./endpoint/random-weights.js";
-export { replaceSecrets, type Secret, secretsIn } from "./endpoint/secrets.js";
 export { type EndpointSection, endpointSectionSchema, requestFieldsSchema } from "./endpoint/section.js";
 export { type ServerSpec, serverSchema, storedServerSchema } from "./endpoint/server.js";
 export {
@@ -97,20 +88,6 @@ export {
   submitOutcomeSchema,
 } from "./endpoint/submission.js";
 export { type SuitePrompt, suiteFileSchema } from "./endpoint/suite.js";
-export { commandWords } from "./endpoint/words.js";
-export { type ErrorKind, LanegateError, messageOf } from "./errors.js";
-export {
-  type Gate,
-  gateSchema,
-  type JsonValue,
-  jsonValueSchema,
-  mergeCardGates,
-  overallVerdict,
-  type Verdict,
-  verdictOf,
-} from "./gate.js";
-export { canonicalJson } from "./json/canonical.js";
-export { type JsonOptions, parseJson, parseJsonDocument } from "./json/parse.js";
 export type { KernelArm, KernelBackendName, RouteMaps } from "./kernel/arm.js";
 export { type KernelDevice, kernelDeviceSchema, vendorUuid } from "./kernel/device.js";
 export { type KernelFigures, type KernelTiming, kernelFiguresSchema } from "./kernel/figures.js";
@@ -145,7 +122,9 @@ export {
   type KvTelemetry,
   kvRunSchema,
 } from "./kv/run.js";
+export { kvSectionSchema } from "./kv/section.js";
 export { type KvEngine, type KvGateId, type KvSettings, kvEngineSchema, kvSettingsSchema } from "./kv/settings.js";
+export * from "./moved.js";
 export {
   type CardHolder,
   type CardReading,
@@ -160,11 +139,9 @@ export {
 export { type PreflightPlan, preflightPlanSchema } from "./preflight/plan.js";
 export { type ObserverName, type PreflightSection, preflightSectionSchema } from "./preflight/section.js";
 export { countSchema, parseDurationMs, sha256Schema } from "./primitives.js";
-export type { Progress, WorkOptions } from "./progress.js";
 export { type KvAnalysis, type KvAnalysisStage, kvAnalysisSchema } from "./records/kv-analysis.js";
 export { kvAnalysisFaults } from "./records/kv-logic.js";
 export { type LaneRecord, laneRecordSchema } from "./records/lane.js";
-export { counted, grouped, visibleText } from "./text.js";
 export type { CapturedTensor, SeededTensor, TorchArgument } from "./torch/section.js";
 export type { TensorDtype } from "./torch/tensors.js";
 export { type Validation, validateValue } from "./validate.js";

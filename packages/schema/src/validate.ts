@@ -1,7 +1,7 @@
+import { checkValue, type Fault } from "@lanegate/core";
 import type { z } from "zod";
-import { campaignSchema } from "./campaign/file.js";
+import { campaignSchemaWith, type StageSections } from "./campaign/file.js";
 import { campaignRecordFaults, campaignRecordSchema } from "./campaign/record.js";
-import { checkValue, type Fault } from "./document/faults.js";
 import { endpointBenchSchema } from "./endpoint/bench.js";
 import { kvAnalysisSchema } from "./records/kv-analysis.js";
 import { kvAnalysisFaults } from "./records/kv-logic.js";
@@ -29,12 +29,11 @@ function kind<T>(name: string, marks: string[], schema: z.ZodType<T>, logic: (va
   return { name, marks, faultsOf };
 }
 
-const KINDS: readonly Kind[] = [
+const RECORDS: readonly Kind[] = [
   kind("campaign record", ["journal_sha256", "lanegate_version"], campaignRecordSchema, campaignRecordFaults),
   kind("lane record", ["actions_not_performed", "status"], laneRecordSchema, laneRecordFaults),
   kind("KV analysis", ["stages", "files"], kvAnalysisSchema, kvAnalysisFaults),
   kind("endpoint bench", ["workload"], endpointBenchSchema),
-  kind("campaign file", ["lane", "kernel", "endpoint", "kv", "profile"], campaignSchema),
 ];
 
 const SEALED = "this is part of a work directory's evidence; use `lanegate verify` on the directory";
@@ -47,14 +46,16 @@ const CHECKED_ELSEWHERE = [
   { marks: ["stage", "mode", "observations"], message: SEALED },
 ];
 
-/** Recognises a record or campaign file, and checks its types, arithmetic and logic. */
-export function validateValue(value: unknown): Validation {
+/** Recognises a record or campaign file, and checks its types, arithmetic and logic. A campaign may have `sections`. */
+export function validateValue(value: unknown, sections: StageSections = {}): Validation {
+  const campaignMarks = ["lane", "kernel", "endpoint", "kv", "profile", ...Object.keys(sections)];
+  const kinds = [...RECORDS, kind("campaign file", campaignMarks, campaignSchemaWith(sections))];
   const keys = typeof value === "object" && value !== null && !Array.isArray(value) ? Object.keys(value) : [];
   const other = CHECKED_ELSEWHERE.find((each) => each.marks.every((mark) => keys.includes(mark)));
   if (other !== undefined) return { kind: null, faults: [{ path: [], message: other.message }] };
-  const found = KINDS.find(({ marks }) => marks.some((mark) => keys.includes(mark)));
+  const found = kinds.find(({ marks }) => marks.some((mark) => keys.includes(mark)));
   if (found !== undefined) return { kind: found.name, faults: found.faultsOf(value) };
-  const expected = KINDS.map(({ name, marks }) => `${name} (with \`${marks[0]}\`)`).join(", ");
+  const expected = kinds.map(({ name, marks }) => `${name} (with \`${marks[0]}\`)`).join(", ");
   const message = `expected one of: ${expected}; found ${keys.length > 0 ? `the keys ${keys.slice(0, 12).join(", ")}` : "no keys"}`;
   return { kind: null, faults: [{ path: [], message }] };
 }

@@ -1,4 +1,4 @@
-import type { Harness } from "@lanegate/campaign";
+import { CampaignError, type Harness, type Stage } from "@lanegate/campaign";
 import manifest from "../package.json" with { type: "json" };
 import { countersStage } from "./counters/index.js";
 import { endpointStage } from "./endpoint/index.js";
@@ -6,9 +6,38 @@ import { kernelStage } from "./kernel/stage.js";
 import { kvStage } from "./kv/index.js";
 import { idleCheck } from "./preflight/index.js";
 
-/** Every stage, in the order in which a campaign runs those that it lists. */
-export const registry: Harness = {
-  stages: [kernelStage, countersStage, endpointStage, kvStage],
-  idleCheck,
-  version: manifest.version,
-};
+/** In the order in which a campaign runs those that it lists. */
+const BUILT_IN: readonly Stage[] = [kernelStage, countersStage, endpointStage, kvStage];
+
+export interface StageOptions {
+  /** Stages of your own. They run after the built-in ones, in this order. */
+  readonly stages?: readonly Stage[];
+}
+
+export function harnessOf({ stages: own = [] }: StageOptions = {}): Harness {
+  if (!Array.isArray(own)) refuse("`stages` must be a list of stages");
+  const stages = [...BUILT_IN, ...own];
+  const names = [idleCheck, ...stages].map((stage) => stage?.name);
+  for (const [at, stage] of stages.entries()) {
+    const lacking = PARTS.filter((part) => stage?.[part] === undefined);
+    if (lacking.length > 0) refuse(`the stage ${stage?.name ?? "given"} has no ${lacking.join(", ")}`);
+    if (names.indexOf(stage.name) <= at) refuse(`there is a stage named \`${stage.name}\` already`);
+  }
+  return { stages, idleCheck, version: manifest.version };
+}
+
+const PARTS = [
+  "name",
+  "judgeVersion",
+  "sectionSchema",
+  "planSchema",
+  "observationsSchema",
+  "plan",
+  "identify",
+  "observe",
+  "judge",
+] as const;
+
+function refuse(message: string): never {
+  throw new CampaignError("bad_option", message);
+}

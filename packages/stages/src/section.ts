@@ -1,4 +1,5 @@
-import { type Campaign, LanegateError } from "@lanegate/schema";
+import { LanegateError } from "@lanegate/core";
+import type { Campaign } from "@lanegate/schema";
 
 /** A stage's part of the campaign. A campaign runs only the stages that it lists, so only a direct call can lack it. */
 export function sectionOf<Key extends keyof Campaign>(campaign: Campaign, key: Key): NonNullable<Campaign[Key]> {

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { findProgram } from "@lanegate/schema/host";
+import { findProgram } from "@lanegate/host";
 import { chromium } from "playwright-core";
 import type { ArmResult, CaseResult } from "./measure.js";
 import { bestUs, isTorch, isTriton, isTuned } from "./tables.js";

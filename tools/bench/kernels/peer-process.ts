@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { runProgram, spawnGuarded } from "@lanegate/schema/host";
+import { runProgram, spawnGuarded } from "@lanegate/host";
 import { z } from "zod";
 import type { Case } from "./cases.js";
 

@@ -1,4 +1,4 @@
-import { median } from "@lanegate/schema/stats";
+import { median } from "@lanegate/core/stats";
 import { bytesMoved } from "./cases.js";
 import type { ArmResult, CaseResult } from "./measure.js";
 

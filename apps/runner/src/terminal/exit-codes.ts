@@ -1,4 +1,4 @@
-import type { ErrorKind, Verdict } from "@lanegate/schema";
+import type { ErrorKind, Verdict } from "@lanegate/core";
 
 export const EXIT_CODES: Record<Verdict | ErrorKind, number> = {
   pass: 0,

@@ -1,4 +1,4 @@
-import { type Gate, mergeCardGates, type Verdict } from "@lanegate/schema";
+import { type Gate, mergeCardGates, type Verdict } from "@lanegate/core";
 import { colors } from "./colors.js";
 import { plain, table } from "./text.js";
 

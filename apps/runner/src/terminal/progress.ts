@@ -1,4 +1,4 @@
-import type { Progress } from "@lanegate/schema";
+import type { Progress } from "@lanegate/core";
 import { plain } from "./text.js";
 
 const BAR_CELLS = 20;

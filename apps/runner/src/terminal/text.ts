@@ -1,6 +1,6 @@
 import { relative, sep } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { visibleText } from "@lanegate/schema";
+import { visibleText } from "@lanegate/core";
 
 /** Outside text made harmless for a terminal: control and direction characters are shown, not obeyed. */
 export function plain(text: string, { keepLines = false }: { keepLines?: boolean } = {}): string {

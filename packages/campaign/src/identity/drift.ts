@@ -1,8 +1,9 @@
 import { arch, release, type } from "node:os";
-import { type CampaignPhase, type CampaignPlan, type Identities, LanegateError } from "@lanegate/schema";
+import { LanegateError } from "@lanegate/core";
+import type { CampaignPhase, CampaignPlan, Identities } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { planOf } from "../stage/judging.js";
-import { contextOf, type Setting } from "../steps/setting.js";
+import { contextOf, type Setting, withSection } from "../steps/setting.js";
 import { sealFaults } from "../store/sealed-files.js";
 import { campaignIdentities, environmentIdentities } from "./settings.js";
 import { readSourceTrees, type SourceTree, sourceIdentities } from "./sources.js";
@@ -58,7 +59,8 @@ async function phaseChanges(setting: Setting, plan: CampaignPlan, phase: Campaig
   const named = (changes: string[]): string[] => changes.map((change) => `${phase.stage}: ${change}`);
   if (stage === undefined) return named(["the stage is gone"]);
   try {
-    const now = await stage.identify(planOf(stage, phase), contextOf(setting, plan.built_dir));
+    const context = withSection(contextOf(setting, plan.built_dir), stage.name);
+    const now = await stage.identify(planOf(stage, phase), context);
     return named(differences(phase.identities, now));
   } catch (error) {
     // What was there for the rehearsal and cannot be read now has changed.

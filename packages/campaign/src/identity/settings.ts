@@ -1,5 +1,6 @@
-import { type Campaign, type Identities, secretsIn } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
+import { secretsIn } from "@lanegate/core";
+import { sha256 } from "@lanegate/host";
+import type { Campaign, Identities } from "@lanegate/schema";
 
 // Commands, their environments and URLs can hold keys, and packets get published.
 const PRIVATE_KEYS = /(^|\.)(env|environment|command|stop|launcher|headers|checks|\w*urls?)($|[.[])/;

@@ -1,7 +1,8 @@
 import { realpath, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
-import { canonicalJson, type Identities } from "@lanegate/schema";
-import { resolveUserPath, runProgram, sha256 } from "@lanegate/schema/host";
+import { canonicalJson } from "@lanegate/core";
+import { resolveUserPath, runProgram, sha256 } from "@lanegate/host";
+import type { Identities } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import type { StageContext } from "../stage/stage.js";
 import { unlessAbsent } from "../store/absent.js";

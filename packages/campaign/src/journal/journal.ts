@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { CAMPAIGN_FORMAT_VERSION, canonicalJson, type JournalEntry, journalEntrySchema } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
+import { canonicalJson } from "@lanegate/core";
+import { sha256 } from "@lanegate/host";
+import { CAMPAIGN_FORMAT_VERSION, type JournalEntry, journalEntrySchema } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { JOURNAL } from "../store/layout.js";
 import { readStored } from "../store/sealed-files.js";

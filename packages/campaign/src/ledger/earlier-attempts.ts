@@ -1,4 +1,5 @@
-import { type CampaignCandidate, canonicalJson, type LedgerAttempt } from "@lanegate/schema";
+import { canonicalJson } from "@lanegate/core";
+import type { CampaignCandidate, LedgerAttempt } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { entriesOf, historyOf } from "../journal/history.js";
 import type { Journal } from "../journal/journal.js";

@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { sha256, userDir } from "@lanegate/host";
 import type { CampaignCard } from "@lanegate/schema";
-import { sha256, userDir } from "@lanegate/schema/host";
 import { CampaignError } from "../errors.js";
 import { takeLock } from "./lock.js";
 import { bootId } from "./owner.js";

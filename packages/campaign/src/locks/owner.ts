@@ -1,6 +1,6 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
-import { errorCodeOf, sha256 } from "@lanegate/schema/host";
+import { errorCodeOf, sha256 } from "@lanegate/host";
 
 /** A process, named so that a reused pid or a reboot cannot pass for it. */
 export interface Owner {

@@ -1,14 +1,14 @@
+import { canonicalJson } from "@lanegate/core";
+import { sha256 } from "@lanegate/host";
 import {
   CAMPAIGN_FORMAT_VERSION,
   type CampaignPacket,
   type CampaignPhase,
   type CampaignPlan,
   campaignPacketSchema,
-  canonicalJson,
   phasePacketSchema,
   type SealedFile,
 } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
 import { CampaignError } from "../errors.js";
 import { readSealed, writeSealed } from "../store/sealed-files.js";
 import { storedText } from "../store/stored-json.js";

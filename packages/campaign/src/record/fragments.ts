@@ -1,10 +1,5 @@
-import {
-  type CampaignRecord,
-  campaignRecordFaults,
-  campaignRecordSchema,
-  checkValue,
-  formatPath,
-} from "@lanegate/schema";
+import { checkValue, formatPath } from "@lanegate/core";
+import { type CampaignRecord, campaignRecordFaults, campaignRecordSchema } from "@lanegate/schema";
 
 /** Keys that a stage or a check fills in. */
 export interface Fragment {

@@ -1,13 +1,5 @@
-import {
-  type AbortCause,
-  type CheckResult,
-  type Gate,
-  overallVerdict,
-  type StageMode,
-  type StageSummary,
-  type Verdict,
-  verdictOf,
-} from "@lanegate/schema";
+import { type Gate, overallVerdict, type Verdict, verdictOf } from "@lanegate/core";
+import type { AbortCause, CheckResult, StageMode, StageSummary } from "@lanegate/schema";
 import { entriesOf, type StepLog } from "../journal/history.js";
 import type { EntryOf } from "../journal/journal.js";
 

@@ -1,5 +1,5 @@
+import { sha256 } from "@lanegate/host";
 import { campaignRecordFaults, type Judgement } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
 import { describe, expect, it } from "vitest";
 import { scratchDir } from "#testing/scratch";
 import { started, writeJournal } from "../testing/journals.js";

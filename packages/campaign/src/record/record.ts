@@ -1,5 +1,5 @@
+import { sum } from "@lanegate/core/stats";
 import type { CampaignRecord, CheckResult, JournalEntry } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import { CampaignError } from "../errors.js";
 import { entriesOf, type History, historyOf, type StepLog } from "../journal/history.js";
 import { JOURNAL } from "../store/layout.js";

@@ -1,11 +1,13 @@
 import type { CampaignCard, Identities, StageMode } from "@lanegate/schema";
-import type { Judge, StageContext } from "./stage.js";
+import type { Judge, Stage, StageContext } from "./stage.js";
 
 /**
  * Decides whether cards are free. It is planned after the stages, and has a packet like theirs. It is asked before
  * each stage in every mode, and whenever a stage requires it. Anything but a pass ends the campaign.
  */
-export interface IdleCheck<Plan = unknown, Observations = unknown> extends Judge<Plan, Observations> {
+export interface IdleCheck<Plan = unknown, Observations = unknown>
+  extends Judge<Plan, Observations>,
+    Pick<Stage, "doctor"> {
   /** `opened` are the cards that the stages named. It is empty if none named any. */
   plan(context: StageContext, opened: readonly CampaignCard[]): Promise<PlannedIdleCheck<Plan>>;
 

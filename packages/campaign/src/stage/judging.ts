@@ -7,6 +7,7 @@ import {
   type SealedFile,
   type StageMode,
 } from "@lanegate/schema";
+import { z } from "zod";
 import { CampaignError } from "../errors.js";
 import { readSealed } from "../store/sealed-files.js";
 import { checkStored, newerFormat } from "../store/stored-json.js";
@@ -39,6 +40,18 @@ export function judgeNamed<Each extends Judge>(judges: readonly Each[], phase: C
     throw newerFormat(`the ${phase.stage} judge has version ${phase.judge_version}`, judge.judgeVersion);
   }
   return judge;
+}
+
+/** Stands in for a stage that was not given, so that its evidence can be read. Its code is never looked for. */
+export function absentJudge({ stage, judge_version }: CampaignPhase, stored: Judgement): Judge {
+  const asStored = z.unknown();
+  return {
+    name: stage,
+    judgeVersion: judge_version,
+    planSchema: asStored,
+    observationsSchema: asStored,
+    judge: () => stored,
+  };
 }
 
 export function planOf<Plan>(judge: Judge<Plan>, phase: CampaignPhase): Plan {

@@ -1,16 +1,16 @@
+import type { Block, JsonValue, WorkOptions } from "@lanegate/core";
 import type {
   Campaign,
   CampaignAction,
   CampaignCandidate,
   CampaignCard,
   Identities,
-  JsonValue,
   Judgement,
   SealedFile,
   StageMode,
-  WorkOptions,
 } from "@lanegate/schema";
 import type { ZodType } from "zod";
+import type { Finding } from "./finding.js";
 import type { IdleRequest } from "./idle-check.js";
 
 /**
@@ -19,25 +19,38 @@ import type { IdleRequest } from "./idle-check.js";
  *
  * Plans and observations are plain JSON. Each is stored, and read back through its schema, before it is used.
  */
-export interface Stage<Plan = unknown, Observations = unknown> extends Judge<Plan, Observations> {
+export interface Stage<Plan = unknown, Observations = unknown, Section = unknown> extends Judge<Plan, Observations> {
+  /** What the campaign file may hold under the stage's name. Each context then has it as `section`. */
+  readonly sectionSchema?: ZodType<Section>;
+
   /** Whether `observe` knows the mode `smoke`. */
   readonly smokes?: boolean;
 
   /** Stage 0: applies defaults, builds, generates and audits. It never loads the candidate. */
-  plan(context: PlanContext): Promise<Planned<Plan>>;
+  plan(context: PlanContext & WithSection<Section>): Promise<Planned<Plan>>;
 
   /**
    * Looks afresh at whatever outside the work directory the result depends on: the user's source files, the corpus,
    * compilers, drivers, cards. The campaign's keys, the built files, the environment and versions are bound already.
    */
-  identify(plan: Plan, context: StageContext): Promise<Identities>;
+  identify(plan: Plan, context: StageContext & WithSection<Section>): Promise<Identities>;
 
   /**
    * Does the work, and leaves no process behind. A candidate's crash or hang is an observation. Throw only for a
    * fault of the harness or the machine, which ends a run as `unmeasured`.
    */
-  observe(plan: Plan, context: ObserveContext): Promise<Observations>;
+  observe(plan: Plan, context: ObserveContext & WithSection<Section>): Promise<Observations>;
+
+  /** What the report shows of a run, after the stage's gates. Every string is shown as text. */
+  report?(result: StageResult<Plan, Observations>): readonly Block[];
+
+  /** What this machine has of all that the stage can use. A lack is a finding, never an error. */
+  doctor?(options: WorkOptions): Promise<Finding[]>;
 }
+
+export type WithSection<Section> = unknown extends Section
+  ? { readonly section?: Section }
+  : { readonly section: Section };
 
 /** The half of a stage that `verify` needs. */
 export interface Judge<Plan = unknown, Observations = unknown> {

@@ -1,8 +1,8 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { resolveUserPath, runProgram } from "@lanegate/schema/host";
-import { sum } from "@lanegate/schema/stats";
+import { sum } from "@lanegate/core/stats";
+import { resolveUserPath, runProgram } from "@lanegate/host";
 import { hasPassed } from "../record/outcome.js";
 import type { Step } from "./step.js";
 

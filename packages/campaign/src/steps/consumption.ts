@@ -1,7 +1,8 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { type CampaignCandidate, type CampaignPlan, messageOf } from "@lanegate/schema";
-import { writeFileDurably } from "@lanegate/schema/host";
+import { messageOf } from "@lanegate/core";
+import { writeFileDurably } from "@lanegate/host";
+import type { CampaignCandidate, CampaignPlan } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { disclose, earlierAttempts, refuseReplacement, refuseSpentCopy } from "../ledger/earlier-attempts.js";
 import { openLedger, type RememberedAttempt } from "../ledger/ledger.js";

@@ -18,7 +18,7 @@ import { performStep } from "./step.js";
 export async function freeze(file: string, harness: Harness, options: CampaignOptions = {}): Promise<CampaignStatus> {
   const dir = workDirOf(file, options);
   const refuse = (why: string): CampaignError => new CampaignError("not_rehearsed", `${why}; \`prepare\` comes first`);
-  await requireJournal(file, options, refuse(`nothing was rehearsed in ${dir}`));
+  await requireJournal(file, harness, options, refuse(`nothing was rehearsed in ${dir}`));
 
   return withUnspentWorkDir(dir, options, async (journal) => {
     const { prepare, planned, frozen } = historyOf(journal.entries);

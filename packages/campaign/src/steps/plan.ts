@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { JsonValue } from "@lanegate/core";
 import {
   CAMPAIGN_FORMAT_VERSION,
   type CampaignCandidate,
@@ -7,7 +8,6 @@ import {
   type CampaignPhase,
   type CampaignPlan,
   campaignPlanSchema,
-  type JsonValue,
 } from "@lanegate/schema";
 import { sharedIdentities } from "../identity/drift.js";
 import { isClean, readSourceTrees } from "../identity/sources.js";
@@ -15,7 +15,7 @@ import { planOf } from "../stage/judging.js";
 import type { Judge, PlanContext, Planned, Stage, StageContext } from "../stage/stage.js";
 import { listFiles, readSealed, sealFiles, writeSealed } from "../store/sealed-files.js";
 import { storedText } from "../store/stored-json.js";
-import { contextOf } from "./setting.js";
+import { contextOf, withSection } from "./setting.js";
 import type { Step } from "./step.js";
 
 /** Stage 0: has every stage plan and build, then seals the plan with the identities that it was made under. */
@@ -31,7 +31,7 @@ export async function planCampaign(step: Step, smoke: readonly string[]): Promis
   const phases: CampaignPhase[] = [];
   const named = new Set<CampaignPhase>();
   for (const stage of step.stages) {
-    const planned = await stage.plan(planContext(context, phases));
+    const planned = await stage.plan(withSection(planContext(context, phases), stage.name));
     const phase = await phaseOf(stage, planned, context);
     phases.push(phase);
     if (planned.cards !== undefined) named.add(phase);
@@ -96,5 +96,5 @@ async function phaseOf(
     identities: {},
     plan: JSON.parse(JSON.stringify(plan)) as JsonValue,
   };
-  return { ...phase, identities: await stage.identify(planOf(stage, phase), context) };
+  return { ...phase, identities: await stage.identify(planOf(stage, phase), withSection(context, stage.name)) };
 }

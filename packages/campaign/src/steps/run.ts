@@ -1,4 +1,5 @@
-import { type CampaignPlan, overallVerdict, type SealedFile } from "@lanegate/schema";
+import { overallVerdict } from "@lanegate/core";
+import type { CampaignPlan, SealedFile } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { refuseChangedBuilds, refuseDrift, refuseStageDrift } from "../identity/drift.js";
 import { historyOf, sealedFilesOf } from "../journal/history.js";
@@ -22,7 +23,7 @@ export async function run(file: string, harness: Harness, options: CampaignOptio
     "not_frozen",
     `no packet is frozen in ${dir}; \`prepare\` and \`freeze\` come first`,
   );
-  await requireJournal(file, options, notFrozen);
+  await requireJournal(file, harness, options, notFrozen);
 
   return withUnspentWorkDir(dir, options, async (journal) => {
     const { prepare, frozen } = historyOf(journal.entries);

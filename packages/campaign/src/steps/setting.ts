@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, STAGE_KEYS, type WorkOptions } from "@lanegate/schema";
-import { resolveUserPath } from "@lanegate/schema/host";
+import { messageOf, type WorkOptions } from "@lanegate/core";
+import { resolveUserPath } from "@lanegate/host";
+import { STAGE_KEYS } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import type { EntryOf } from "../journal/journal.js";
 import { type LedgerOptions, userLedgerDir } from "../ledger/ledger.js";
@@ -40,9 +41,14 @@ export function workDirOf(file: string, { dir }: CampaignOptions): string {
 }
 
 /** For a step that follows `prepare`. It makes no folder, and a fault in the campaign file comes before `refusal`. */
-export async function requireJournal(file: string, options: CampaignOptions, refusal: CampaignError): Promise<void> {
+export async function requireJournal(
+  file: string,
+  harness: Harness,
+  options: CampaignOptions,
+  refusal: CampaignError,
+): Promise<void> {
   if (existsSync(join(workDirOf(file, options), JOURNAL))) return;
-  await loadCampaign(file, options);
+  await loadCampaign(file, options, harness.stages);
   throw refusal;
 }
 
@@ -57,7 +63,7 @@ export async function settingOf(
     backend: options.backend ?? earlier.backend,
     devices: options.devices?.map(String) ?? earlier.devices,
   };
-  const { campaign, baseDir } = await loadCampaign(file, overrides);
+  const { campaign, baseDir } = await loadCampaign(file, overrides, harness.stages);
   const stages = harness.stages.filter(({ name }) => Reflect.get(campaign, name) !== undefined);
   const lacking = STAGE_KEYS.find((key) => campaign[key] !== undefined && !stages.some(({ name }) => name === key));
   if (lacking !== undefined) {
@@ -95,4 +101,11 @@ function harmless(onProgress: WorkOptions["onProgress"]): Setting["onProgress"] 
 
 export function contextOf({ campaign, baseDir, dir, signal, onProgress }: Setting, builtFolder: string): StageContext {
   return { campaign, baseDir, signal, onProgress, builtDir: join(dir, builtFolder), cacheDir: join(dir, CACHE) };
+}
+
+export function withSection<Context extends StageContext>(
+  context: Context,
+  stage: string,
+): Context & { section: unknown } {
+  return { ...context, section: Reflect.get(context.campaign, stage) };
 }

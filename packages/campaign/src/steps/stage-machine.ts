@@ -1,11 +1,11 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
+import { overallVerdict } from "@lanegate/core";
 import {
   CAMPAIGN_FORMAT_VERSION,
   type CampaignPhase,
   type CampaignPlan,
   type Judgement,
-  overallVerdict,
   type SealedFile,
   type StageMode,
 } from "@lanegate/schema";
@@ -17,7 +17,7 @@ import { judgeExhibit, judgeNamed, planOf, resultIn } from "../stage/judging.js"
 import type { Judge, StageResult } from "../stage/stage.js";
 import { writeSealed } from "../store/sealed-files.js";
 import { sealFolder } from "../work-dir/ending.js";
-import { contextOf } from "./setting.js";
+import { contextOf, withSection } from "./setting.js";
 import { stageCalls } from "./stage-calls.js";
 import type { Step } from "./step.js";
 
@@ -77,7 +77,7 @@ async function runStage(machine: Machine, phase: CampaignPhase): Promise<Judgeme
   );
   const places = { ...contextOf(step, machine.plan.built_dir), evidenceDir: join(step.dir, folder) };
   const context = { ...places, ...calls, mode: pass.mode, resultOf: resultIn(results) };
-  const observations = await stage.observe(planOf(stage, phase), context);
+  const observations = await stage.observe(planOf(stage, phase), withSection(context, name));
   const { result, file } = await storeAndJudge(machine, stage, phase, folder, observations, faults);
   await pass.onJudged?.(phase, result.judgement);
   const { judgement } = result;

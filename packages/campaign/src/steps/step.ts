@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type AbortCause, LanegateError } from "@lanegate/schema";
-import { syncDirectory } from "@lanegate/schema/host";
+import { LanegateError } from "@lanegate/core";
+import { syncDirectory } from "@lanegate/host";
+import type { AbortCause } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { historyOf } from "../journal/history.js";
 import type { EntryOf, Journal } from "../journal/journal.js";

@@ -1,4 +1,4 @@
-import { errorCodeOf } from "@lanegate/schema/host";
+import { errorCodeOf } from "@lanegate/host";
 
 /** The result of a file operation, or `undefined` if there is no such file. */
 export async function unlessAbsent<Value>(operation: Promise<Value>): Promise<Value | undefined> {

@@ -1,7 +1,7 @@
 import { lstat, open, readdir, readFile, readlink, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { sha256, sha256File, syncDirectory, writeFileDurably } from "@lanegate/host";
 import type { SealedFile } from "@lanegate/schema";
-import { sha256, sha256File, syncDirectory, writeFileDurably } from "@lanegate/schema/host";
 import type { ZodType } from "zod";
 import { CampaignError } from "../errors.js";
 import { unlessAbsent } from "./absent.js";

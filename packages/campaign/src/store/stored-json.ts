@@ -1,4 +1,5 @@
-import { CAMPAIGN_FORMAT_VERSION, checkValue, formatPath, isNewerFormat, messageOf, parseJson } from "@lanegate/schema";
+import { checkValue, formatPath, isNewerFormat, messageOf, parseJson } from "@lanegate/core";
+import { CAMPAIGN_FORMAT_VERSION } from "@lanegate/schema";
 import type { ZodType } from "zod";
 import { CampaignError } from "../errors.js";
 

@@ -1,4 +1,4 @@
-import { type Gate, verdictOf } from "@lanegate/schema";
+import { type Gate, verdictOf } from "@lanegate/core";
 import { CampaignError } from "../errors.js";
 
 const MAX_FAULTS_IN_REASON = 5;

@@ -1,23 +1,30 @@
-import { campaignPlanSchema, type JournalEntry, type Judgement, messageOf } from "@lanegate/schema";
+import { type Gate, messageOf } from "@lanegate/core";
+import { campaignPlanSchema, type JournalEntry, type Judgement } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { entriesOf, historyOf, type StepLog } from "../journal/history.js";
-import { judgeExhibit, judgeNamed, phaseNamed } from "../stage/judging.js";
+import { absentJudge, judgeExhibit, judgeNamed, phaseNamed } from "../stage/judging.js";
 import type { StageResult } from "../stage/stage.js";
 import type { Harness } from "../steps/setting.js";
 import { readSealed } from "../store/sealed-files.js";
-import { differingGates, faultsOrDamage, figuresHold } from "./findings.js";
+import { differingGates, faultsOrDamage, figuresHold, gateOf } from "./findings.js";
 
 /** Judges every stored observation again, rehearsals and idle checks included. */
-export async function judgementFaults(
-  dir: string,
-  harness: Harness,
-  entries: readonly JournalEntry[],
-): Promise<string[]> {
+export async function judgementsGate(dir: string, harness: Harness, entries: readonly JournalEntry[]): Promise<Gate> {
   const faults: string[] = [];
   for (const step of historyOf(entries).steps) {
     faults.push(...(await faultsOrDamage(() => stepFaults(dir, harness, step, entries))));
   }
-  return faults;
+  const gate = gateOf("gates", faults, "each follows from the observations");
+  const absent = absentStages(harness, entries);
+  if (faults.length > 0 || absent.length === 0) return gate;
+  const reason = `the gates of ${absent.join(" and ")} were not recomputed, since no such stage is known here: give it in \`stages\` to \`verifyCampaign\`, or upgrade Lanegate`;
+  return { ...gate, verdict: "unknown", reason };
+}
+
+/** The stages that were judged, and that this harness lacks. */
+export function absentStages({ idleCheck, stages }: Harness, entries: readonly JournalEntry[]): string[] {
+  const judged = new Set(entriesOf(entries, "judged").map(({ stage }) => stage));
+  return [...judged].filter((stage) => ![idleCheck, ...stages].some(({ name }) => name === stage));
 }
 
 async function stepFaults(
@@ -38,7 +45,7 @@ async function stepFaults(
   const results = { rehearsal: new Map<string, StageResult>(), smoke: new Map(), run: new Map() };
   for (const { stage, mode, file, judgement } of judged) {
     const phase = phaseNamed(plan, stage);
-    const judge = judgeNamed([harness.idleCheck, ...harness.stages], phase);
+    const judge = judgeNamed([harness.idleCheck, ...harness.stages, absentJudge(phase, judgement)], phase);
     const result = await judgeExhibit(dir, judge, { phase, mode, file }, results[mode]).catch((cause: unknown) => {
       if (cause instanceof CampaignError) throw cause;
       throw new CampaignError("damaged_evidence", `${file.path} cannot be judged: ${messageOf(cause)}`, { cause });

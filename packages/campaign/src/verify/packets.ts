@@ -1,4 +1,5 @@
-import { campaignPlanSchema, canonicalJson, type JournalEntry } from "@lanegate/schema";
+import { canonicalJson } from "@lanegate/core";
+import { campaignPlanSchema, type JournalEntry } from "@lanegate/schema";
 import { entriesOf, historyOf } from "../journal/history.js";
 import type { EntryOf } from "../journal/journal.js";
 import { readPackets } from "../packets/packets.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { sha256 } from "@lanegate/host";
 import { type CampaignRecord, campaignRecordSchema, type JournalEntry } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
 import { entriesOf } from "../journal/history.js";
 import { recordOf } from "../record/record.js";
 import { NEXT_RECORD, RECORD } from "../store/layout.js";

@@ -1,11 +1,5 @@
-import {
-  type CampaignRecord,
-  type Gate,
-  type JournalEntry,
-  overallVerdict,
-  type Verdict,
-  type WorkOptions,
-} from "@lanegate/schema";
+import { type Gate, overallVerdict, type Verdict, type WorkOptions } from "@lanegate/core";
+import type { CampaignRecord, JournalEntry } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { entriesOf, historyOf, sealedFilesOf } from "../journal/history.js";
 import type { JournalFile } from "../journal/journal.js";
@@ -20,7 +14,7 @@ import { readBegunJournal } from "../work-dir/open.js";
 import { isUnfinished } from "../work-dir/recover.js";
 import { readRecord } from "../work-dir/status.js";
 import { faultsOrDamage, gateOf } from "./findings.js";
-import { judgementFaults } from "./judgements.js";
+import { judgementsGate } from "./judgements.js";
 import { packetFaults } from "./packets.js";
 import { recordFaults } from "./record.js";
 
@@ -97,7 +91,7 @@ async function evidenceGates(
   return [
     files,
     gateOf("packets", await packetFaults(dir, entries), "what was frozen is what was rehearsed"),
-    gateOf("gates", await judgementFaults(dir, harness, entries), "each follows from the observations"),
+    await judgementsGate(dir, harness, entries),
     gateOf("record", await recordFaults(dir, entries), "it says what the journal shows"),
   ];
 }

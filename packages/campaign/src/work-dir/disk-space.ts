@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { rm, statfs, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { errorCodeOf } from "@lanegate/schema/host";
+import { errorCodeOf } from "@lanegate/host";
 import { CampaignError } from "../errors.js";
 import { DISK_WAS_FULL, RESERVE } from "../store/layout.js";
 

@@ -1,7 +1,8 @@
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
-import { type AbortCause, LanegateError, messageOf } from "@lanegate/schema";
-import { sha256, syncDirectory, writeFileDurably } from "@lanegate/schema/host";
+import { LanegateError, messageOf } from "@lanegate/core";
+import { sha256, syncDirectory, writeFileDurably } from "@lanegate/host";
+import type { AbortCause } from "@lanegate/schema";
 import { sealedFilesOf } from "../journal/history.js";
 import type { Journal } from "../journal/journal.js";
 import { recordOf } from "../record/record.js";

@@ -1,19 +1,14 @@
-import {
-  type CampaignPlan,
-  campaignPlanSchema,
-  type JournalEntry,
-  overallVerdict,
-  type StageMode,
-  type Verdict,
-  type WorkOptions,
-} from "@lanegate/schema";
+import type { Block } from "@lanegate/core";
+import { overallVerdict, type Verdict, type WorkOptions } from "@lanegate/core";
+import { type CampaignPlan, campaignPlanSchema, type JournalEntry, type StageMode } from "@lanegate/schema";
 import { entriesOf, historyOf } from "../journal/history.js";
 import type { LedgerOptions } from "../ledger/ledger.js";
 import { findWorkDir } from "../load.js";
-import { judgeNamed, phaseNamed, readExhibit } from "../stage/judging.js";
+import { absentJudge, judgeNamed, phaseNamed, readExhibit } from "../stage/judging.js";
 import type { Judge, StageResult } from "../stage/stage.js";
 import type { Harness } from "../steps/setting.js";
 import { readSealed } from "../store/sealed-files.js";
+import { absentStages } from "../verify/judgements.js";
 import { refuseUnlessIntact } from "../verify/verify.js";
 import { type CampaignStatus, settledJournal, statusOf } from "./status.js";
 
@@ -33,6 +28,10 @@ export interface CampaignEvidence extends CampaignStatus {
   /** Of the latest `prepare`, and of the latest `run` after it. */
   readonly stages: readonly StageEvidence[];
   readonly idleChecks: readonly StageEvidence[];
+  /** Stages that were not given, so that their evidence is as stored, and their gates cannot be recomputed. */
+  readonly absentStages?: readonly string[];
+  /** What a stage's own `report` makes of its run, if it has one. */
+  reportOf?(stage: string): readonly Block[] | undefined;
   /** A stage's result under its own types: that of the run, unless `mode` says otherwise. */
   resultOf<Plan, Observations>(
     stage: Judge<Plan, Observations>,
@@ -60,7 +59,7 @@ export async function read(path: string, harness: Harness, options: ReadOptions 
   for (const { stage: name, mode, file, judgement, on_behalf_of } of entriesOf(entries, "judged")) {
     if (plan === null) break;
     const phase = phaseNamed(plan, name);
-    const judge = judgeNamed([harness.idleCheck, ...harness.stages], phase);
+    const judge = judgeNamed([harness.idleCheck, ...harness.stages, absentJudge(phase, judgement)], phase);
     const seen = await readExhibit(dir, judge, { phase, mode, file });
     const evidence = { name, mode, verdict: overallVerdict(judgement.gates), judgement, ...seen };
     (on_behalf_of === null ? stages : idleChecks).push(evidence);
@@ -73,6 +72,11 @@ export async function read(path: string, harness: Harness, options: ReadOptions 
     plan,
     stages,
     idleChecks,
+    absentStages: absentStages(harness, settled.entries),
+    reportOf(stage) {
+      const result = stages.find(({ name, mode }) => name === stage && mode === "run");
+      return result && harness.stages.find(({ name }) => name === stage)?.report?.(result);
+    },
     resultOf: <Plan, Observations>({ name }: Judge<Plan, Observations>, mode: StageMode = "run") =>
       [...stages, ...idleChecks].find((each) => each.name === name && each.mode === mode) as
         | StageResult<Plan, Observations>

@@ -1,11 +1,6 @@
 import { join } from "node:path";
-import {
-  type CampaignRecord,
-  campaignRecordSchema,
-  type JournalEntry,
-  LanegateError,
-  messageOf,
-} from "@lanegate/schema";
+import { LanegateError, messageOf } from "@lanegate/core";
+import { type CampaignRecord, campaignRecordSchema, type JournalEntry } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { entriesOf, historyOf } from "../journal/history.js";
 import { linked, readJournal } from "../journal/journal.js";

@@ -1,5 +1,6 @@
 /** What the two servers' declarations alone show to be doubtful. */
-import { canonicalJson, commandWords, type EndpointPlan } from "@lanegate/schema";
+import { canonicalJson, commandWords } from "@lanegate/core";
+import type { EndpointPlan } from "@lanegate/schema";
 import { WEIGHTS } from "../server/files.js";
 
 const ROLES = ["control", "candidate"] as const;

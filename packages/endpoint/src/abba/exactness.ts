@@ -1,4 +1,5 @@
-import type { DecodeRow, Gate } from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
+import type { DecodeRow } from "@lanegate/schema";
 
 type Answer = Pick<DecodeRow, "prompt_id" | "text" | "token_ids">;
 

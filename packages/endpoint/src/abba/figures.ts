@@ -1,5 +1,5 @@
+import { median } from "@lanegate/core/stats";
 import type { EndpointFigures, EndpointPlan, Leg, LegName } from "@lanegate/schema";
-import { median } from "@lanegate/schema/stats";
 import { formulaFor, rateOf } from "../decode/rates.js";
 import { headlineOf, summarizePass } from "../decode/summary.js";
 import type { LegSpeed } from "./pair-gates.js";

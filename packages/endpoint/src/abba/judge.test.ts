@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { type EndpointPlan, type Leg, overallVerdict } from "@lanegate/schema";
+import { overallVerdict } from "@lanegate/core";
+import type { EndpointPlan, Leg } from "@lanegate/schema";
 import { describe, expect, it } from "vitest";
 import { describeWithShared, sharedPath } from "#testing/needs";
 import { leg, plan } from "../testing/legs.js";

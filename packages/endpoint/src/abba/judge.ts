@@ -1,12 +1,5 @@
-import type {
-  EndpointFigures,
-  EndpointObservations,
-  EndpointPlan,
-  Gate,
-  Judgement,
-  Leg,
-  StageMode,
-} from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
+import type { EndpointFigures, EndpointObservations, EndpointPlan, Judgement, Leg, StageMode } from "@lanegate/schema";
 import { firstFault, timingWarnings } from "../decode/gates.js";
 import { percent, tokS } from "../decode/wording.js";
 import { suiteWarnings } from "../suite/load.js";

@@ -1,12 +1,6 @@
 import { join } from "node:path";
-import {
-  type DecodeWorkload,
-  type EndpointPlan,
-  LanegateError,
-  type Leg,
-  type LegName,
-  messageOf,
-} from "@lanegate/schema";
+import { LanegateError, messageOf } from "@lanegate/core";
+import type { DecodeWorkload, EndpointPlan, Leg, LegName } from "@lanegate/schema";
 import { serverFacts } from "../decode/facts.js";
 import { runPass } from "../decode/pass.js";
 import { EndpointError } from "../errors.js";

@@ -1,12 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  type EndpointObservations,
-  type EndpointPlan,
-  type Gate,
-  LanegateError,
-  type Leg,
-  type StageMode,
-} from "@lanegate/schema";
+import { type Gate, LanegateError } from "@lanegate/core";
+import type { EndpointObservations, EndpointPlan, Leg, StageMode } from "@lanegate/schema";
 import { judgeAbba } from "./judge.js";
 import { type LegOptions, type LegRequest, observeLeg, requireStartable } from "./leg.js";
 import { LEAST_PROMPTS } from "./plan.js";

@@ -1,4 +1,5 @@
-import { counted, type Gate, type SpeedRules, verdictOf } from "@lanegate/schema";
+import { counted, type Gate, verdictOf } from "@lanegate/core";
+import type { SpeedRules } from "@lanegate/schema";
 import { percent, tokS } from "../decode/wording.js";
 
 /** One leg, reduced to what the gates on speed need. */

@@ -1,14 +1,6 @@
-import {
-  type Campaign,
-  canonicalJson,
-  counted,
-  type DecodeWorkload,
-  type EndpointPlan,
-  type EndpointSection,
-  type Identities,
-  type WorkOptions,
-} from "@lanegate/schema";
-import { resolveUserPath, sha256 } from "@lanegate/schema/host";
+import { canonicalJson, counted, type WorkOptions } from "@lanegate/core";
+import { resolveUserPath, sha256 } from "@lanegate/host";
+import type { Campaign, DecodeWorkload, EndpointPlan, EndpointSection, Identities } from "@lanegate/schema";
 import { readBench } from "../bench/store.js";
 import { hostFacts } from "../decode/facts.js";
 import { EndpointError } from "../errors.js";

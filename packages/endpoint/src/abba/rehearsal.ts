@@ -1,5 +1,6 @@
-import { convertRate, type EndpointPlan, type Gate, type Judgement, type Leg } from "@lanegate/schema";
-import { medianInterval, sum } from "@lanegate/schema/stats";
+import type { Gate } from "@lanegate/core";
+import { medianInterval, sum } from "@lanegate/core/stats";
+import { convertRate, type EndpointPlan, type Judgement, type Leg } from "@lanegate/schema";
 import { firstFault, timingWarnings } from "../decode/gates.js";
 import { rateOf } from "../decode/rates.js";
 import { headlineOf } from "../decode/summary.js";

@@ -1,12 +1,6 @@
-import {
-  convertRate,
-  type EndpointFigures,
-  type Gate,
-  type RateFormula,
-  type SpeedRules,
-  verdictOf,
-} from "@lanegate/schema";
-import { medianInterval } from "@lanegate/schema/stats";
+import { type Gate, verdictOf } from "@lanegate/core";
+import { medianInterval } from "@lanegate/core/stats";
+import { convertRate, type EndpointFigures, type RateFormula, type SpeedRules } from "@lanegate/schema";
 import { percent, tokS } from "../decode/wording.js";
 import { type PairSpeed, pairGates } from "./pair-gates.js";
 

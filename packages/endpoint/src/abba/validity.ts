@@ -1,4 +1,5 @@
-import type { EndpointPlan, Gate, Leg } from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
+import type { EndpointPlan, Leg } from "@lanegate/schema";
 import { accountingGate, coldGate, lengthGate, type NamedPass, servedGate } from "../decode/gates.js";
 import { WINDOW_TOKENS } from "../decode/rates.js";
 import { exactnessGate } from "./exactness.js";

@@ -1,14 +1,11 @@
 import { randomBytes } from "node:crypto";
+import { checkValue, formatPath, type JsonValue, type WorkOptions } from "@lanegate/core";
 import {
-  checkValue,
   type DecodeWorkload,
   type EndpointBench,
-  formatPath,
   isLoopbackUrl,
-  type JsonValue,
   requestFieldsSchema,
   type SuitePrompt,
-  type WorkOptions,
 } from "@lanegate/schema";
 import { createClient, type EndpointClient } from "../client/client.js";
 import { hostFacts, serverFacts } from "../decode/facts.js";

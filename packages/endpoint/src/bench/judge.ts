@@ -1,4 +1,5 @@
-import { type EndpointBench, type Gate, overallVerdict } from "@lanegate/schema";
+import { type Gate, overallVerdict } from "@lanegate/core";
+import type { EndpointBench } from "@lanegate/schema";
 import { accountingGate, coldGate, lengthGate, servedGate, timingWarnings } from "../decode/gates.js";
 import { formulaFor, WINDOW_TOKENS } from "../decode/rates.js";
 import { headlineOf, summarizePass } from "../decode/summary.js";

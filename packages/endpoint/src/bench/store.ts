@@ -1,8 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { type EndpointBench, endpointBenchSchema, messageOf, parseWith } from "@lanegate/schema";
-import { expandHome, readDocument, writeFileDurably } from "@lanegate/schema/host";
+import { messageOf, parseWith } from "@lanegate/core";
+import { expandHome, readDocument, writeFileDurably } from "@lanegate/host";
+import { type EndpointBench, endpointBenchSchema } from "@lanegate/schema";
 import { EndpointError } from "../errors.js";
 import { judgeBench } from "./judge.js";
 

@@ -1,4 +1,4 @@
-import type { JsonValue } from "@lanegate/schema";
+import type { JsonValue } from "@lanegate/core";
 import { EndpointError } from "../errors.js";
 import { dataRedactor, redactor } from "../redact.js";
 import type { Completion } from "./completion.js";

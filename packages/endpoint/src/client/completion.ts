@@ -1,4 +1,4 @@
-import type { JsonValue } from "@lanegate/schema";
+import type { JsonValue } from "@lanegate/core";
 import { type TokenCounts, tokenCounts } from "./usage.js";
 
 /** An event that carried output. */

@@ -1,6 +1,6 @@
 import { type ClientRequest, type IncomingMessage, request as plainRequest } from "node:http";
 import { request as secureRequest } from "node:https";
-import { errorCodeOf } from "@lanegate/schema/host";
+import { errorCodeOf } from "@lanegate/host";
 import manifest from "../../package.json" with { type: "json" };
 import { EndpointError } from "../errors.js";
 

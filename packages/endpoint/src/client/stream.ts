@@ -1,4 +1,4 @@
-import type { JsonValue } from "@lanegate/schema";
+import type { JsonValue } from "@lanegate/core";
 import { createParser } from "eventsource-parser";
 import { EndpointError } from "../errors.js";
 import { type Completion, completionBuilder, isObject, type JsonObject } from "./completion.js";

@@ -1,12 +1,6 @@
-import {
-  type DecodePass,
-  type DecodeRow,
-  type Gate,
-  type RateFormula,
-  type ServerFacts,
-  verdictOf,
-} from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
+import { type Gate, verdictOf } from "@lanegate/core";
+import { sum } from "@lanegate/core/stats";
+import type { DecodePass, DecodeRow, RateFormula, ServerFacts } from "@lanegate/schema";
 import { rateOf } from "./rates.js";
 
 /** A pass, and what to call it in a reason: `B1`, or `the run`. */

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
+import { sum } from "@lanegate/core/stats";
 import type { DecodePass, DecodeRow, DecodeWorkload } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import { EndpointError } from "../errors.js";
 import { countedSince, readCounters } from "./counters.js";
 import { ask, rowOf, type Target } from "./request.js";

@@ -1,5 +1,5 @@
+import { sum } from "@lanegate/core/stats";
 import type { DecodeRow, DecodeSummary, RateFormula } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 
 export const WINDOW_TOKENS = 100;
 // A server may hold back the end-of-sequence token, or the bytes of an unfinished last character.

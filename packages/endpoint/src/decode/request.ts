@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
-import type { DecodeRow, DecodeWorkload, JsonValue, ServerFacts } from "@lanegate/schema";
+import type { JsonValue } from "@lanegate/core";
+import type { DecodeRow, DecodeWorkload, ServerFacts } from "@lanegate/schema";
 import { z } from "zod";
 import { type EndpointClient, type RequestOptions, statusError } from "../client/client.js";
 import type { Completion } from "../client/completion.js";

@@ -1,5 +1,5 @@
+import { median, quantile, sum } from "@lanegate/core/stats";
 import type { DecodePass, DecodeRow, DecodeSummary, RateFormula, SuitePrompt } from "@lanegate/schema";
-import { median, quantile, sum } from "@lanegate/schema/stats";
 import { officialMetrics, windowRate } from "./rates.js";
 
 // On a very fast server a busy client can receive a whole answer in one read, which leaves that prompt untimed.

@@ -1,4 +1,4 @@
-import { sum } from "@lanegate/schema/stats";
+import { sum } from "@lanegate/core/stats";
 
 export interface MetricSample {
   readonly name: string;

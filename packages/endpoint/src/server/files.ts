@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { commandWords } from "@lanegate/schema";
-import { findProgram, resolveUserPath } from "@lanegate/schema/host";
+import { commandWords } from "@lanegate/core";
+import { findProgram, resolveUserPath } from "@lanegate/host";
 import type { Launch } from "./launch.js";
 
 export const WEIGHTS = /\.(?:gguf|safetensors|ninfer|onnx|pth?|bin)$/i;

@@ -1,7 +1,8 @@
 import { stat } from "node:fs/promises";
 import { isAbsolute, relative } from "node:path";
-import { LanegateError, type ServerSpec, secretsIn, type WorkOptions } from "@lanegate/schema";
-import { findProgram, resolveUserPath, sha256File, unreadableFile } from "@lanegate/schema/host";
+import { LanegateError, secretsIn, type WorkOptions } from "@lanegate/core";
+import { findProgram, resolveUserPath, sha256File, unreadableFile } from "@lanegate/host";
+import type { ServerSpec } from "@lanegate/schema";
 import { EndpointError } from "../errors.js";
 import { SHORTEST_SECRET } from "../redact.js";
 import { absentModel, filesNamedBy, filesUnder, WEIGHTS } from "./files.js";

@@ -1,5 +1,6 @@
-import { commandWords, type ServerSpec, secretsIn } from "@lanegate/schema";
-import { resolveUserPath } from "@lanegate/schema/host";
+import { commandWords, secretsIn } from "@lanegate/core";
+import { resolveUserPath } from "@lanegate/host";
+import type { ServerSpec } from "@lanegate/schema";
 import { EndpointError } from "../errors.js";
 
 /** A server's declaration with its placeholders filled in. It holds secrets, and is never stored. */

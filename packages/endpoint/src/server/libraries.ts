@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename } from "node:path";
+import { resolveUserPath } from "@lanegate/host";
 import type { LibraryCheck } from "@lanegate/schema";
-import { resolveUserPath } from "@lanegate/schema/host";
 import { hashOnce } from "./identity.js";
 
 /** Processes come and go while they are read, and other systems have no `/proc`. */

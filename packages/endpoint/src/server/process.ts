@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ProcessExit, runProgram, spawnGuarded } from "@lanegate/schema/host";
+import { type ProcessExit, runProgram, spawnGuarded } from "@lanegate/host";
 import { dataRedactor } from "../redact.js";
 import type { Launch } from "./launch.js";
 import { openServerLog } from "./log.js";

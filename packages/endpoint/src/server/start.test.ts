@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { checkValue, serverSchema } from "@lanegate/schema";
-import { runProgram, sha256 } from "@lanegate/schema/host";
+import { checkValue } from "@lanegate/core";
+import { runProgram, sha256 } from "@lanegate/host";
+import { serverSchema } from "@lanegate/schema";
 import { describe, expect, it } from "vitest";
 import { REPO_ROOT } from "#testing/needs";
 import { expectToEnd, isRunning } from "#testing/processes";

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { checkValue, faultText, type ServerSpec, storedServerSchema, type WorkOptions } from "@lanegate/schema";
-import { expandHome, type ProcessExit } from "@lanegate/schema/host";
+import { checkValue, faultText, type WorkOptions } from "@lanegate/core";
+import { expandHome, type ProcessExit } from "@lanegate/host";
+import { type ServerSpec, storedServerSchema } from "@lanegate/schema";
 import { createClient, type EndpointClient } from "../client/client.js";
 import { EndpointError } from "../errors.js";
 import { type Launch, ownKeyOf, resolveLaunch } from "./launch.js";

@@ -1,5 +1,6 @@
-import { parseWith, type SourceDocument, type SuitePrompt, suiteFileSchema } from "@lanegate/schema";
-import { readDocument } from "@lanegate/schema/host";
+import { parseWith, type SourceDocument } from "@lanegate/core";
+import { readDocument } from "@lanegate/host";
+import { type SuitePrompt, suiteFileSchema } from "@lanegate/schema";
 import { EndpointError } from "../errors.js";
 import { STANDARD_SUITE } from "./standard.js";
 

@@ -1,4 +1,4 @@
-import type { JsonValue } from "@lanegate/schema";
+import type { JsonValue } from "@lanegate/core";
 import { SETUP_TIMEOUT_MS, type WorkerOptions, WorkerProcess } from "../protocol/worker-process.js";
 import type { LaneContext } from "./backend.js";
 

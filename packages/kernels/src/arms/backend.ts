@@ -1,12 +1,5 @@
-import type {
-  GatherOperation,
-  JsonValue,
-  KernelArm,
-  KernelDevice,
-  KernelSection,
-  RouteMaps,
-  WorkOptions,
-} from "@lanegate/schema";
+import type { JsonValue, WorkOptions } from "@lanegate/core";
+import type { GatherOperation, KernelArm, KernelDevice, KernelSection, RouteMaps } from "@lanegate/schema";
 
 /** What the whole lane shares. */
 export interface LaneContext extends WorkOptions {

@@ -1,6 +1,6 @@
+import { sum } from "@lanegate/core/stats";
+import { sha256 } from "@lanegate/host";
 import type { TensorSpec } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
-import { sum } from "@lanegate/schema/stats";
 import { KernelError } from "../errors.js";
 import type { Step, StepOf, View } from "../protocol/messages.js";
 import { bytesOf, dataOf, inWholePages } from "../workload/tensors.js";

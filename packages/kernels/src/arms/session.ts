@@ -1,6 +1,6 @@
 import { freemem } from "node:os";
+import { sum } from "@lanegate/core/stats";
 import type { KernelDevice, LaunchMode } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import type { Lane, Placement } from "../lane/lane.js";
 import type { ResultOf, Step } from "../protocol/messages.js";
 import { SETUP_TIMEOUT_MS, WorkerProcess } from "../protocol/worker-process.js";

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type CountersSection, type KernelPlan, kernelSectionSchema, overallVerdict } from "@lanegate/schema";
+import { overallVerdict } from "@lanegate/core";
+import { type CountersSection, type KernelPlan, kernelSectionSchema } from "@lanegate/schema";
 import { beforeAll, describe, expect, it, vi } from "vitest";
 import { scratchDir } from "#testing/scratch";
 import type { Lane } from "../lane/lane.js";

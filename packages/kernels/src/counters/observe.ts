@@ -1,15 +1,14 @@
 import { mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import {
-  type ArmRole,
-  type CounterCardPlan,
-  type CounterLeg,
-  type CounterObservations,
-  type CounterPlan,
-  type CountersSection,
-  canonicalJson,
-  messageOf,
+import { canonicalJson, messageOf } from "@lanegate/core";
+import type {
+  ArmRole,
+  CounterCardPlan,
+  CounterLeg,
+  CounterObservations,
+  CounterPlan,
+  CountersSection,
 } from "@lanegate/schema";
 import { ArmSession } from "../arms/session.js";
 import type { Lane, LaneCard } from "../lane/lane.js";

@@ -1,4 +1,5 @@
-import type { CardObservation, Gate, KernelPlan, KernelTiming } from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
+import type { CardObservation, KernelPlan, KernelTiming } from "@lanegate/schema";
 import { conductGates, controlGate, exactnessGates } from "./output-gates.js";
 import type { Scope } from "./scope.js";
 import { speedGates } from "./speed-gates.js";

@@ -1,4 +1,5 @@
-import { type CardObservation, type Gate, type KernelFigures, type KernelPlan, overallVerdict } from "@lanegate/schema";
+import { type Gate, overallVerdict } from "@lanegate/core";
+import type { CardObservation, KernelFigures, KernelPlan } from "@lanegate/schema";
 import { combine } from "../measure/cases.js";
 import { type CardJudgement, judgeCard } from "./card.js";
 import { gate, unmeasured } from "./gate.js";

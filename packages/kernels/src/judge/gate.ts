@@ -1,4 +1,4 @@
-import { type Gate, type JsonValue, verdictOf } from "@lanegate/schema";
+import { type Gate, type JsonValue, verdictOf } from "@lanegate/core";
 
 /** A mandatory gate. `holds` is `null` for what was not measured. */
 export function gate(

@@ -1,4 +1,5 @@
-import type { Conclusion, Gate, KernelPlan, KernelTiming } from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
+import type { Conclusion, KernelPlan, KernelTiming } from "@lanegate/schema";
 import { firstTrouble } from "./gate.js";
 import { minSavingMs } from "./speed-gates.js";
 import { formatMs, LEAST_CONFIDENCE, speedOver } from "./words.js";

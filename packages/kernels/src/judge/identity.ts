@@ -1,4 +1,5 @@
-import { type CardObservation, canonicalJson, type KernelPlan } from "@lanegate/schema";
+import { canonicalJson } from "@lanegate/core";
+import type { CardObservation, KernelPlan } from "@lanegate/schema";
 import { ROLES } from "../roles.js";
 
 /** How the device that a worker opened, or the code that it loaded, differs from the plan's; `null` if neither does. */

@@ -1,10 +1,10 @@
+import { overallVerdict } from "@lanegate/core";
 import {
   type KernelObservations,
   type KernelPlan,
   kernelFiguresSchema,
   kernelObservationsSchema,
   kernelPlanSchema,
-  overallVerdict,
 } from "@lanegate/schema";
 import { beforeAll, describe, expect, it } from "vitest";
 import { idsOf, phaseA } from "../testing/lane.js";

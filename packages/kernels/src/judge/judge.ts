@@ -1,13 +1,6 @@
-import {
-  type Conclusion,
-  type Judgement,
-  type KernelObservations,
-  type KernelPlan,
-  type KernelTiming,
-  overallVerdict,
-  type StageMode,
-} from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
+import { overallVerdict } from "@lanegate/core";
+import { sum } from "@lanegate/core/stats";
+import type { Conclusion, Judgement, KernelObservations, KernelPlan, KernelTiming, StageMode } from "@lanegate/schema";
 import { scaleWarnings } from "./blind-spots.js";
 import { diagnosesOf, type Findings, judgeCards } from "./cards.js";
 import { firstTrouble } from "./gate.js";

@@ -1,4 +1,5 @@
-import { counted, type KernelMismatch } from "@lanegate/schema";
+import { counted } from "@lanegate/core";
+import type { KernelMismatch } from "@lanegate/schema";
 
 const NAMED_CAUSES = 3;
 /** Fewer wrong values than this fit many faults by chance. */

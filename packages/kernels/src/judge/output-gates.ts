@@ -1,13 +1,6 @@
-import {
-  type ArmRole,
-  type CardObservation,
-  counted,
-  type Gate,
-  type KernelPhase,
-  type KernelPlan,
-  type KernelTrial,
-} from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
+import { counted, type Gate } from "@lanegate/core";
+import { sum } from "@lanegate/core/stats";
+import type { ArmRole, CardObservation, KernelPhase, KernelPlan, KernelTrial } from "@lanegate/schema";
 import { discrepancyOf, repeats } from "./compare.js";
 import { gate, unmeasured } from "./gate.js";
 import { briefly, describeMismatch } from "./mismatch-words.js";

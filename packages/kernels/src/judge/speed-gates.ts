@@ -1,4 +1,5 @@
-import type { Gate, KernelPlan, KernelTiming } from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
+import type { KernelPlan, KernelTiming } from "@lanegate/schema";
 import { gate, unmeasured } from "./gate.js";
 import { formatMs } from "./words.js";
 

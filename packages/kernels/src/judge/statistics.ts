@@ -1,5 +1,5 @@
+import { median, medianInterval, quantile, signTest, sum } from "@lanegate/core/stats";
 import type { KernelLook, KernelTiming, KernelTrial } from "@lanegate/schema";
-import { median, medianInterval, quantile, signTest, sum } from "@lanegate/schema/stats";
 
 /** Stands in for a time that the clock could not tell from 0, so that every ratio is finite. */
 const TICK_MS = 1e-6;

@@ -1,4 +1,5 @@
-import { type CardObservation, counted, type Gate, type KernelPlan } from "@lanegate/schema";
+import { counted, type Gate } from "@lanegate/core";
+import type { CardObservation, KernelPlan } from "@lanegate/schema";
 import { gate, unmeasured } from "./gate.js";
 import { driftOf } from "./identity.js";
 import { describeFault, lastLines } from "./words.js";

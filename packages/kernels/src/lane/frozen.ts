@@ -1,8 +1,9 @@
 /** A lane between `prepare` and `run`: its code on disk, and whatever could drift meanwhile. */
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type ArmRole, canonicalJson, type Identities, type JsonValue, type KernelPlan } from "@lanegate/schema";
-import { expandHome, sha256, writeFileDurably } from "@lanegate/schema/host";
+import { canonicalJson, type JsonValue } from "@lanegate/core";
+import { expandHome, sha256, writeFileDurably } from "@lanegate/host";
+import type { ArmRole, Identities, KernelPlan } from "@lanegate/schema";
 import type { Card, PreparedArm } from "../arms/backend.js";
 import { BACKENDS } from "../arms/registry.js";
 import { KernelError } from "../errors.js";

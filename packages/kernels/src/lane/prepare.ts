@@ -1,13 +1,6 @@
-import {
-  type ArmRole,
-  type CorpusSpec,
-  canonicalJson,
-  type GatherOperation,
-  type KernelArm,
-  type KernelPlan,
-  type KernelSection,
-} from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
+import { canonicalJson } from "@lanegate/core";
+import { sha256 } from "@lanegate/host";
+import type { ArmRole, CorpusSpec, GatherOperation, KernelArm, KernelPlan, KernelSection } from "@lanegate/schema";
 import type { Card, PreparedArm } from "../arms/backend.js";
 import { findBuiltin } from "../arms/native/builtin.js";
 import { BACKENDS, backendNameOf } from "../arms/registry.js";

@@ -1,5 +1,5 @@
+import { sum } from "@lanegate/core/stats";
 import type { GatherOperation, KernelPlan, KernelSection } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import { KernelError } from "../errors.js";
 import { bytesOf } from "../workload/tensors.js";
 import type { Workload } from "../workload/workload.js";

@@ -1,4 +1,4 @@
-import { sha256 } from "@lanegate/schema/host";
+import { sha256 } from "@lanegate/host";
 import type { Lane } from "../lane/lane.js";
 import { dataOf, withRole } from "../workload/tensors.js";
 import type { Tensors, Workload } from "../workload/workload.js";

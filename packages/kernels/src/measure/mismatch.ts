@@ -1,5 +1,5 @@
+import { sum } from "@lanegate/core/stats";
 import type { ArmRole, KernelMismatch, KernelPhase, KernelTrial, TensorSpec } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import { POISON_BYTES } from "../arms/buffers.js";
 import { discrepancyOf, repeats } from "../judge/compare.js";
 import type { Lane } from "../lane/lane.js";

@@ -1,10 +1,5 @@
-import {
-  type CampaignAction,
-  type CardObservation,
-  type KernelObservations,
-  overallVerdict,
-  type StageMode,
-} from "@lanegate/schema";
+import { overallVerdict } from "@lanegate/core";
+import type { CampaignAction, CardObservation, KernelObservations, StageMode } from "@lanegate/schema";
 import { KernelError } from "../errors.js";
 import { isSound, judgeCard } from "../judge/card.js";
 import { rehearsalOf, type Scope, wholeScope } from "../judge/scope.js";

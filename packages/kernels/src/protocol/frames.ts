@@ -1,4 +1,4 @@
-import { sum } from "@lanegate/schema/stats";
+import { sum } from "@lanegate/core/stats";
 
 /**
  * A frame is `MARK`, the header's length (uint32), the payload's length (uint64), both little-endian, the header

@@ -7,14 +7,8 @@
  * `error`, a message for the user. A worker sleeps between requests, and exits when its input ends. It flushes
  * its standard output before each reply.
  */
-import {
-  countSchema,
-  jsonValueSchema,
-  kernelDeviceSchema,
-  launchModeSchema,
-  sha256Schema,
-  tensorSpecSchema,
-} from "@lanegate/schema";
+import { jsonValueSchema } from "@lanegate/core";
+import { countSchema, kernelDeviceSchema, launchModeSchema, sha256Schema, tensorSpecSchema } from "@lanegate/schema";
 import { z } from "zod";
 
 const range = { buffer: countSchema, offset: countSchema, bytes: countSchema };

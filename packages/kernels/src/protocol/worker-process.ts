@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, type WorkerFaultKind } from "@lanegate/schema";
-import { type GuardedProcess, type ProcessExit, spawnGuarded } from "@lanegate/schema/host";
+import { messageOf } from "@lanegate/core";
+import { type GuardedProcess, type ProcessExit, spawnGuarded } from "@lanegate/host";
+import type { WorkerFaultKind } from "@lanegate/schema";
 import { KernelError } from "../errors.js";
 import { encodeFrame, type Frame, readFrames } from "./frames.js";
 import { countOomKills, residentBytes } from "./memory.js";

@@ -1,6 +1,6 @@
+import { median } from "@lanegate/core/stats";
 import { corpusSpec } from "@lanegate/fixtures";
 import type { CardObservation, KernelPlan, KernelSection, KernelTiming } from "@lanegate/schema";
-import { median } from "@lanegate/schema/stats";
 import { isSound } from "../judge/card.js";
 import { judgeCards } from "../judge/cards.js";
 import type { Scope } from "../judge/scope.js";

@@ -1,4 +1,5 @@
-import { type CardObservation, counted, type KernelSection, type KernelTrial } from "@lanegate/schema";
+import { counted } from "@lanegate/core";
+import type { CardObservation, KernelSection, KernelTrial } from "@lanegate/schema";
 import { blindSpotsOf } from "../judge/blind-spots.js";
 import { isSound } from "../judge/card.js";
 import { judgeCards } from "../judge/cards.js";

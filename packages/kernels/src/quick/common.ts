@@ -1,17 +1,8 @@
 import { readdir, rm, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
-import {
-  type CampaignCandidate,
-  type Gate,
-  type KernelFigures,
-  type KernelMismatch,
-  type KernelPlan,
-  type KernelSection,
-  overallVerdict,
-  type Verdict,
-  type WorkOptions,
-} from "@lanegate/schema";
-import { userDir } from "@lanegate/schema/host";
+import { type Gate, overallVerdict, type Verdict, type WorkOptions } from "@lanegate/core";
+import { userDir } from "@lanegate/host";
+import type { CampaignCandidate, KernelFigures, KernelMismatch, KernelPlan, KernelSection } from "@lanegate/schema";
 import { diagnosesOf, type Findings } from "../judge/cards.js";
 import { troubleHeadline } from "../judge/headlines.js";
 import { compilerWarningsOf } from "../judge/judge.js";

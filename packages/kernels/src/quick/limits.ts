@@ -1,7 +1,7 @@
 /** A benchmark's times beside what the device allows. */
 
+import { median, sum } from "@lanegate/core/stats";
 import type { ArmRole, KernelPlan, KernelTiming } from "@lanegate/schema";
-import { median, sum } from "@lanegate/schema/stats";
 import { timingOf } from "../judge/statistics.js";
 import { formatMs } from "../judge/words.js";
 import { timeBlocks } from "../measure/blocks.js";

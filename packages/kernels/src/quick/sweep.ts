@@ -1,4 +1,5 @@
-import { didYouMean, type KernelArm, type KernelSection } from "@lanegate/schema";
+import { didYouMean } from "@lanegate/core";
+import type { KernelArm, KernelSection } from "@lanegate/schema";
 import { requireBuiltin } from "../arms/native/builtin.js";
 import { backendOfFile, wordsOfSource } from "../arms/native/file.js";
 import { backendNameOf } from "../arms/registry.js";

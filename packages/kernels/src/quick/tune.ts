@@ -1,13 +1,5 @@
-import {
-  counted,
-  type Gate,
-  type KernelArm,
-  type KernelPlan,
-  type KernelSection,
-  type KernelTiming,
-  LanegateError,
-  type Verdict,
-} from "@lanegate/schema";
+import { counted, type Gate, LanegateError, type Verdict } from "@lanegate/core";
+import type { KernelArm, KernelPlan, KernelSection, KernelTiming } from "@lanegate/schema";
 import { blindSpotsOf } from "../judge/blind-spots.js";
 import { gate } from "../judge/gate.js";
 import { speedOver } from "../judge/words.js";

@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
-import { type Gate, kernelSectionSchema, type StageMode } from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
+import { kernelSectionSchema, type StageMode } from "@lanegate/schema";
 import { scratchDir } from "#testing/scratch";
 import { judgePhaseA } from "../judge/judge.js";
 import { prepareLane } from "../lane/prepare.js";

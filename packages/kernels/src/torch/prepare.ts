@@ -1,13 +1,8 @@
 import { access, readdir, readFile } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
-import {
-  canonicalJson,
-  type GatherOperation,
-  type JsonValue,
-  type KernelArm,
-  type TorchArgument,
-} from "@lanegate/schema";
-import { resolveUserPath, sha256, sha256File, unreadableFile } from "@lanegate/schema/host";
+import { canonicalJson, type JsonValue } from "@lanegate/core";
+import { resolveUserPath, sha256, sha256File, unreadableFile } from "@lanegate/host";
+import type { GatherOperation, KernelArm, TorchArgument } from "@lanegate/schema";
 import { z } from "zod";
 import type { Card, LaneContext, PreparedArm } from "../arms/backend.js";
 import { KernelError } from "../errors.js";

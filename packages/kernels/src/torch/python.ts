@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import type { JsonValue } from "@lanegate/schema";
-import { findProgram, resolveUserPath } from "@lanegate/schema/host";
+import type { JsonValue } from "@lanegate/core";
+import { findProgram, resolveUserPath } from "@lanegate/host";
 import type { ZodType } from "zod";
 import { askOnce } from "../arms/ask-once.js";
 import type { LaneContext } from "../arms/backend.js";

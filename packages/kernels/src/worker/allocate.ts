@@ -1,5 +1,5 @@
+import { sum } from "@lanegate/core/stats";
 import type { Device, DeviceBuffer } from "@lanegate/native";
-import { sum } from "@lanegate/schema/stats";
 import { inWholePages } from "../workload/tensors.js";
 
 export interface Allocation {

@@ -1,5 +1,5 @@
+import { type JsonValue, LanegateError } from "@lanegate/core";
 import { addonStatus, compileKernel, type DeviceInfo, describeCompiler, listDevices } from "@lanegate/native";
-import { type JsonValue, LanegateError } from "@lanegate/schema";
 import type { Question } from "../arms/native/messages.js";
 import { KernelError } from "../errors.js";
 import { describeDevice, indexOf } from "./devices.js";

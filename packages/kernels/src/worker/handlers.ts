@@ -1,6 +1,6 @@
+import { sha256 } from "@lanegate/host";
 import { type Cycle, type Device, type DeviceBuffer, type Launch, moveToCpu, openDevice } from "@lanegate/native";
 import type { LaunchMode } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
 import { nativeCardSchema, questionSchema } from "../arms/native/messages.js";
 import { profileStep } from "../counters/profile-step.js";
 import type { View } from "../protocol/messages.js";

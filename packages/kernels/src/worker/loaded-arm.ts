@@ -1,6 +1,6 @@
+import { sha256 } from "@lanegate/host";
 import type { Device, DeviceBuffer, KernelArgument, Launch } from "@lanegate/native";
 import type { GatherOperation } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
 import { type NativeLaunch, nativeArmSchema } from "../arms/native/messages.js";
 import { addonSha256 } from "./answers.js";
 

@@ -1,5 +1,5 @@
 import { writeSync } from "node:fs";
-import { messageOf } from "@lanegate/schema";
+import { messageOf } from "@lanegate/core";
 import { encodeFrame, readFrames } from "../protocol/frames.js";
 import { type ResultOf, requestSchema, type Step, type StepOf } from "../protocol/messages.js";
 

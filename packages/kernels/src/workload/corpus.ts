@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { readdir, rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { canonicalJson } from "@lanegate/core";
 import { auditCorpus, type Corpus, corpusSpec, generateCorpus, openCorpus } from "@lanegate/fixtures";
-import { type CorpusAudit, type CorpusSpec, canonicalJson } from "@lanegate/schema";
-import { resolveUserPath, sha256, sha256File } from "@lanegate/schema/host";
+import { resolveUserPath, sha256, sha256File } from "@lanegate/host";
+import type { CorpusAudit, CorpusSpec } from "@lanegate/schema";
 import type { LaneContext } from "../arms/backend.js";
 import { KernelError } from "../errors.js";
 

@@ -1,4 +1,5 @@
-import type { JsonValue, MismatchDiagnosis, TensorSpec } from "@lanegate/schema";
+import type { JsonValue } from "@lanegate/core";
+import type { MismatchDiagnosis, TensorSpec } from "@lanegate/schema";
 
 /** The bytes of tensors, by name. */
 export type Tensors = Readonly<Record<string, Uint8Array>>;

@@ -1,5 +1,6 @@
+import type { JsonValue } from "@lanegate/core";
 import type { Completion, EndpointClient } from "@lanegate/endpoint";
-import type { JsonValue, KvReceipt, KvServer, KvStage, KvTelemetry } from "@lanegate/schema";
+import type { KvReceipt, KvServer, KvStage, KvTelemetry } from "@lanegate/schema";
 import type { Counters, Scrape } from "../telemetry/metrics.js";
 
 export interface Message {

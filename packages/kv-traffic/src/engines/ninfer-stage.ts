@@ -1,5 +1,6 @@
-import { counted, grouped, type KvReceipt, type KvStage } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
+import { counted, grouped } from "@lanegate/core";
+import { sum } from "@lanegate/core/stats";
+import type { KvReceipt, KvStage } from "@lanegate/schema";
 import { type Count, sumOfAny } from "../counts.js";
 import type { StageReader } from "./engine.js";
 import { type LogRecord, parseRecord, type RequestDone, type Throughput } from "./ninfer-records.js";

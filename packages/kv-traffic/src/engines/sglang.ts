@@ -1,4 +1,5 @@
-import { grouped, type KvServer } from "@lanegate/schema";
+import { grouped } from "@lanegate/core";
+import type { KvServer } from "@lanegate/schema";
 import { z } from "zod";
 import { reported, reportedCount, sumOfAny } from "../counts.js";
 import { type Counters, levelOf, type Scrape } from "../telemetry/metrics.js";

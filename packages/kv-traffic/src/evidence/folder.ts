@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { errorCodeOf, expandHome, sha256, unreadableFile, writeFileDurably } from "@lanegate/host";
 import type { KvRun } from "@lanegate/schema";
-import { errorCodeOf, expandHome, sha256, unreadableFile, writeFileDurably } from "@lanegate/schema/host";
 import { KvError } from "../errors.js";
 import type { Scrape } from "../telemetry/metrics.js";
 import type { WatchedStage } from "../telemetry/watch.js";

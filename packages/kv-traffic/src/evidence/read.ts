@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { open, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { decodeText, type KvAnalysis, type KvRun, kvAnalysisSchema, kvRunSchema, parseWith } from "@lanegate/schema";
-import { expandHome, readDocument, sha256File, unreadableFile } from "@lanegate/schema/host";
+import { decodeText, parseWith } from "@lanegate/core";
+import { expandHome, readDocument, sha256File, unreadableFile } from "@lanegate/host";
+import { type KvAnalysis, type KvRun, kvAnalysisSchema, kvRunSchema } from "@lanegate/schema";
 import { KvError } from "../errors.js";
 import { ANALYSIS_FILE } from "./folder.js";
 

@@ -1,5 +1,6 @@
-import { counted, faultText, grouped, type KvReceipt, kvAnalysisFaults } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
+import { counted, faultText, grouped } from "@lanegate/core";
+import { sum } from "@lanegate/core/stats";
+import { type KvReceipt, kvAnalysisFaults } from "@lanegate/schema";
 import { type Count, sumOfAll } from "../counts.js";
 import { type Case, type Finding, listed, type StageCase } from "./case.js";
 

@@ -1,4 +1,5 @@
-import type { Gate, KvGateId } from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
+import type { KvGateId } from "@lanegate/schema";
 import type { Case } from "./case.js";
 import { ADVISERS } from "./gate-advice.js";
 import { BLIND, type KvAdvice, setupAdvice } from "./setup-advice.js";

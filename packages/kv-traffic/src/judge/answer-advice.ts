@@ -1,4 +1,4 @@
-import type { Gate } from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
 import type { Case } from "./case.js";
 import { endedNormally, isRightAnswer } from "./functional.js";
 import { reuseOf } from "./reuse.js";

@@ -1,4 +1,5 @@
-import type { Gate, KvAnalysis, KvAnalysisStage, KvEngine, KvReceipt, KvRun, KvTelemetry } from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
+import type { KvAnalysis, KvAnalysisStage, KvEngine, KvReceipt, KvRun, KvTelemetry } from "@lanegate/schema";
 import type { Count } from "../counts.js";
 import { NO_TELEMETRY } from "../telemetry/stage.js";
 import { defaultMinCached } from "./threshold.js";

@@ -1,4 +1,5 @@
-import { counted, type KvReceipt } from "@lanegate/schema";
+import { counted } from "@lanegate/core";
+import type { KvReceipt } from "@lanegate/schema";
 import { type Case, type Finding, listed, notReached } from "./case.js";
 import { reuseOf } from "./reuse.js";
 

@@ -1,4 +1,5 @@
-import type { Gate, KvGateId } from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
+import type { KvGateId } from "@lanegate/schema";
 import { answerAdvice } from "./answer-advice.js";
 import { type Case, listed } from "./case.js";
 import { missAdvice, notCapturedAdvice } from "./miss-advice.js";

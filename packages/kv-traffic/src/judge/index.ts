@@ -1,4 +1,5 @@
-import { type Gate, type KvAnalysis, type KvGateId, type KvRun, overallVerdict, type Verdict } from "@lanegate/schema";
+import { type Gate, overallVerdict, type Verdict } from "@lanegate/core";
+import type { KvAnalysis, KvGateId, KvRun } from "@lanegate/schema";
 import { accounting } from "./accounting.js";
 import { adviceOn } from "./advice.js";
 import { type Case, caseOf, type Finding, type KvJudgeOptions } from "./case.js";

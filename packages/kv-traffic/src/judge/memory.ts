@@ -1,4 +1,4 @@
-import { grouped } from "@lanegate/schema";
+import { grouped } from "@lanegate/core";
 import type { Case, Finding } from "./case.js";
 
 const gib = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(2)} GiB`;

@@ -1,4 +1,4 @@
-import { counted, grouped } from "@lanegate/schema";
+import { counted, grouped } from "@lanegate/core";
 import { sumOfAny } from "../counts.js";
 import { type Case, listed } from "./case.js";
 import { REMEDIES } from "./remedies.js";

@@ -1,4 +1,5 @@
-import { counted, type Gate, grouped, type KvRun, overallVerdict, verdictOf } from "@lanegate/schema";
+import { counted, type Gate, grouped, overallVerdict, verdictOf } from "@lanegate/core";
+import type { KvRun } from "@lanegate/schema";
 import { accounting } from "./accounting.js";
 import { answerAdvice } from "./answer-advice.js";
 import { caseOf, type Finding } from "./case.js";

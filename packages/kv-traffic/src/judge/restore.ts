@@ -1,4 +1,4 @@
-import { counted, grouped } from "@lanegate/schema";
+import { counted, grouped } from "@lanegate/core";
 import { sumOfAll } from "../counts.js";
 import { accountingFaults } from "./accounting.js";
 import { type Case, type Finding, listed, notReached, type StageCase } from "./case.js";

@@ -1,5 +1,5 @@
-import { counted, grouped } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
+import { counted, grouped } from "@lanegate/core";
+import { sum } from "@lanegate/core/stats";
 import { sumOfAll } from "../counts.js";
 import { type Case, type Finding, notReached, type Request } from "./case.js";
 

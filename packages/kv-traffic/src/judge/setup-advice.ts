@@ -1,4 +1,5 @@
-import { type Gate, grouped, type KvGateId, type KvPlan, type KvServer } from "@lanegate/schema";
+import { type Gate, grouped } from "@lanegate/core";
+import type { KvGateId, KvPlan, KvServer } from "@lanegate/schema";
 import { REMEDIES } from "./remedies.js";
 
 /** Why some gates did not or will not pass, and what to do about it. */

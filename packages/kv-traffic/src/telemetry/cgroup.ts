@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { resolveUserPath } from "@lanegate/host";
 import type { KvMemorySample } from "@lanegate/schema";
-import { resolveUserPath } from "@lanegate/schema/host";
 import { KvError } from "../errors.js";
 
 const MOUNTS = ["/sys/fs/cgroup", "/sys/fs/cgroup/memory"];

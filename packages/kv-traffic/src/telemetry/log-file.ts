@@ -1,5 +1,5 @@
 import { type FileHandle, open, stat } from "node:fs/promises";
-import { unreadableFile } from "@lanegate/schema/host";
+import { unreadableFile } from "@lanegate/host";
 import { KvError } from "../errors.js";
 
 const CHUNK_BYTES = 1 << 20;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type KvReceipt, type KvStage, LanegateError } from "@lanegate/schema";
+import { LanegateError } from "@lanegate/core";
+import type { KvReceipt, KvStage } from "@lanegate/schema";
 import type { StageReader } from "../engines/engine.js";
 import type { Target } from "../target.js";
 import { followLog } from "./log-file.js";

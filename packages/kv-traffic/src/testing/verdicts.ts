@@ -1,4 +1,4 @@
-import type { Gate } from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
 
 export function verdictsOf({ gates }: { gates: readonly Gate[] }): Record<string, string> {
   return Object.fromEntries(gates.map(({ id, verdict }) => [id, verdict]));

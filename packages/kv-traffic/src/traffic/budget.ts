@@ -1,4 +1,5 @@
-import { counted, grouped, type KvSettings } from "@lanegate/schema";
+import { counted, grouped } from "@lanegate/core";
+import type { KvSettings } from "@lanegate/schema";
 import { KvError } from "../errors.js";
 
 /** The most that a run may ask of a server. Every generating request goes through it. */

@@ -1,4 +1,5 @@
-import { grouped, type KvPlan, type KvServer, type KvSettings } from "@lanegate/schema";
+import { grouped } from "@lanegate/core";
+import type { KvPlan, KvServer, KvSettings } from "@lanegate/schema";
 import { KvError } from "../errors.js";
 import { defaultMinCached } from "../judge/threshold.js";
 import type { Target } from "../target.js";

@@ -1,5 +1,6 @@
-import type { KvPlan, KvRun, WorkOptions } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
+import type { WorkOptions } from "@lanegate/core";
+import { sum } from "@lanegate/core/stats";
+import type { KvPlan, KvRun } from "@lanegate/schema";
 import type { Budget } from "./budget.js";
 import { controlMargin } from "./control-margin.js";
 import { branchPrompt, type Prompt, type WarmTurn } from "./conversation.js";

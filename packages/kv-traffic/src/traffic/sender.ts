@@ -1,7 +1,8 @@
 import { randomInt } from "node:crypto";
+import { canonicalJson, type JsonValue, messageOf } from "@lanegate/core";
 import { type Completion, EndpointError } from "@lanegate/endpoint";
-import { canonicalJson, type JsonValue, type KvReceipt, type KvSettings, messageOf } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
+import { sha256 } from "@lanegate/host";
+import type { KvReceipt, KvSettings } from "@lanegate/schema";
 import type { ChatBody, Message } from "../engines/engine.js";
 import type { Target } from "../target.js";
 import type { Budget } from "./budget.js";

@@ -1,5 +1,6 @@
-import { type DecodeSummary, type JsonValue, RATE_FORMULAS } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
+import type { JsonValue } from "@lanegate/core";
+import { sha256 } from "@lanegate/host";
+import { type DecodeSummary, RATE_FORMULAS } from "@lanegate/schema";
 import type { Hardware, Payload } from "../payload/schema.js";
 import { CLIENT } from "../service/http.js";
 import { type Provenance, provenanceLine } from "./provenance.js";

@@ -1,5 +1,5 @@
-import { replaceSecrets } from "@lanegate/schema";
-import { withoutHomes } from "@lanegate/schema/host";
+import { replaceSecrets } from "@lanegate/core";
+import { withoutHomes } from "@lanegate/host";
 
 export const REDACTED = "REDACTED";
 

@@ -1,4 +1,4 @@
-import { sha256 } from "@lanegate/schema/host";
+import { sha256 } from "@lanegate/host";
 import type { Payload } from "./schema.js";
 
 const CANONICAL_HASHES = [

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { formatPath } from "@lanegate/schema";
+import { formatPath } from "@lanegate/core";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { describeWithShared } from "#testing/needs";

@@ -1,12 +1,4 @@
-import {
-  checkValue,
-  type Fault,
-  formatPath,
-  type Gate,
-  overallVerdict,
-  type Verdict,
-  verdictOf,
-} from "@lanegate/schema";
+import { checkValue, type Fault, formatPath, type Gate, overallVerdict, type Verdict, verdictOf } from "@lanegate/core";
 import { badgeLacks } from "./badge.js";
 import { doubtsAbout } from "./doubts.js";
 import { ruleFaults } from "./rules.js";

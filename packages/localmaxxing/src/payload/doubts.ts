@@ -1,5 +1,5 @@
-import { didYouMean, type Fault, type Path } from "@lanegate/schema";
-import { withoutHomes } from "@lanegate/schema/host";
+import { didYouMean, type Fault, type Path } from "@lanegate/core";
+import { withoutHomes } from "@lanegate/host";
 import { textsOf } from "./rules.js";
 import { engineFlagsSchema, HARDWARE_KEYS, type Payload, payloadSchema } from "./schema.js";
 

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
-import { parseJsonDocument, type SourceDocument } from "@lanegate/schema";
-import { expandHome, readDocument, readText, writeFileDurably } from "@lanegate/schema/host";
+import { parseJsonDocument, type SourceDocument } from "@lanegate/core";
+import { expandHome, readDocument, readText, writeFileDurably } from "@lanegate/host";
 import { LocalMaxxingError } from "../errors.js";
 import { engineFlagsSchema, isRecord, type Payload } from "./schema.js";
 

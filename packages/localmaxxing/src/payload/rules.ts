@@ -1,4 +1,4 @@
-import { type Fault, type Path, secretsIn } from "@lanegate/schema";
+import { type Fault, type Path, secretsIn } from "@lanegate/core";
 import { REDACTED } from "../assemble/scrub.js";
 import { isRecord } from "./schema.js";
 

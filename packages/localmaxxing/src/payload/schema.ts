@@ -1,4 +1,5 @@
-import { jsonValueSchema, sha256Schema } from "@lanegate/schema";
+import { jsonValueSchema } from "@lanegate/core";
+import { sha256Schema } from "@lanegate/schema";
 import { z } from "zod";
 
 function each<const Name extends string, Schema extends z.ZodType>(names: readonly Name[], schema: Schema) {

@@ -1,4 +1,4 @@
-import { sha256 } from "@lanegate/schema/host";
+import { sha256 } from "@lanegate/host";
 import { z } from "zod";
 import { LocalMaxxingError } from "../errors.js";
 import { BADGE_OUTPUT_TOKENS } from "../payload/badge.js";

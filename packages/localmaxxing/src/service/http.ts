@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isLoopbackUrl, messageOf, type WorkOptions } from "@lanegate/schema";
-import { errorCodeOf } from "@lanegate/schema/host";
+import { messageOf, type WorkOptions } from "@lanegate/core";
+import { errorCodeOf } from "@lanegate/host";
+import { isLoopbackUrl } from "@lanegate/schema";
 import manifest from "../../package.json" with { type: "json" };
 import { LocalMaxxingError } from "../errors.js";
 import { isRecord } from "../payload/schema.js";

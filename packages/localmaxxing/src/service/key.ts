@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { parseJson } from "@lanegate/schema";
-import { readText } from "@lanegate/schema/host";
+import { parseJson } from "@lanegate/core";
+import { readText } from "@lanegate/host";
 import { LocalMaxxingError } from "../errors.js";
 import { isRecord } from "../payload/schema.js";
 

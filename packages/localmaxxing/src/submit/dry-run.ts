@@ -1,4 +1,4 @@
-import { formatPath, type Path } from "@lanegate/schema";
+import { formatPath, type Path } from "@lanegate/core";
 import { z } from "zod";
 import { LocalMaxxingError } from "../errors.js";
 import { isRecord, type Payload } from "../payload/schema.js";

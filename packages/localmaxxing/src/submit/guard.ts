@@ -1,4 +1,5 @@
-import { faultText, isLoopbackUrl } from "@lanegate/schema";
+import { faultText } from "@lanegate/core";
+import { isLoopbackUrl } from "@lanegate/schema";
 import { isRandomWeightRun } from "../assemble/provenance.js";
 import { LocalMaxxingError } from "../errors.js";
 import { checkPayload } from "../payload/check.js";

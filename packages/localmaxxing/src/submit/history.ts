@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorCodeOf } from "@lanegate/schema/host";
+import { errorCodeOf } from "@lanegate/host";
 import type { Payload } from "../payload/schema.js";
 import { type Service, waitForLimit } from "../service/http.js";
 import { type StoredRun, storedRunSchema } from "../service/runs.js";

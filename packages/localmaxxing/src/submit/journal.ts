@@ -2,16 +2,15 @@ import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { link, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { canonicalJson, parseWith } from "@lanegate/core";
+import { errorCodeOf, readDocument, sha256, syncDirectory, userDir, writeFileDurably } from "@lanegate/host";
 import {
-  canonicalJson,
   isLoopbackUrl,
-  parseWith,
   type SubmitIntent,
   type SubmitOutcome,
   submitIntentSchema,
   submitOutcomeSchema,
 } from "@lanegate/schema";
-import { errorCodeOf, readDocument, sha256, syncDirectory, userDir, writeFileDurably } from "@lanegate/schema/host";
 import type { Payload } from "../payload/schema.js";
 import { folded } from "../service/leaderboard.js";
 import { telltaleMetrics } from "./own-runs.js";

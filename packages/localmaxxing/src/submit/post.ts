@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
-import { type JsonValue, messageOf, type SubmitIntent, type SubmitOutcome } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
+import { type JsonValue, messageOf } from "@lanegate/core";
+import { sha256 } from "@lanegate/host";
+import type { SubmitIntent, SubmitOutcome } from "@lanegate/schema";
 import { LocalMaxxingError } from "../errors.js";
 import type { Payload } from "../payload/schema.js";
 import { DEFAULT_TIMEOUT_MS, retryAt, type Service, send } from "../service/http.js";

@@ -1,4 +1,4 @@
-import { type Gate, overallVerdict, type Verdict } from "@lanegate/schema";
+import { type Gate, overallVerdict, type Verdict } from "@lanegate/core";
 import type { StoredRun } from "../service/runs.js";
 import type { DryRun } from "./dry-run.js";
 

@@ -1,4 +1,5 @@
-import { convertRate, type Gate, verdictOf } from "@lanegate/schema";
+import { type Gate, verdictOf } from "@lanegate/core";
+import { convertRate } from "@lanegate/schema";
 import { isRandomWeightRun, type Provenance, provenanceIn } from "../assemble/provenance.js";
 import { LocalMaxxingError } from "../errors.js";
 import type { Payload } from "../payload/schema.js";

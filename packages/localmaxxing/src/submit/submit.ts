@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Gate } from "@lanegate/schema";
-import { expandHome } from "@lanegate/schema/host";
+import type { Gate } from "@lanegate/core";
+import { expandHome } from "@lanegate/host";
 import { LocalMaxxingError } from "../errors.js";
 import type { Payload } from "../payload/schema.js";
 import { MOST_TRIES, type ServiceOptions, serviceUrl, waitForLimit } from "../service/http.js";

@@ -1,4 +1,4 @@
-import { sum } from "@lanegate/schema/stats";
+import { sum } from "@lanegate/core/stats";
 import { pciAddressOf } from "../card-names.js";
 import { textOf } from "./files.js";
 import { descriptorsOf, listPids } from "./processes.js";

@@ -1,6 +1,6 @@
 import { availableParallelism, cpus, loadavg, release } from "node:os";
+import { sum } from "@lanegate/core/stats";
 import type { PreflightObservations } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import { targetOf, textOf } from "./files.js";
 
 // The kernel gives its first PID namespace this number on every machine.

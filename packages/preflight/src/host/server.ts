@@ -1,6 +1,7 @@
 import { hostname, networkInterfaces } from "node:os";
-import { LanegateError, type PreflightObservations } from "@lanegate/schema";
-import { runProgram } from "@lanegate/schema/host";
+import { LanegateError } from "@lanegate/core";
+import { runProgram } from "@lanegate/host";
+import type { PreflightObservations } from "@lanegate/schema";
 import { namesIn, textOf } from "./files.js";
 import { descriptorsOf, familyOf, listPids } from "./processes.js";
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { realpath, statfs } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { unreadableFile } from "@lanegate/host";
 import type { StorageAttestation } from "@lanegate/schema";
-import { unreadableFile } from "@lanegate/schema/host";
 import { namesIn, realPathOf, textOf } from "./files.js";
 
 interface Mount {

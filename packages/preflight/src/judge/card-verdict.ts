@@ -1,4 +1,5 @@
-import type { Gate, ObserverFailure, PreflightObservations, Verdict } from "@lanegate/schema";
+import type { Gate, Verdict } from "@lanegate/core";
+import type { ObserverFailure, PreflightObservations } from "@lanegate/schema";
 import type { CardFinding, CardState, Occupant } from "./card.js";
 
 /** One card over the window. The figures are of the look that decided. */

@@ -1,5 +1,5 @@
+import { sum } from "@lanegate/core/stats";
 import type { CardHolder, CardReading, IdleLook, ObserverIdentity, PreflightPlan } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import { MIB, size } from "./words.js";
 
 export type CardState = "idle" | "busy" | "unknown";

@@ -1,4 +1,5 @@
-import type { Gate, PreflightObservations } from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
+import type { PreflightObservations } from "@lanegate/schema";
 
 // Starting CUDA or Level Zero leaves up to several hundred MiB on every visible card, used or not.
 const MERE_CONTEXT_BYTES = 2 ** 30;

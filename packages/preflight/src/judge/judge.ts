@@ -1,11 +1,5 @@
-import {
-  counted,
-  type Gate,
-  overallVerdict,
-  type PreflightObservations,
-  type PreflightPlan,
-  type Verdict,
-} from "@lanegate/schema";
+import { counted, type Gate, overallVerdict, type Verdict } from "@lanegate/core";
+import type { PreflightObservations, PreflightPlan } from "@lanegate/schema";
 import { judgeLook } from "./card.js";
 import { type CardVerdict, CUT_SHORT, cardGate, cardVerdict, decidingFinding } from "./card-verdict.js";
 import { coverageGates } from "./coverage.js";

@@ -1,4 +1,5 @@
-import { type Gate, type PreflightPlan, type StorageAttestation, verdictOf } from "@lanegate/schema";
+import { type Gate, verdictOf } from "@lanegate/core";
+import type { PreflightPlan, StorageAttestation } from "@lanegate/schema";
 import { size } from "./words.js";
 
 /** A gate for each thing that the plan asks of the storage. */

@@ -1,4 +1,5 @@
-import { counted, type PreflightObservations, type PreflightPlan } from "@lanegate/schema";
+import { counted } from "@lanegate/core";
+import type { PreflightObservations, PreflightPlan } from "@lanegate/schema";
 
 const BUSY_CPU_PERCENT = 25;
 

@@ -1,3 +1,4 @@
+import { findProgram, sha256File } from "@lanegate/host";
 import type {
   CampaignCard,
   ObserverCall,
@@ -6,7 +7,6 @@ import type {
   ObserverName,
   PreflightPlan,
 } from "@lanegate/schema";
-import { findProgram, sha256File } from "@lanegate/schema/host";
 import type { DiscoveredCard } from "../card-names.js";
 import { planPreflight } from "../plan.js";
 import { nvidiaSmi } from "./nvidia-smi.js";

@@ -1,4 +1,4 @@
-import { messageOf } from "@lanegate/schema";
+import { messageOf } from "@lanegate/core";
 import { parseXml, XmlElement } from "@rgrove/parse-xml";
 import { pciAddressOf } from "../card-names.js";
 import type { CardSight, Observer } from "./observer.js";

@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { LanegateError, type ObserverCall, type ObserverFailure } from "@lanegate/schema";
-import { type ProgramResult, runProgram, sha256 } from "@lanegate/schema/host";
+import { LanegateError } from "@lanegate/core";
+import { type ProgramResult, runProgram, sha256 } from "@lanegate/host";
+import type { ObserverCall, ObserverFailure } from "@lanegate/schema";
 
 /** An observer gave no usable answer. It makes a card unknown, and is never the end of the check. */
 export class ProbeError extends Error {

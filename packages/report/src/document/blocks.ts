@@ -1,6 +1,5 @@
-import type { ChartSpec } from "./chart.js";
+import type { Block, Cell, ChartSpec, Section, Table } from "@lanegate/core";
 import { figure } from "./format.js";
-import type { Block, Cell, Section, Table } from "./model.js";
 
 /** Named values. One that is `undefined` or `null` does not apply, and is left out. */
 export function facts(entries: readonly (readonly [string, Cell | null | undefined])[]): Block[] {

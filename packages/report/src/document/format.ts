@@ -1,4 +1,4 @@
-import type { Cell } from "./model.js";
+import type { Cell } from "@lanegate/core";
 
 const NOT_MEASURED = "not measured";
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });

@@ -1,8 +1,6 @@
-import type { Verdict } from "@lanegate/schema";
+import type { Block, Cell, ChartSpec, Highlight, Table, Verdict } from "@lanegate/core";
 import { chartTable, isFigureColumn } from "../document/blocks.js";
-import type { ChartSpec } from "../document/chart.js";
 import { splitAtBackticks } from "../document/format.js";
-import type { Block, Cell, Highlight, Table } from "../document/model.js";
 import { html, type Markup } from "./markup.js";
 
 export function blockHtml(block: Block): Markup {

@@ -1,4 +1,4 @@
-import { visibleText } from "@lanegate/schema";
+import { visibleText } from "@lanegate/core";
 
 /** HTML that is known to be safe. Only `html` and `trusted` make it. */
 export interface Markup {

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { sha256 } from "@lanegate/schema/host";
-import type { Report } from "../document/model.js";
+import type { Report } from "@lanegate/core";
+import { sha256 } from "@lanegate/host";
 import { badge, blockHtml } from "./blocks.js";
 import { html, trusted } from "./markup.js";
 

@@ -1,4 +1,4 @@
-import { visibleText } from "@lanegate/schema";
+import { visibleText } from "@lanegate/core";
 import { splitAtBackticks } from "../document/format.js";
 
 // A forge links these even when their punctuation is escaped, and a mention notifies a stranger.

@@ -1,4 +1,4 @@
-import { visibleText } from "@lanegate/schema";
+import { visibleText } from "@lanegate/core";
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, it } from "vitest";

@@ -1,6 +1,5 @@
-import type { Verdict } from "@lanegate/schema";
+import type { Block, Cell, Report, Table, Verdict } from "@lanegate/core";
 import { chartTable, isFigureColumn } from "../document/blocks.js";
-import type { Block, Cell, Report, Table } from "../document/model.js";
 import { html } from "../html/markup.js";
 import { codeSpan, escapeMessage, escapeText } from "./escape.js";
 

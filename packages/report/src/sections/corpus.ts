@@ -1,7 +1,7 @@
+import type { Block, Highlight, Section } from "@lanegate/core";
 import type { CorpusAudit, DetectionTable, LaneRecord } from "@lanegate/schema";
 import { facts, folded, pageOnly, section, table, warnings } from "../document/blocks.js";
 import { figure, formatNumber, formatValue, words } from "../document/format.js";
-import type { Block, Highlight, Section } from "../document/model.js";
 
 /** The corpus, and where it was audited here, the wrong kernels that it catches. */
 export function corpusSection(fixture: LaneRecord["fixture"], audit?: CorpusAudit | null): Section[] {

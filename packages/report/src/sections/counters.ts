@@ -1,8 +1,8 @@
+import type { Block, Cell, Section } from "@lanegate/core";
+import { sum } from "@lanegate/core/stats";
 import type { CounterLeg, CounterObservations } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import { firstCardOpen, section, table, warnings } from "../document/blocks.js";
 import { figure } from "../document/format.js";
-import type { Block, Cell, Section } from "../document/model.js";
 
 /** What the driver and the profiler saw in each leg, under the profiler's own names. */
 export function countersSection({ legs }: CounterObservations): Section[] {

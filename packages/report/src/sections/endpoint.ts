@@ -1,8 +1,7 @@
+import type { Highlight, Section, Series } from "@lanegate/core";
 import { type EndpointFigures, RATE_FORMULAS } from "@lanegate/schema";
 import { facts, section, table } from "../document/blocks.js";
-import type { Series } from "../document/chart.js";
 import { figure, formatNumber, intervalName } from "../document/format.js";
-import type { Highlight, Section } from "../document/model.js";
 
 function percent(value: number): string {
   return `${value > 0 ? "+" : ""}${formatNumber(value)}%`;

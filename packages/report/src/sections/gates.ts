@@ -1,7 +1,8 @@
-import { type CampaignRecord, type Gate, mergeCardGates, type StageSummary } from "@lanegate/schema";
+import type { Block, Cell, Section } from "@lanegate/core";
+import { type Gate, mergeCardGates } from "@lanegate/core";
+import type { CampaignRecord, StageSummary } from "@lanegate/schema";
 import { folded, pageOnly, section } from "../document/blocks.js";
 import { valueLines } from "../document/format.js";
-import type { Block, Cell, Section } from "../document/model.js";
 import { stageTitle } from "./lane.js";
 
 const COLUMNS = ["Verdict", "Gate", "Observed", "Threshold", "Reason"];

@@ -1,8 +1,8 @@
+import type { Highlight, Section } from "@lanegate/core";
+import { sum } from "@lanegate/core/stats";
 import type { KvAnalysis, KvAnalysisStage, KvRun } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import { facts, section, table } from "../document/blocks.js";
 import { bytesFigure, figure, formatNumber } from "../document/format.js";
-import type { Highlight, Section } from "../document/model.js";
 
 const STAGE_ORDER = ["warm", "control", "pressure", "changed"];
 

@@ -1,7 +1,7 @@
+import type { Block, Cell, Section } from "@lanegate/core";
 import type { LaneRecord } from "@lanegate/schema";
 import { facts, section } from "../document/blocks.js";
 import { formatNumber, formatValue, words } from "../document/format.js";
-import type { Block, Cell, Section } from "../document/model.js";
 
 const STAGE_TITLES: Record<string, string> = {
   preflight: "Idle check",

@@ -1,8 +1,8 @@
 import type { CampaignEvidence } from "@lanegate/campaign";
+import type { Block, Section } from "@lanegate/core";
 import type { CampaignRecord } from "@lanegate/schema";
 import { facts, folded, pageOnly, section, table } from "../document/blocks.js";
 import { formatTime } from "../document/format.js";
-import type { Block, Section } from "../document/model.js";
 import { stageTitle, storedCell } from "./lane.js";
 
 export function identitiesSection({ record, plan, packetSha256, journalSha256 }: CampaignEvidence): Section[] {

@@ -1,8 +1,7 @@
+import type { Block, ChartSpec, Highlight, Section, Series } from "@lanegate/core";
 import type { KernelFigures, KernelTiming } from "@lanegate/schema";
 import { facts, firstCardOpen, section, table } from "../document/blocks.js";
-import type { ChartSpec, Series } from "../document/chart.js";
 import { formatNumber, intervalName } from "../document/format.js";
-import type { Block, Highlight, Section } from "../document/model.js";
 
 type Card = KernelFigures["cards"][number];
 

@@ -1,3 +1,4 @@
+import { KEEP_SECRET_OUT, LanegateError, spellsNoSecret } from "@lanegate/core";
 import { z } from "zod";
 import { countersSectionSchema } from "../counters/section.js";
 import { endpointSectionSchema } from "../endpoint/section.js";
@@ -6,7 +7,6 @@ import { kvSectionSchema } from "../kv/section.js";
 import { preflightSectionSchema } from "../preflight/section.js";
 import { timeoutMsSchema } from "../primitives.js";
 import { baselineSchema } from "./baseline.js";
-import { KEEP_SECRET_OUT, spellsNoSecret } from "./no-secret.js";
 import { formatVersionSchema } from "./version.js";
 
 const text = z.string().trim().min(1, "is empty");
@@ -56,53 +56,78 @@ function section<Schema extends z.ZodType>(schema: Schema): z.ZodPreprocess<Sche
 /** In the order in which they run. */
 export const STAGE_KEYS = ["kernel", "counters", "endpoint", "kv"] as const;
 
-/** `campaign.yaml`, or the same in JSON. */
-export const campaignSchema = z
-  .strictObject({
-    $schema: z.string().optional().describe("Where an editor finds this file's JSON Schema."),
-    schema_version: formatVersionSchema.optional().describe("The version of this file's format."),
-    lane: text.describe("The one idea under test, in a few words."),
-    model: text.optional().describe("The model that the lane serves, such as poolside/Laguna-S-2.1."),
-    quantization: text.optional().describe("The model's quantization, such as INT4."),
-    profile: z
-      .enum(["lab", "quick"])
-      .default("lab")
-      .describe("`lab` is the full protocol. `quick` shortens it for demos, CI and trials."),
-    devices: devicesSchema.optional().describe("The cards to use, each by index, PCI address or UUID."),
-    baseline: baselineSchema.optional().describe("The standing record that the lane is measured against."),
-    checks: section(
-      z.union([byName(checkSchema), z.array(checkSchema)], {
-        error: "expected commands by name, such as { lint: ruff check . }",
-      }),
-    )
-      .optional()
-      .describe("Your own test and lint commands, by name. `prepare` runs them, and each must exit 0."),
-    sources: section(byName(text, CANDIDATE_KEYS))
-      .optional()
-      .describe("Git working trees by name. The packet binds the commit of each, and any uncommitted change."),
-    replacement: z
-      .enum(["disclose", "forbid"])
-      .default("disclose")
-      .describe("What to do if the candidate was already run, benchmarked or tuned: disclose that, or refuse."),
-    consume: z
-      .enum(["before-candidate", "at-start"])
-      .default("before-candidate")
-      .describe("When the one run is spent: just before the candidate is first loaded, or before the idle window."),
-    preflight: section(preflightSectionSchema)
-      .prefault({})
-      .describe("How cards are checked for idleness, and what the storage must be."),
-    kernel: section(kernelSectionSchema).optional().describe("Phase A: is the candidate kernel exact, and faster?"),
-    counters: section(countersSectionSchema).optional().describe("Phase B: launch and hardware counters."),
-    endpoint: section(endpointSectionSchema).optional().describe("Decode speed of two servers, in the order A-B-B-A."),
-    kv: section(kvSectionSchema).optional().describe("Does the server reuse and restore its KV cache?"),
-  })
-  .check(({ value, issues }) => {
+const campaignKeys = z.strictObject({
+  $schema: z.string().optional().describe("Where an editor finds this file's JSON Schema."),
+  schema_version: formatVersionSchema.optional().describe("The version of this file's format."),
+  lane: text.describe("The one idea under test, in a few words."),
+  model: text.optional().describe("The model that the lane serves, such as poolside/Laguna-S-2.1."),
+  quantization: text.optional().describe("The model's quantization, such as INT4."),
+  profile: z
+    .enum(["lab", "quick"])
+    .default("lab")
+    .describe("`lab` is the full protocol. `quick` shortens it for demos, CI and trials."),
+  devices: devicesSchema.optional().describe("The cards to use, each by index, PCI address or UUID."),
+  baseline: baselineSchema.optional().describe("The standing record that the lane is measured against."),
+  checks: section(
+    z.union([byName(checkSchema), z.array(checkSchema)], {
+      error: "expected commands by name, such as { lint: ruff check . }",
+    }),
+  )
+    .optional()
+    .describe("Your own test and lint commands, by name. `prepare` runs them, and each must exit 0."),
+  sources: section(byName(text, CANDIDATE_KEYS))
+    .optional()
+    .describe("Git working trees by name. The packet binds the commit of each, and any uncommitted change."),
+  replacement: z
+    .enum(["disclose", "forbid"])
+    .default("disclose")
+    .describe("What to do if the candidate was already run, benchmarked or tuned: disclose that, or refuse."),
+  consume: z
+    .enum(["before-candidate", "at-start"])
+    .default("before-candidate")
+    .describe("When the one run is spent: just before the candidate is first loaded, or before the idle window."),
+  preflight: section(preflightSectionSchema)
+    .prefault({})
+    .describe("How cards are checked for idleness, and what the storage must be."),
+  kernel: section(kernelSectionSchema).optional().describe("Phase A: is the candidate kernel exact, and faster?"),
+  counters: section(countersSectionSchema).optional().describe("Phase B: launch and hardware counters."),
+  endpoint: section(endpointSectionSchema).optional().describe("Decode speed of two servers, in the order A-B-B-A."),
+  kv: section(kvSectionSchema).optional().describe("Does the server reuse and restore its KV cache?"),
+});
+export type Campaign = z.output<typeof campaignKeys>;
+
+function listsAStage(stages: readonly string[]): z.core.CheckFn<Campaign> {
+  const alone = stages.filter((name) => name !== "counters").map((name) => `\`${name}\``);
+  return ({ value, issues }) => {
     if (issues.length > 0) return;
-    if (STAGE_KEYS.every((key) => value[key] === undefined)) {
-      issues.push({ code: "custom", input: value, message: "lists no stage: add `kernel`, `endpoint` or `kv`" });
+    if (stages.every((name) => Reflect.get(value, name) === undefined)) {
+      const message = `lists no stage: add ${alone.slice(0, -1).join(", ")} or ${alone.at(-1)}`;
+      issues.push({ code: "custom", input: value, message });
     } else if (value.counters !== undefined && value.kernel === undefined) {
       const message = "profiles the arms of `kernel`, which is missing";
       issues.push({ code: "custom", input: value, path: ["counters"], message });
     }
+  };
+}
+
+/** `campaign.yaml`, or the same in JSON, with the stages of `STAGE_KEYS`. */
+export const campaignSchema = campaignKeys.check(listsAStage(STAGE_KEYS));
+
+/** By its key in the campaign file, the schema of each stage's section. */
+export type StageSections = Readonly<Record<string, z.ZodType>>;
+
+/** The campaign file with these stages' sections too. */
+export function campaignSchemaWith(sections: StageSections): z.ZodType<Campaign> {
+  const known: Partial<StageSections> = campaignKeys.shape;
+  const added = Object.entries(sections).map(([name, schema]) => {
+    const isTaken = name in known && !STAGE_KEYS.some((key) => key === name);
+    if (isTaken || !/^[a-z][a-z0-9_-]*$/.test(name)) {
+      const why = isTaken ? "the campaign file has that key already" : "use small letters, digits, `_` and `-`";
+      throw new LanegateError("input", "bad_option", `a stage cannot be named \`${name}\`: ${why}`);
+    }
+    const description = schema.description ?? known[name]?.description;
+    return [name, section(schema).optional().meta({ description })];
   });
-export type Campaign = z.output<typeof campaignSchema>;
+  const keys = campaignKeys.extend(Object.fromEntries(added)) as typeof campaignKeys;
+  return keys.check(listsAStage([...new Set([...STAGE_KEYS, ...Object.keys(sections)])]));
+}

@@ -1,5 +1,5 @@
+import { jsonValueSchema } from "@lanegate/core";
 import { z } from "zod";
-import { jsonValueSchema } from "../gate.js";
 import { commitSchema, countSchema, sha256Schema } from "../primitives.js";
 import { approvedRecordSchema } from "../records/lane.js";
 import { ledgerAttemptSchema } from "./ledger.js";

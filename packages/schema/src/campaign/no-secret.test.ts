@@ -1,5 +1,5 @@
+import { checkValue } from "@lanegate/core";
 import { expect, it } from "vitest";
-import { checkValue } from "../document/faults.js";
 import { campaignSchema } from "./file.js";
 
 const faultsOf = (keys) => checkValue(campaignSchema, { lane: "a", kernel: { candidate: "tuned" }, ...keys }).faults;

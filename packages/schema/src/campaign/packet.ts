@@ -1,5 +1,5 @@
+import { jsonValueSchema } from "@lanegate/core";
 import { z } from "zod";
-import { jsonValueSchema } from "../gate.js";
 import { sha256Schema } from "../primitives.js";
 import { ledgerAttemptSchema } from "./ledger.js";
 import {

@@ -1,6 +1,6 @@
+import type { Fault } from "@lanegate/core";
+import { gateSchema, overallVerdict, verdictSchema } from "@lanegate/core";
 import { z } from "zod";
-import type { Fault } from "../document/faults.js";
-import { gateSchema, overallVerdict, verdictSchema } from "../gate.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { laneRecordSchema } from "../records/lane.js";
 import { laneRecordFaults } from "../records/lane-logic.js";

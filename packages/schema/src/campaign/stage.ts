@@ -1,5 +1,5 @@
+import { gateSchema, jsonValueSchema } from "@lanegate/core";
 import { z } from "zod";
-import { gateSchema, jsonValueSchema } from "../gate.js";
 import { sha256Schema } from "../primitives.js";
 
 /** A device that a stage uses. It is locked by its PCI address and UUID, or by `id` if it has neither. */

@@ -1,4 +1,4 @@
-import { versionSchema } from "../document/version.js";
+import { versionSchema } from "@lanegate/core";
 
 /**
  * The version of what every campaign stores: journal, packets, record and ledger. A stage's plan and observations

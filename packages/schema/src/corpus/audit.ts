@@ -1,6 +1,5 @@
+import { gateSchema, verdictSchema, versionSchema } from "@lanegate/core";
 import { z } from "zod";
-import { versionSchema } from "../document/version.js";
-import { gateSchema, verdictSchema } from "../gate.js";
 import { countSchema } from "../primitives.js";
 import { laneRecordSchema } from "../records/lane.js";
 import { corpusSpecSchema, moeOpSchema } from "./spec.js";

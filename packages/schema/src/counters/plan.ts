@@ -1,5 +1,5 @@
+import { versionSchema } from "@lanegate/core";
 import { z } from "zod";
-import { versionSchema } from "../document/version.js";
 import { counterGateSchema, counterProfilerSchema, launchShapeSchema } from "./section.js";
 
 /** What an arm is declared to launch in one call; `null` where nobody said. */

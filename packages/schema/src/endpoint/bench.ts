@@ -1,6 +1,5 @@
+import { gateSchema, verdictSchema, versionSchema } from "@lanegate/core";
 import { z } from "zod";
-import { versionSchema } from "../document/version.js";
-import { gateSchema, verdictSchema } from "../gate.js";
 import { decodeSummarySchema } from "./figures.js";
 import { rateFormulaSchema } from "./formula.js";
 import { decodePassSchema } from "./leg.js";

@@ -1,5 +1,5 @@
+import { jsonValueSchema } from "@lanegate/core";
 import { z } from "zod";
-import { jsonValueSchema } from "../gate.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { rateFormulaSchema } from "./formula.js";
 import { decodeRowSchema } from "./leg.js";

@@ -1,8 +1,7 @@
+import { commandWords, replaceSecrets, secretsIn } from "@lanegate/core";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { replaceSecrets, secretsIn } from "./secrets.js";
 import { serverSchema } from "./server.js";
-import { commandWords } from "./words.js";
 
 const hide = () => "#";
 

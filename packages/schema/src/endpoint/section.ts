@@ -1,5 +1,5 @@
+import { jsonValueSchema } from "@lanegate/core";
 import { z } from "zod";
-import { jsonValueSchema } from "../gate.js";
 import { durationMsSchema, timeoutMsSchema } from "../primitives.js";
 import { serverSchema } from "./server.js";
 

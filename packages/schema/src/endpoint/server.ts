@@ -1,6 +1,6 @@
+import { replaceSecrets } from "@lanegate/core";
 import { z } from "zod";
 import { durationMsSchema, environmentSchema } from "../primitives.js";
-import { replaceSecrets } from "./secrets.js";
 
 // YAML reads an unquoted `{port}` as a mapping with one empty key.
 const unquotedPlaceholder = z

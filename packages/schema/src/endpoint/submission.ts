@@ -1,6 +1,5 @@
+import { jsonValueSchema, versionSchema } from "@lanegate/core";
 import { z } from "zod";
-import { versionSchema } from "../document/version.js";
-import { jsonValueSchema } from "../gate.js";
 
 /** Journalled before a record is posted. */
 export const submitIntentSchema = z.strictObject({

@@ -1,7 +1,22 @@
-export { type GuardedProcess, type ProcessExit, spawnGuarded } from "./guarded-process.js";
-export { sha256, sha256File } from "./hash.js";
-export { withoutHomes } from "./home.js";
-export { findProgram, userDir } from "./programs.js";
-export { errorCodeOf, expandHome, readDocument, readText, resolveUserPath, unreadableFile } from "./read.js";
-export { type ProgramResult, type RunOptions, runProgram } from "./run-program.js";
-export { syncDirectory, writeFileDurably } from "./write.js";
+// These have moved. This entry point keeps the names that it was released with.
+export {
+  errorCodeOf,
+  expandHome,
+  findProgram,
+  type GuardedProcess,
+  type ProcessExit,
+  type ProgramResult,
+  type RunOptions,
+  readDocument,
+  readText,
+  resolveUserPath,
+  runProgram,
+  sha256,
+  sha256File,
+  spawnGuarded,
+  syncDirectory,
+  unreadableFile,
+  userDir,
+  withoutHomes,
+  writeFileDurably,
+} from "@lanegate/host";

@@ -1,6 +1,6 @@
+import { versionSchema } from "@lanegate/core";
 import { z } from "zod";
 import { mismatchDiagnosisSchema } from "../corpus/mismatch.js";
-import { versionSchema } from "../document/version.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { kernelDeviceSchema } from "./device.js";
 import { armRoleSchema } from "./plan.js";

@@ -1,8 +1,7 @@
+import { jsonValueSchema, versionSchema } from "@lanegate/core";
 import { z } from "zod";
 import { corpusAuditSchema } from "../corpus/audit.js";
 import { moeOpSchema, rowDtypeSchema } from "../corpus/spec.js";
-import { versionSchema } from "../document/version.js";
-import { jsonValueSchema } from "../gate.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { kernelBackendSchema, routeMapsSchema } from "./arm.js";
 import { kernelDeviceSchema } from "./device.js";

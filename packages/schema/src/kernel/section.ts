@@ -1,5 +1,5 @@
+import { KEEP_SECRET_OUT, spellsNoSecret } from "@lanegate/core";
 import { z } from "zod";
-import { KEEP_SECRET_OUT, spellsNoSecret } from "../campaign/no-secret.js";
 import { corpusRecipeSchema, moeOpSchema, rowDtypeSchema } from "../corpus/spec.js";
 import { countSchema, parseDurationMs, sizeBytesSchema, timeoutMsSchema } from "../primitives.js";
 import { torchSectionKeys } from "../torch/section.js";

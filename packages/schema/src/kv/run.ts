@@ -1,5 +1,5 @@
+import { versionSchema } from "@lanegate/core";
 import { z } from "zod";
-import { versionSchema } from "../document/version.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { kvAnalysisSchema, kvAnalysisStageSchema } from "../records/kv-analysis.js";
 import { kvEngineSchema, kvSettingsSchema } from "./settings.js";

@@ -1,6 +1,6 @@
+import { versionSchema } from "@lanegate/core";
 import { z } from "zod";
 import { campaignCardSchema } from "../campaign/stage.js";
-import { versionSchema } from "../document/version.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { observerNameSchema } from "./section.js";
 

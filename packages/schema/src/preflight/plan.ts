@@ -1,5 +1,5 @@
+import { versionSchema } from "@lanegate/core";
 import { z } from "zod";
-import { versionSchema } from "../document/version.js";
 import { countSchema } from "../primitives.js";
 import { observerNameSchema } from "./section.js";
 

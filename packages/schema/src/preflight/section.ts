@@ -1,5 +1,5 @@
+import { KEEP_SECRET_OUT, spellsNoSecret } from "@lanegate/core";
 import { z } from "zod";
-import { KEEP_SECRET_OUT, spellsNoSecret } from "../campaign/no-secret.js";
 import { durationMsSchema, sizeBytesSchema } from "../primitives.js";
 
 export const observerNameSchema = z.enum(["xpu-smi", "nvidia-smi"]);

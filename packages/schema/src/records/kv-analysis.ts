@@ -1,5 +1,5 @@
+import { versionSchema } from "@lanegate/core";
 import { z } from "zod";
-import { versionSchema } from "../document/version.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 
 // A counter that an engine lacks is null. Unknown keys are kept, so that a record writes back whole.

@@ -1,5 +1,5 @@
-import type { Fault } from "../document/faults.js";
-import { sum } from "../stats/summary.js";
+import type { Fault } from "@lanegate/core";
+import { sum } from "@lanegate/core/stats";
 import type { KvAnalysis, KvAnalysisStage } from "./kv-analysis.js";
 
 /** Where a KV analysis does not add up. */

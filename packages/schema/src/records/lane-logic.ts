@@ -1,4 +1,4 @@
-import type { Fault } from "../document/faults.js";
+import type { Fault } from "@lanegate/core";
 import type { LaneRecord } from "./lane.js";
 
 /** Where a lane record's figures do not add up, or its claims contradict each other. */

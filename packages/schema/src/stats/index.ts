@@ -1,2 +1,2 @@
-export { type MedianInterval, medianInterval, signTest } from "./sign.js";
-export { median, quantile, sum } from "./summary.js";
+// These have moved. This entry point keeps the names that it was released with.
+export { type MedianInterval, median, medianInterval, quantile, signTest, sum } from "@lanegate/core/stats";

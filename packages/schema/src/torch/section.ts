@@ -1,5 +1,5 @@
+import { jsonValueSchema } from "@lanegate/core";
 import { z } from "zod";
-import { jsonValueSchema } from "../gate.js";
 import { tensorDtypeSchema } from "./tensors.js";
 
 const nameSchema = z.string().regex(/^[A-Za-z_]\w*$/, "expected a name as in Python: letters, digits and underscores");

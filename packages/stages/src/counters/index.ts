@@ -1,20 +1,27 @@
 import type { Stage } from "@lanegate/campaign";
+import { LanegateError, overallVerdict } from "@lanegate/core";
 import { identifyProfilers, judgePhaseB, observePhaseB, planPhaseB, reopenLane } from "@lanegate/kernels";
 import {
   type CounterObservations,
   type CounterPlan,
   counterObservationsSchema,
   counterPlanSchema,
+  countersSectionSchema,
   kernelFiguresSchema,
-  LanegateError,
-  overallVerdict,
 } from "@lanegate/schema";
+import { program } from "../doctor/findings.js";
+import { HOW_TO_GET } from "../doctor/how-to-get.js";
 import { kernelStage, laneOptionsOf } from "../kernel/stage.js";
 
 /** Phase B: the arms of Phase A again, with the same binaries, inputs and cards, under a profiler. */
 export const countersStage: Stage<CounterPlan, CounterObservations> = {
   name: "counters",
   judgeVersion: 1,
+  sectionSchema: countersSectionSchema,
+  doctor: async () => [
+    program("profilers", "ncu", HOW_TO_GET.ncu),
+    program("profilers", "unitrace", HOW_TO_GET.unitrace),
+  ],
   planSchema: counterPlanSchema,
   observationsSchema: counterObservationsSchema,
 

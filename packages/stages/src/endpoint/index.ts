@@ -5,13 +5,21 @@ import {
   type EndpointPlan,
   endpointObservationsSchema,
   endpointPlanSchema,
+  endpointSectionSchema,
 } from "@lanegate/schema";
+import { program } from "../doctor/findings.js";
+import { HOW_TO_GET } from "../doctor/how-to-get.js";
 import { sectionOf } from "../section.js";
 
 /** Two servers in the order A-B-B-A: are the tokens equal, and is the candidate faster than control and record? */
 export const endpointStage: Stage<EndpointPlan, EndpointObservations> = {
   name: "endpoint",
   judgeVersion: 1,
+  sectionSchema: endpointSectionSchema,
+  doctor: async () => [
+    program("servers", "llama-server", HOW_TO_GET.llamaServer),
+    program("servers", "vllm", HOW_TO_GET.vllm),
+  ],
   smokes: true,
   planSchema: endpointPlanSchema,
   observationsSchema: endpointObservationsSchema,

@@ -18,14 +18,18 @@ import {
   type KernelPlan,
   kernelObservationsSchema,
   kernelPlanSchema,
+  kernelSectionSchema,
   vendorUuid,
 } from "@lanegate/schema";
 import { sectionOf } from "../section.js";
+import { devicesAndCompilers } from "./doctor.js";
 
 /** Stage 0 and Phase A: is the candidate kernel exact, and is it faster? */
 export const kernelStage: Stage<KernelPlan, KernelObservations> = {
   name: "kernel",
   judgeVersion: 1,
+  sectionSchema: kernelSectionSchema,
+  doctor: devicesAndCompilers,
   smokes: true,
   planSchema: kernelPlanSchema,
   observationsSchema: kernelObservationsSchema,

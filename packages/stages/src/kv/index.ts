@@ -1,13 +1,14 @@
 import { join } from "node:path";
 import type { ObserveContext, Stage } from "@lanegate/campaign";
+import { jsonValueSchema } from "@lanegate/core";
 import { identifyServer, serverRoot, withServer } from "@lanegate/endpoint";
 import { judgeKv, judgeKvRehearsal, type KvOptions, planKv, rehearseKv, runKv } from "@lanegate/kv-traffic";
 import {
   type Identities,
   type Judgement,
-  jsonValueSchema,
   type KvRun,
   kvRunSchema,
+  kvSectionSchema,
   kvSettingsSchema,
   type ServerSpec,
   storedServerSchema,
@@ -26,6 +27,7 @@ const CONCLUSIONS = { pass: "proven", fail: "not_proven", unknown: "unmeasured" 
 export const kvStage: Stage<Plan, KvRun> = {
   name: "kv",
   judgeVersion: 1,
+  sectionSchema: kvSectionSchema,
   planSchema,
   observationsSchema: kvRunSchema,
 

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { overallVerdict } from "@lanegate/core";
 import { withServer } from "@lanegate/endpoint";
-import { overallVerdict } from "@lanegate/schema";
 import { expect, it } from "vitest";
 import { demoModel, describeWithLlama, llamaCommand } from "#testing/llama";
 import { REPO_ROOT } from "#testing/needs";

@@ -1,4 +1,5 @@
-import { commandWords, type ServerSpec } from "@lanegate/schema";
+import { commandWords } from "@lanegate/core";
+import type { ServerSpec } from "@lanegate/schema";
 
 interface Server {
   readonly server: ServerSpec;

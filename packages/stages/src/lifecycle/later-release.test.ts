@@ -1,5 +1,6 @@
 import { verify } from "@lanegate/campaign";
-import { campaignActionSchema, versionSchema } from "@lanegate/schema";
+import { versionSchema } from "@lanegate/core";
+import { campaignActionSchema } from "@lanegate/schema";
 import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
 import { fakeLane, useOwnState } from "../testing/fake-lane.js";

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sha256File } from "@lanegate/schema/host";
+import { sha256File } from "@lanegate/host";
 import { describe, expect, it, vi } from "vitest";
 import { fakeLane, useOwnState } from "../testing/fake-lane.js";
 

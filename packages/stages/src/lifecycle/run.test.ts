@@ -1,8 +1,8 @@
 import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openLedger, read, run } from "@lanegate/campaign";
+import { sha256 } from "@lanegate/host";
 import { campaignRecordFaults, campaignRecordSchema, validateValue } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
 import { describe, expect, it, vi } from "vitest";
 import { describeWithShared, sharedPath } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";

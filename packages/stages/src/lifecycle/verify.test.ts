@@ -11,8 +11,8 @@ import {
 } from "node:fs";
 import { join, relative } from "node:path";
 import { campaignStatus, read, verify } from "@lanegate/campaign";
-import { canonicalJson } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
+import { canonicalJson } from "@lanegate/core";
+import { sha256 } from "@lanegate/host";
 import { describe, expect, it } from "vitest";
 import { scratchDir } from "#testing/scratch";
 import { type FakeLane, fakeLane, useOwnState } from "../testing/fake-lane.js";

@@ -1,4 +1,5 @@
 import type { IdleCheck, StageContext } from "@lanegate/campaign";
+import { LanegateError } from "@lanegate/core";
 import {
   discoverCards,
   findCard,
@@ -11,13 +12,13 @@ import {
   type CampaignCard,
   campaignCardSchema,
   type Identities,
-  LanegateError,
   type PreflightObservations,
   type PreflightPlan,
   preflightObservationsSchema,
   preflightPlanSchema,
 } from "@lanegate/schema";
 import { z } from "zod";
+import { observersAndCards } from "./doctor.js";
 import { nextActionOf, recordBlocks } from "./record.js";
 
 const planSchema = preflightPlanSchema.extend({
@@ -34,6 +35,7 @@ const isCard = ({ kind }: CampaignCard): boolean => kind !== "cpu";
 export const idleCheck: IdleCheck<Plan, PreflightObservations> = {
   name: "preflight",
   judgeVersion: 1,
+  doctor: observersAndCards,
   planSchema,
   observationsSchema: preflightObservationsSchema,
 

@@ -1,8 +1,8 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { freeze, prepare, run, verify } from "@lanegate/campaign";
+import { sha256 } from "@lanegate/host";
 import { validateValue } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
 import { describe, expect, it, vi } from "vitest";
 import { ARC_ADDRESSES, idleArcMachine, psRow, psWithSelf } from "#testing/observer";
 import { fakeLane, useOwnState } from "../testing/fake-lane.js";

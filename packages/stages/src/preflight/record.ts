@@ -1,6 +1,7 @@
 import type { JudgeContext } from "@lanegate/campaign";
+import type { JsonValue } from "@lanegate/core";
 import type { PreflightJudgement } from "@lanegate/preflight";
-import type { JsonValue, Judgement, ObserverFailure, PreflightObservations, PreflightPlan } from "@lanegate/schema";
+import type { Judgement, ObserverFailure, PreflightObservations, PreflightPlan } from "@lanegate/schema";
 
 type Block = Record<string, JsonValue>;
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { LanegateError, type WorkOptions } from "@lanegate/core";
+import { resolveUserPath } from "@lanegate/host";
 import { buildPayload, type Payload, type RunResult } from "@lanegate/localmaxxing";
-import { LanegateError, type WorkOptions } from "@lanegate/schema";
-import { resolveUserPath } from "@lanegate/schema/host";
 import { findHardware, type HardwareOptions } from "./hardware.js";
 import { readSource, type Source } from "./source.js";
 

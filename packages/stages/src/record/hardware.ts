@@ -1,6 +1,7 @@
+import { LanegateError } from "@lanegate/core";
 import { describeHardware, type Hardware } from "@lanegate/localmaxxing";
 import { discoverCards, findCard, selectCards } from "@lanegate/preflight";
-import { type CampaignCard, LanegateError } from "@lanegate/schema";
+import type { CampaignCard } from "@lanegate/schema";
 import type { Source } from "./source.js";
 
 export interface HardwareOptions {

@@ -1,23 +1,20 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { canonicalJson, counted, LanegateError, type WorkOptions } from "@lanegate/core";
 import { benchPath, judgeAbba, readBench } from "@lanegate/endpoint";
+import { sha256 } from "@lanegate/host";
 import type { Provenance } from "@lanegate/localmaxxing";
 import {
   type CampaignCard,
-  canonicalJson,
-  counted,
   type DecodePass,
   type DecodeSummary,
   type DecodeWorkload,
   type EndpointBench,
   endpointFiguresSchema,
   type HostFacts,
-  LanegateError,
   type ServerSpec,
   showsRandomWeights,
-  type WorkOptions,
 } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
 import { readCampaign } from "../campaigns.js";
 import { endpointStage } from "../endpoint/index.js";
 

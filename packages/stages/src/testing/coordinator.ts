@@ -2,7 +2,7 @@
 //   node coordinator.js prepare|freeze|run|status FILE [before|torn|after|full N]
 import fs from "node:fs";
 import { campaignStatus, freeze, prepare, run } from "@lanegate/campaign";
-import { LanegateError } from "@lanegate/schema";
+import { LanegateError } from "@lanegate/core";
 import { fakeHarness } from "./fake-stages.js";
 
 const [step = "", file = "", accident, nth] = process.argv.slice(2);

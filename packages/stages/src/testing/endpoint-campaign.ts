@@ -1,6 +1,6 @@
 import { realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { findProgram } from "@lanegate/schema/host";
+import { findProgram } from "@lanegate/host";
 import { expect } from "vitest";
 import { llamaCommand } from "#testing/llama";
 import { scratchDir } from "#testing/scratch";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type GuardedProcess, type ProgramResult, runProgram, spawnGuarded } from "@lanegate/schema/host";
+import { type GuardedProcess, type ProgramResult, runProgram, spawnGuarded } from "@lanegate/host";
 import { buildSync } from "esbuild";
 import { REPO_ROOT } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";

@@ -1,4 +1,5 @@
-import type { CampaignRecord, Gate, StageSummary } from "@lanegate/schema";
+import type { Gate } from "@lanegate/core";
+import type { CampaignRecord, StageSummary } from "@lanegate/schema";
 import type { CampaignStatus, Verification } from "@lanegate/stages";
 import { colors } from "../../terminal/colors.js";
 import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";

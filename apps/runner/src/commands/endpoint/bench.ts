@@ -1,14 +1,8 @@
+import { LanegateError, parseJsonDocument, parseWith } from "@lanegate/core";
 import { benchEndpoint, benchPath, loadSuite } from "@lanegate/endpoint";
+import { resolveUserPath } from "@lanegate/host";
 import { type CanonicalPrompt, fetchCanonicalPrompt } from "@lanegate/localmaxxing";
-import {
-  type EndpointBench,
-  LanegateError,
-  parseJsonDocument,
-  parseWith,
-  RATE_FORMULAS,
-  requestFieldsSchema,
-} from "@lanegate/schema";
-import { resolveUserPath } from "@lanegate/schema/host";
+import { type EndpointBench, RATE_FORMULAS, requestFieldsSchema } from "@lanegate/schema";
 import type { Action } from "../../action.js";
 import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain, table } from "../../terminal/text.js";

@@ -1,17 +1,10 @@
 /** Reads the flags of the kernel commands as keys of a campaign's `kernel` section. */
 import { existsSync } from "node:fs";
 import { dirname, relative } from "node:path";
+import { checkValue, formatPath, LanegateError, parseWith } from "@lanegate/core";
+import { readDocument, resolveUserPath } from "@lanegate/host";
 import type { QuickOptions } from "@lanegate/kernels";
-import {
-  campaignSchema,
-  checkValue,
-  formatPath,
-  type KernelSection,
-  kernelSectionSchema,
-  LanegateError,
-  parseWith,
-} from "@lanegate/schema";
-import { readDocument, resolveUserPath } from "@lanegate/schema/host";
+import { campaignSchema, type KernelSection, kernelSectionSchema } from "@lanegate/schema";
 import type { Invocation } from "../../action.js";
 
 type Tree = Record<string, unknown>;

@@ -1,7 +1,8 @@
+import { LanegateError } from "@lanegate/core";
 import { createClient } from "@lanegate/endpoint";
+import { resolveUserPath } from "@lanegate/host";
 import { judgeKv, type KvSettings, planKv, runKv } from "@lanegate/kv-traffic";
-import { LanegateError, parseDurationMs } from "@lanegate/schema";
-import { resolveUserPath } from "@lanegate/schema/host";
+import { parseDurationMs } from "@lanegate/schema";
 import type { Action } from "../../action.js";
 import { plain } from "../../terminal/text.js";
 import { adviceText, judgementText, planText } from "./text.js";

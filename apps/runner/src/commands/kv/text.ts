@@ -1,6 +1,7 @@
+import { grouped } from "@lanegate/core";
+import { sum } from "@lanegate/core/stats";
 import type { KvAdvice, KvAnalysis, KvJudgement, KvPreview, KvRun } from "@lanegate/kv-traffic";
-import { grouped, type KvAnalysisStage } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
+import type { KvAnalysisStage } from "@lanegate/schema";
 import { colors } from "../../terminal/colors.js";
 import { gateTable, verdictLine } from "../../terminal/gates.js";
 import { plain, table } from "../../terminal/text.js";

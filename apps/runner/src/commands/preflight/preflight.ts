@@ -1,12 +1,8 @@
 import { statSync } from "node:fs";
+import { LanegateError } from "@lanegate/core";
+import { readDocument, resolveUserPath, writeFileDurably } from "@lanegate/host";
 import { judgePreflight, observePreflight, planPreflight } from "@lanegate/preflight";
-import {
-  LanegateError,
-  type PreflightSection,
-  preflightSectionSchema,
-  type StorageAttestation,
-} from "@lanegate/schema";
-import { readDocument, resolveUserPath, writeFileDurably } from "@lanegate/schema/host";
+import { type PreflightSection, preflightSectionSchema, type StorageAttestation } from "@lanegate/schema";
 import type { Action } from "../../action.js";
 import { colors } from "../../terminal/colors.js";
 import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";

@@ -1,5 +1,5 @@
+import { resolveUserPath } from "@lanegate/host";
 import { readPayload, writePayload } from "@lanegate/localmaxxing";
-import { resolveUserPath } from "@lanegate/schema/host";
 import { buildRecord, type RecordOptions } from "@lanegate/stages";
 import type { Action } from "../../action.js";
 import { warningLine } from "../../terminal/gates.js";

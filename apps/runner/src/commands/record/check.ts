@@ -1,5 +1,5 @@
+import { type Fault, faultText, formatFault, formatPath, type SourceDocument } from "@lanegate/core";
 import { checkPayload, readPayload } from "@lanegate/localmaxxing";
-import { type Fault, faultText, formatFault, formatPath, type SourceDocument } from "@lanegate/schema";
 import type { Action, Outcome } from "../../action.js";
 import { verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain } from "../../terminal/text.js";

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { withServer } from "@lanegate/endpoint";
-import { spawnGuarded } from "@lanegate/schema/host";
+import { spawnGuarded } from "@lanegate/host";
 import { describe, expect, it } from "vitest";
 import { CLI, cliEnv, lanegate } from "#testing/cli";
 import { demoModel, describeWithLlama, llamaCommand } from "#testing/llama";

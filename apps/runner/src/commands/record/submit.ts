@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
+import { formatFault, LanegateError } from "@lanegate/core";
 import { checkPayload, type DryRun, type Preview, readPayload, submitRecord } from "@lanegate/localmaxxing";
-import { formatFault, LanegateError } from "@lanegate/schema";
 import type { Action } from "../../action.js";
 import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain } from "../../terminal/text.js";

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join, parse } from "node:path";
+import { resolveUserPath } from "@lanegate/host";
 import { type RenderedReport, reportCampaign, reportFile, writeReport } from "@lanegate/report";
-import { resolveUserPath } from "@lanegate/schema/host";
 import { readCampaign } from "@lanegate/stages";
 import type { Action } from "../../action.js";
 import { verdictLine } from "../../terminal/gates.js";

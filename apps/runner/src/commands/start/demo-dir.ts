@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, rename } from "node:fs/promises";
 import { join } from "node:path";
-import { LanegateError } from "@lanegate/schema";
+import { LanegateError } from "@lanegate/core";
 import { campaignStatus, SEALED_NAMES } from "@lanegate/stages";
 import { shownPath } from "../../terminal/text.js";
 

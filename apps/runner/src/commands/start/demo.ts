@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { LanegateError } from "@lanegate/core";
+import { findProgram, resolveUserPath } from "@lanegate/host";
 import { reportCampaign, writeReport } from "@lanegate/report";
-import { LanegateError } from "@lanegate/schema";
-import { findProgram, resolveUserPath } from "@lanegate/schema/host";
 import {
   type CampaignOptions,
   type CampaignStatus,

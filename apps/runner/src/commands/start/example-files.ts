@@ -2,7 +2,7 @@ import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { campaignJsonSchema } from "@lanegate/schema";
-import { writeDemoModel } from "@lanegate/stages";
+import { campaignSections, writeDemoModel } from "@lanegate/stages";
 import type { Example } from "./catalogue.js";
 
 export const CAMPAIGN_FILE = "campaign.yaml";
@@ -35,6 +35,6 @@ export async function writeExample(
     const header = `# yaml-language-server: $schema=./${SCHEMA_FILE}\n`;
     await writeFile(join(dir, name), name === CAMPAIGN_FILE ? header + edit(text) : text);
   }
-  await writeFile(join(dir, SCHEMA_FILE), `${JSON.stringify(campaignJsonSchema(), null, 2)}\n`);
+  await writeFile(join(dir, SCHEMA_FILE), `${JSON.stringify(campaignJsonSchema(campaignSections()), null, 2)}\n`);
   for (const [name, options] of Object.entries(example.models ?? {})) await writeDemoModel(join(dir, name), options);
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { LanegateError } from "@lanegate/schema";
-import { resolveUserPath } from "@lanegate/schema/host";
+import { LanegateError } from "@lanegate/core";
+import { resolveUserPath } from "@lanegate/host";
 import type { Action } from "../../action.js";
 import { shellWord, shownPath } from "../../terminal/text.js";
 import { TEMPLATES } from "./catalogue.js";

@@ -1,13 +1,7 @@
-import {
-  formatFault,
-  formatPath,
-  type Gate,
-  LanegateError,
-  overallVerdict,
-  validateValue,
-  verdictOf,
-} from "@lanegate/schema";
-import { expandHome, readDocument } from "@lanegate/schema/host";
+import { formatFault, formatPath, type Gate, LanegateError, overallVerdict, verdictOf } from "@lanegate/core";
+import { expandHome, readDocument } from "@lanegate/host";
+import { validateValue } from "@lanegate/schema";
+import { campaignSections } from "@lanegate/stages";
 import type { Action } from "../../action.js";
 import { verdictLine } from "../../terminal/gates.js";
 import { plain } from "../../terminal/text.js";
@@ -37,7 +31,7 @@ export const validate: Action<object> = async ({ args }) => {
 async function check(file: string): Promise<Checked> {
   try {
     const document = await readDocument(file);
-    const { kind, faults } = validateValue(document.value);
+    const { kind, faults } = validateValue(document.value, campaignSections());
     return {
       kind,
       faults: faults.map((fault) => ({ ...fault, path: formatPath(fault.path), text: formatFault(document, fault) })),

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { runProgram } from "@lanegate/schema/host";
+import { runProgram } from "@lanegate/host";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { scratchDir } from "#testing/scratch";

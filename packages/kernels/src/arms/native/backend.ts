@@ -1,6 +1,6 @@
+import { sha256 } from "@lanegate/host";
 import type { NativeBackend } from "@lanegate/native";
 import { type GatherOperation, type KernelArm, sha256Schema } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
 import { z } from "zod";
 import { KernelError } from "../../errors.js";
 import { product } from "../../workload/product.js";

@@ -1,5 +1,6 @@
+import { didYouMean } from "@lanegate/core";
 import { BUILTIN_KERNELS, type BuiltinKernel, planBuiltin } from "@lanegate/native";
-import { didYouMean, type GatherOperation, type KernelArm } from "@lanegate/schema";
+import type { GatherOperation, KernelArm } from "@lanegate/schema";
 import { KernelError } from "../../errors.js";
 import { geometrySchema, type NativeCard } from "./messages.js";
 import type { Recipe } from "./recipe.js";

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
+import { readText, resolveUserPath, sha256, unreadableFile } from "@lanegate/host";
 import type { NativeBackend } from "@lanegate/native";
 import type { GatherOperation, KernelArm } from "@lanegate/schema";
-import { readText, resolveUserPath, sha256, unreadableFile } from "@lanegate/schema/host";
 import { KernelError } from "../../errors.js";
 import { geometryOf } from "./geometry.js";
 import type { Recipe } from "./recipe.js";

@@ -1,4 +1,5 @@
-import { didYouMean, type GatherOperation, type KernelArm, messageOf } from "@lanegate/schema";
+import { didYouMean, messageOf } from "@lanegate/core";
+import type { GatherOperation, KernelArm } from "@lanegate/schema";
 import jsep from "jsep";
 import { KernelError } from "../../errors.js";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type JsonValue, LanegateError } from "@lanegate/schema";
+import { type JsonValue, LanegateError } from "@lanegate/core";
 import type { z } from "zod";
 import { KernelError } from "../../errors.js";
 import { packageRoot } from "../../package-root.js";

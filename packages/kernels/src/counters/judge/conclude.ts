@@ -1,5 +1,5 @@
+import { sum } from "@lanegate/core/stats";
 import type { CounterGate, CounterObservations, CounterPlan, Judgement, KernelFigures } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import { firstTrouble } from "../../judge/gate.js";
 import { formatMs } from "../../judge/words.js";
 import { POLICIES } from "../policy.js";

@@ -1,4 +1,5 @@
-import type { CounterCardPlan, CounterLeg, CounterPlan, JsonValue } from "@lanegate/schema";
+import type { JsonValue } from "@lanegate/core";
+import type { CounterCardPlan, CounterLeg, CounterPlan } from "@lanegate/schema";
 
 /** A control's leg and the candidate's leg next to it, on one card. */
 export interface Pair {

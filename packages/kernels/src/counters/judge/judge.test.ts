@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type CounterLeg, type CountersSection, type Gate, overallVerdict } from "@lanegate/schema";
+import { type Gate, overallVerdict } from "@lanegate/core";
+import type { CounterLeg, CountersSection } from "@lanegate/schema";
 import { describe, expect, it } from "vitest";
 import { REPO_ROOT } from "#testing/needs";
 import { type CounterCard, planCounters } from "../plan.js";

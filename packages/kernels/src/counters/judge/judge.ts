@@ -1,12 +1,5 @@
-import {
-  type CounterCardPlan,
-  type CounterGate,
-  type CounterLeg,
-  type CounterObservations,
-  type CounterPlan,
-  type Gate,
-  verdictOf,
-} from "@lanegate/schema";
+import { type Gate, verdictOf } from "@lanegate/core";
+import type { CounterCardPlan, CounterGate, CounterLeg, CounterObservations, CounterPlan } from "@lanegate/schema";
 import { POLICIES } from "../policy.js";
 import type { Finding, Pair } from "./finding.js";
 import { judgeCalls, judgeGeometry, judgeLaunches, judgeRegisters, judgeSpills } from "./launches.js";

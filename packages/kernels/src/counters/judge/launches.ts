@@ -1,5 +1,5 @@
+import { sum } from "@lanegate/core/stats";
 import type { CounterLeg, DeclaredLaunches, LaunchGroup } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import { ROLES } from "../../roles.js";
 import { type Finding, figure, type Pair, unmeasured } from "./finding.js";
 

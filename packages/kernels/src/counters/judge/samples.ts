@@ -1,5 +1,5 @@
+import { sum } from "@lanegate/core/stats";
 import type { CounterGate, CounterLeg, CounterSample } from "@lanegate/schema";
-import { sum } from "@lanegate/schema/stats";
 import { MEASURES, type Measure, type ProfilerMeasures } from "../measures.js";
 import { type Finding, figure, type Pair, unmeasured } from "./finding.js";
 import { launchCount, profiledLaunches } from "./launches.js";

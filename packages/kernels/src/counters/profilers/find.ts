@@ -1,5 +1,5 @@
+import { findProgram, resolveUserPath, runProgram } from "@lanegate/host";
 import type { CounterPlan, CounterProfiler, CountersSection, Identities } from "@lanegate/schema";
-import { findProgram, resolveUserPath, runProgram } from "@lanegate/schema/host";
 import type { LaneContext } from "../../arms/backend.js";
 import { KernelError } from "../../errors.js";
 import { ncu } from "./ncu.js";

@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { resolveUserPath } from "@lanegate/host";
 import type { CapturedTensor } from "@lanegate/schema";
-import { resolveUserPath } from "@lanegate/schema/host";
 import { KernelError } from "../../errors.js";
 import { product } from "../../workload/product.js";
 import { readSafetensor, type StoredTensor } from "./safetensors.js";

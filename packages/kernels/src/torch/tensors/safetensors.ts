@@ -1,7 +1,8 @@
 import { constants } from "node:buffer";
 import { type FileHandle, open } from "node:fs/promises";
-import { countSchema, didYouMean, type TensorDtype } from "@lanegate/schema";
-import { unreadableFile } from "@lanegate/schema/host";
+import { didYouMean } from "@lanegate/core";
+import { unreadableFile } from "@lanegate/host";
+import { countSchema, type TensorDtype } from "@lanegate/schema";
 import { z } from "zod";
 import { KernelError } from "../../errors.js";
 import { bytesOf } from "../../workload/tensors.js";

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { sha256 } from "@lanegate/host";
 import { kernelSectionSchema } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
 import fc from "fast-check";
 import { beforeAll, describe, expect, it } from "vitest";
 import { scratchDir } from "#testing/scratch";

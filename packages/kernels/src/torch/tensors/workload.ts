@@ -1,6 +1,7 @@
 import { totalmem } from "node:os";
-import { didYouMean, type JsonValue, type KernelSection, type TensorSpec } from "@lanegate/schema";
-import { sha256 } from "@lanegate/schema/host";
+import { didYouMean, type JsonValue } from "@lanegate/core";
+import { sha256 } from "@lanegate/host";
+import type { KernelSection, TensorSpec } from "@lanegate/schema";
 import type { LaneContext } from "../../arms/backend.js";
 import { KernelError } from "../../errors.js";
 import { bytesOf } from "../../workload/tensors.js";

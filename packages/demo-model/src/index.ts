@@ -1,5 +1,6 @@
-import { LanegateError, RANDOM_WEIGHTS_MARK } from "@lanegate/schema";
-import { writeFileDurably } from "@lanegate/schema/host";
+import { LanegateError } from "@lanegate/core";
+import { writeFileDurably } from "@lanegate/host";
+import { RANDOM_WEIGHTS_MARK } from "@lanegate/schema";
 import { encodeGguf } from "./gguf.js";
 import { TOKENIZER_METADATA } from "./vocabulary.js";
 import { demoTensors, FEED_FORWARD_RATIO } from "./weights.js";

@@ -1,11 +1,8 @@
 import { createReadStream } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { decodeText } from "../document/decode.js";
-import type { SourceDocument } from "../document/source.js";
-import { parseYamlDocument } from "../document/yaml.js";
-import { LanegateError, messageOf } from "../errors.js";
-import { parseJsonDocument } from "../json/parse.js";
+import type { SourceDocument } from "@lanegate/core";
+import { decodeText, LanegateError, messageOf, parseJsonDocument, parseYamlDocument } from "@lanegate/core";
 
 const MIB = 1024 * 1024;
 const MAX_TEXT_BYTES = 64 * MIB;

@@ -1,4 +1,4 @@
-import { isSecret } from "./secret-names.js";
+import { isSecret } from "./names.js";
 import { isScriptFlag } from "./words.js";
 
 export interface Secret {

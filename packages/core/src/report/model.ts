@@ -1,4 +1,4 @@
-import type { Verdict } from "@lanegate/schema";
+import type { Verdict } from "../gate.js";
 import type { ChartSpec } from "./chart.js";
 
 // Every string here is plain text. Only a renderer makes markup, so nothing that a user wrote can become any.

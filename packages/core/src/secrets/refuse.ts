@@ -1,4 +1,4 @@
-import { secretsIn } from "../endpoint/secrets.js";
+import { secretsIn } from "./find.js";
 
 export const KEEP_SECRET_OUT =
   "seems to spell out a key, which the evidence would publish; take it from a variable, or move the command into a script";

@@ -1,12 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { parseWith, parseYamlDocument } from "@lanegate/core";
+import { readDocument, readText } from "@lanegate/host";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { scratchDir } from "#testing/scratch";
-import { readDocument, readText } from "../host/read.js";
-import { durationMsSchema } from "../primitives.js";
-import { parseWith } from "./faults.js";
-import { parseYamlDocument } from "./yaml.js";
+import { durationMsSchema } from "./primitives.js";
 
 const schema = z.strictObject({
   lane: z.string(),

@@ -44,7 +44,7 @@ it("stops a descendant that left the group, and no other program's", async () =>
 });
 
 it.each([IN_GROUP, DAEMON])("leaves nothing of `%s` when the owner is killed outright", async (command) => {
-  const script = `import { spawnGuarded } from "@lanegate/schema/host";
+  const script = `import { spawnGuarded } from "@lanegate/host";
     const { child } = await spawnGuarded(["sh", "-c", ${JSON.stringify(command)}]);
     child.stdout.pipe(process.stdout);`;
   const owner = spawn(process.execPath, ["--input-type=module", "-e", script], { cwd: REPO_ROOT });

@@ -1,7 +1,7 @@
 import { type ChildProcess, type ChildProcessByStdio, type SpawnOptions, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
-import { LanegateError } from "../errors.js";
+import { LanegateError } from "@lanegate/core";
 import { findProgram } from "./programs.js";
 import { resolveUserPath } from "./read.js";
 

@@ -1,0 +1,2 @@
+export { type MedianInterval, medianInterval, signTest } from "./sign.js";
+export { median, quantile, sum } from "./summary.js";
