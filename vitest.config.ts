@@ -4,6 +4,11 @@ import { configDefaults, defineConfig } from "vitest/config";
 
 const root = fileURLToPath(new URL(".", import.meta.url));
 
+const maxWorkers = Math.max(2, availableParallelism() - 1);
+
+const ALL = "{packages,apps,native,tools}/**/*.test.ts";
+/** These start the built command, a worker, a server or a browser. */
+const E2E = "{packages,apps,native,tools}/**/*.e2e.test.ts";
 /** These expect a faster arm to win on a real clock, so they run last, with the machine to themselves. */
 const TIMED = "{packages,apps}/**/*.timed.test.ts";
 
@@ -21,13 +26,9 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: {
-          name: "untimed",
-          include: ["{packages,apps,native,tools}/**/*.test.ts"],
-          exclude: [...configDefaults.exclude, TIMED],
-          maxWorkers: Math.max(2, availableParallelism() - 1),
-        },
+        test: { name: "unit", include: [ALL], exclude: [...configDefaults.exclude, E2E, TIMED], maxWorkers },
       },
+      { extends: true, test: { name: "e2e", include: [E2E], maxWorkers } },
       { extends: true, test: { name: "timed", include: [TIMED], maxWorkers: 1, sequence: { groupOrder: 1 } } },
     ],
     // Many tests start real workers and servers; the limits only catch hangs.
