@@ -8,11 +8,13 @@ import { listWorkspaces } from "../workspaces.js";
 const DOMAIN = ["preflight", "xpu-smi", "fixtures", "kernels", "endpoint", "kv-traffic", "localmaxxing"];
 
 // docs/architecture.md draws this.
-const BASE = ["core", "host", "schema"];
+const BASE = ["core", "host", "schema", "search"];
 const MAY_IMPORT = {
   core: [],
   host: ["core"],
   schema: ["core", "host"],
+  search: ["core", "host"],
+  slurm: ["core", "host"],
   "xpu-smi": [],
   native: BASE,
   fixtures: BASE,
@@ -25,7 +27,7 @@ const MAY_IMPORT = {
   "kv-traffic": [...BASE, "endpoint"],
   stages: [...BASE, "campaign", "native", "demo-model", ...DOMAIN],
   report: [...BASE, "campaign", ...DOMAIN],
-  runner: [...BASE, "campaign", "stages", "report", "demo-model", ...DOMAIN],
+  runner: [...BASE, "slurm", "campaign", "stages", "report", "demo-model", ...DOMAIN],
 };
 
 function importsOf({ dir }) {
