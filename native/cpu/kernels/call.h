@@ -25,7 +25,7 @@ using Groups = void (*)(const Call& call, int64_t first, int64_t end);
 
 // What each instruction set offers for one row type.
 struct VectorKernels {
-  Groups sharded, tuned, tuned_finalize, read;
+  Groups control, finalize, sharded, tuned, tuned_finalize, read;
 };
 
 constexpr int PREFETCH_LOCALITY = 2;

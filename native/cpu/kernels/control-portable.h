@@ -16,7 +16,7 @@ inline void gather_item(const Gather<FINALIZE>& in, int64_t token, int64_t colum
     const uint16_t* values = in.rows + row * in.hidden + column;
     float weight = in.weights[slot];
 #pragma omp simd
-    for (int i = 0; i < COLUMNS; i++) sums[i] += Format::widen(values[i]) * weight;
+    for (int i = 0; i < COLUMNS; i++) sums[i] = add_product<Format>(sums[i], Format::widen(values[i]), weight);
   }
   int64_t at = token * in.hidden + column;
 #pragma omp simd

@@ -19,6 +19,7 @@ inline uint32_t choose(bool first, uint32_t a, uint32_t b) {
 }
 
 struct Bf16 {
+  static constexpr bool FUSED = false;
   static constexpr uint32_t NAN_BITS = 0x7FC0;
 
   static float widen(uint16_t half) { return bits_as<float>(uint32_t(half) << 16); }
@@ -30,6 +31,7 @@ struct Bf16 {
 };
 
 struct Fp16 {
+  static constexpr bool FUSED = false;
   static constexpr uint32_t NAN_BITS = 0x7E00;
   static constexpr uint32_t REBIAS = (127 - 15) << 23;
 
@@ -50,6 +52,17 @@ struct Fp16 {
     return choose(value != value, NAN_BITS, rounded | ((bits >> 16) & 0x8000));
   }
 };
+
+// The same rows, with each product added in one rounding.
+template <class Format>
+struct Fused : Format {
+  static constexpr bool FUSED = true;
+};
+
+template <class Format>
+inline float add_product(float sum, float value, float weight) {
+  return Format::FUSED ? __builtin_fmaf(value, weight, sum) : sum + value * weight;
+}
 
 template <class Format>
 inline uint16_t scale_add_one(uint16_t routed, uint16_t shared, float scale) {

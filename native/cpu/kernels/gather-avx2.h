@@ -5,7 +5,7 @@
 
 namespace lanegate::cpu::avx2 {
 
-#define TARGET __attribute__((target("avx2,f16c")))
+#define TARGET __attribute__((target("avx2,f16c,fma")))
 using Floats = float __attribute__((vector_size(32)));
 using Words = uint32_t __attribute__((vector_size(32)));
 struct Pair {
@@ -24,6 +24,10 @@ TARGET inline __m128i to_halves(Floats values) {
 
 TARGET inline Words narrow(Fp16, Pair pair) {
   return (Words)_mm256_set_m128i(to_halves(pair.second), to_halves(pair.first));
+}
+
+TARGET inline Floats fuse(Floats values, float weight, Floats sums) {
+  return _mm256_fmadd_ps(values, _mm256_set1_ps(weight), sums);
 }
 
 #include "gather-simd.inc"

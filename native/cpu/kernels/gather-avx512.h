@@ -5,7 +5,7 @@
 
 namespace lanegate::cpu::avx512 {
 
-#define TARGET __attribute__((target("avx512f,avx512dq")))
+#define TARGET __attribute__((target("avx512f,avx512dq,fma")))
 using Floats = float __attribute__((vector_size(64)));
 using Words = uint32_t __attribute__((vector_size(64)));
 struct Pair {
@@ -25,6 +25,10 @@ TARGET inline __m256i to_halves(Floats values) {
 
 TARGET inline Words narrow(Fp16, Pair pair) {
   return (Words)_mm512_inserti64x4(_mm512_castsi256_si512(to_halves(pair.first)), to_halves(pair.second), 1);
+}
+
+TARGET inline Floats fuse(Floats values, float weight, Floats sums) {
+  return _mm512_fmadd_ps(values, _mm512_set1_ps(weight), sums);
 }
 
 #include "gather-simd.inc"

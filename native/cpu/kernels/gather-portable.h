@@ -29,6 +29,11 @@ inline Words narrow(Fp16, Pair pair) {
   return bits_as<Words>(halves);
 }
 
+inline Floats fuse(Floats values, float weight, Floats sums) {
+  for (int i = 0; i < 4; i++) sums[i] = __builtin_fmaf(values[i], weight, sums[i]);
+  return sums;
+}
+
 #include "gather-simd.inc"
 
 }  // namespace lanegate::cpu::portable

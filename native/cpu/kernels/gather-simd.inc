@@ -1,6 +1,6 @@
 // The vector kernels, included once for each instruction set. The includer gives TARGET, the vector types Floats and
-// Words, Pair, and how FP16 converts. A Pair holds one vector of 16-bit values, widened, in any order that its
-// narrow() undoes.
+// Words, Pair, fuse() and how FP16 converts. A Pair holds one vector of 16-bit values, widened, in any order that
+// its narrow() undoes.
 
 constexpr int64_t PAIR_COLUMNS = sizeof(Words) / 2;
 
@@ -42,8 +42,9 @@ TARGET inline void gather_tile(const Gather<FINALIZE>& in, int64_t token, int64_
     }
     for (int i = 0; i < PAIRS; i++) {
       Pair pair = widen(Format{}, load_words(values + i * PAIR_COLUMNS));
-      sums[i].first += pair.first * weight;
-      sums[i].second += pair.second * weight;
+      Pair& sum = sums[i];
+      sum = Format::FUSED ? Pair{fuse(pair.first, weight, sum.first), fuse(pair.second, weight, sum.second)}
+                          : Pair{sum.first + pair.first * weight, sum.second + pair.second * weight};
     }
   }
   for (int i = 0; i < PAIRS; i++) {
@@ -78,6 +79,18 @@ TARGET void gather_by_shard(const Call& call, int64_t first, int64_t end) {
   }
 }
 
+// Plain x86-64 has no fused instruction, and a library call for each product would make the incumbent unfairly slow.
+template <class Format, bool CANONICAL, bool FINALIZE>
+TARGET __attribute__((flatten)) void gather_by_token_here(const Call& call, int64_t first, int64_t end) {
+  gather_by_token<Format, CANONICAL, FINALIZE>(call, first, end);
+}
+
+template <class Format, bool CANONICAL, bool FINALIZE>
+constexpr Groups incumbent() {
+  if constexpr (Format::FUSED) return gather_by_token_here<Format, CANONICAL, FINALIZE>;
+  else return gather_by_token<Format, CANONICAL, FINALIZE>;
+}
+
 // The bandwidth probe: (sink, data), where a group is `block` bytes. Several streams read faster than one.
 TARGET void read_memory(const Call& call, int64_t first, int64_t end) {
   constexpr int STREAMS = 4;
@@ -96,7 +109,8 @@ TARGET void read_memory(const Call& call, int64_t first, int64_t end) {
 }
 
 template <class Format>
-constexpr VectorKernels VECTOR_KERNELS = {gather_by_shard<Format, true, false>, gather_by_shard<Format, false, false>,
-                                          gather_by_shard<Format, false, true>, read_memory};
+constexpr VectorKernels VECTOR_KERNELS = {
+    incumbent<Format, false, false>(),     incumbent<Format, true, true>(),      gather_by_shard<Format, true, false>,
+    gather_by_shard<Format, false, false>, gather_by_shard<Format, false, true>, read_memory};
 
 #undef TARGET

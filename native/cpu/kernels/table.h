@@ -1,4 +1,5 @@
 // The addon's own kernels by entry. An entry reads `NAME/ROW_TYPE/VECTOR_BITS/PREFETCH_BYTES`, and may stop early.
+// A row type that ends in `+fma` asks for fused arithmetic.
 #pragma once
 #include <cstdio>
 #include <string>
@@ -24,7 +25,8 @@ inline int widest_vector_bits() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) return 512;
   unsigned eax, ebx, ecx, edx;
-  if (__builtin_cpu_supports("avx2") && __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C)) return 256;
+  bool has_leaf = __get_cpuid(1, &eax, &ebx, &ecx, &edx);
+  if (__builtin_cpu_supports("avx2") && has_leaf && (ecx & bit_F16C) && (ecx & bit_FMA)) return 256;
 #endif
   return 128;
 }
@@ -52,8 +54,8 @@ template <class Format>
 Builtin find_builtin(const std::string& name, int bits, int prefetch_bytes) {
   constexpr const char *GATHER = "ppppiii", *FINALIZE = "pppppfiii";
   VectorKernels vectors = vector_kernels<Format>(std::min(bits, widest_vector_bits()));
-  if (name == "control") return {gather_by_token<Format, false, false>, GATHER};
-  if (name == "finalize") return {gather_by_token<Format, true, true>, FINALIZE};
+  if (name == "control") return {vectors.control, GATHER};
+  if (name == "finalize") return {vectors.finalize, FINALIZE};
   if (name == "scale-add") return {scale_add<Format>, "pppfii"};
   if (name == "sharded") return {vectors.sharded, GATHER};
   if (name == "tuned") return {vectors.tuned, GATHER, prefetch_bytes};
@@ -66,11 +68,14 @@ Builtin find_builtin(const std::string& name, int bits, int prefetch_bytes) {
 }
 
 inline Builtin find_builtin(const std::string& entry) {
-  char name[32] = "", row_type[8] = "";
+  char name[32] = "", row_type[16] = "";
   int bits = 512, prefetch_bytes = 0;
-  sscanf(entry.c_str(), "%31[^/]/%7[^/]/%d/%d", name, row_type, &bits, &prefetch_bytes);
-  return strcmp(row_type, "fp16") == 0 ? find_builtin<Fp16>(name, bits, prefetch_bytes)
-                                       : find_builtin<Bf16>(name, bits, prefetch_bytes);
+  sscanf(entry.c_str(), "%31[^/]/%15[^/]/%d/%d", name, row_type, &bits, &prefetch_bytes);
+  std::string type = row_type;
+  if (type == "bf16+fma") return find_builtin<Fused<Bf16>>(name, bits, prefetch_bytes);
+  if (type == "fp16+fma") return find_builtin<Fused<Fp16>>(name, bits, prefetch_bytes);
+  if (type == "fp16") return find_builtin<Fp16>(name, bits, prefetch_bytes);
+  return find_builtin<Bf16>(name, bits, prefetch_bytes);
 }
 
 }  // namespace lanegate::cpu

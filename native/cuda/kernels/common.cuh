@@ -1,4 +1,4 @@
-// Put before every kernel. The plan defines TOPK, HIDDEN, FP16, THREADS and COLUMNS, which divides HIDDEN.
+// Put before every kernel. The plan defines TOPK, HIDDEN, FP16, FUSED, THREADS and COLUMNS, which divides HIDDEN.
 // Every NaN is written as 7FFF, which is what the hardware's conversions give.
 
 typedef unsigned short half_bits;
@@ -55,7 +55,10 @@ struct Sums {
 
   __device__ __forceinline__ void add(Packed row, float weight) {
 #pragma unroll
-    for (int i = 0; i < COLUMNS; i++) values[i] = __fadd_rn(values[i], __fmul_rn(widen(row, i), weight));
+    for (int i = 0; i < COLUMNS; i++) {
+      float value = widen(row, i);
+      values[i] = FUSED ? __fmaf_rn(value, weight, values[i]) : __fadd_rn(values[i], __fmul_rn(value, weight));
+    }
   }
 
   __device__ __forceinline__ Packed narrow() const {

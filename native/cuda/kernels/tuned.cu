@@ -40,7 +40,7 @@ __device__ __forceinline__ Packed load_in_order(const void* from) {
 }
 
 // Two ways to skip a slot. Narrow items read row 0 and drop it, which is the quicker way to an address. Wide ones have
-// more to drop, so they add 0 * 0 instead. That changes nothing, since a sum begun from +0 is never -0.
+// more to drop, so they add 0 * -0 instead, which changes no sum, not even the sign of a zero.
 constexpr bool DROP_SKIPPED = COLUMNS <= 2;
 __device__ Packed zeros;
 
@@ -55,7 +55,7 @@ struct Batch {
 #pragma unroll
     for (int i = 0; i < BATCH; i++) {
       sources[i] = rows + size_t(unsigned(DROP_SKIPPED ? max(routes[i], 0) : routes[i])) * HIDDEN;
-      if (!DROP_SKIPPED && routes[i] < 0) sources[i] = &zeros, factors[i] = 0;
+      if (!DROP_SKIPPED && routes[i] < 0) sources[i] = &zeros, factors[i] = -0.0f;
     }
   }
 

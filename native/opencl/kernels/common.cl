@@ -1,7 +1,7 @@
-// Put before every kernel. The plan defines TOPK, HIDDEN, FP16, THREADS and COLUMNS, which divides HIDDEN.
+// Put before every kernel. The plan defines TOPK, HIDDEN, FP16, FUSED, THREADS and COLUMNS, which divides HIDDEN.
 // Every NaN is written as 7FC0 (7E00 in FP16), so that all kernels agree bit for bit.
 
-// Without this, products and sums are fused.
+// Without this, the compiler chooses which products and sums to fuse.
 #pragma OPENCL FP_CONTRACT OFF
 
 #define JOIN(a, b) a##b
@@ -41,6 +41,10 @@ static inline Packed scale_add(Packed routed, Packed shared, float scale) {
   return narrow(widen(shared) + widen(narrow(widen(routed) * scale)));
 }
 
+static inline Floats add_product(Floats sums, Packed row, float weight) {
+  return FUSED ? fma(widen(row), (Floats)weight, sums) : sums + widen(row) * weight;
+}
+
 // One slot after another.
 static inline Packed gather_columns(global const ushort* rows, global const float* weights, global const int* route_map,
                                     bool canonical, int token, int column) {
@@ -48,7 +52,7 @@ static inline Packed gather_columns(global const ushort* rows, global const floa
   for (int i = 0; i < TOPK; i++) {
     int slot = token * TOPK + i, row = canonical ? slot : route_map[slot];
     if (!canonical && row < 0) continue;
-    sums = sums + widen(AT(rows, (size_t)row * HIDDEN + column)) * weights[slot];
+    sums = add_product(sums, AT(rows, (size_t)row * HIDDEN + column), weights[slot]);
   }
   return narrow(sums);
 }

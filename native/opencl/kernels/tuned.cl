@@ -14,7 +14,7 @@ static inline Packed gather_unbranched(global const ushort* rows, global const f
   for (int i = 0; i < TOPK; i++) {
     int slot = token_of_item() * TOPK + i, row = route_map[slot];
     // A skipped slot reads row 0, and drops the result.
-    Floats added = sums + widen(AT(rows, (size_t)max(row, 0) * HIDDEN + column_of_item())) * weights[slot];
+    Floats added = add_product(sums, AT(rows, (size_t)max(row, 0) * HIDDEN + column_of_item()), weights[slot]);
     sums = row < 0 ? sums : added;
   }
   return narrow(sums);

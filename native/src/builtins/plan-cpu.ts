@@ -3,13 +3,13 @@ import type { BuiltinKernel, BuiltinPlan, BuiltinRequest, GatherShape } from "./
 const SHARD_COLUMNS = 512;
 
 export function planCpu(kernel: BuiltinKernel, request: Required<BuiltinRequest>): Omit<BuiltinPlan, "sha256"> {
-  const { shape, dtype } = request;
+  const { shape, dtype, arithmetic } = request;
   const isTuned = kernel.name.startsWith("tuned");
   const parameters = isTuned ? { vector_bits: 512, prefetch_bytes: 1024, ...request.parameters } : undefined;
   const settings = parameters ? [parameters.vector_bits, parameters.prefetch_bytes] : [];
   return {
     source: null,
-    entry: [kernel.name, dtype, ...settings].join("/"),
+    entry: [kernel.name, arithmetic === "fused" ? `${dtype}+fma` : dtype, ...settings].join("/"),
     geometry: groupsOf(kernel, shape),
     parameters: parameters ?? {},
   };

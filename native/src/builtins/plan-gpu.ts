@@ -23,11 +23,17 @@ export function planGpu(
   kernel: BuiltinKernel,
   request: Required<BuiltinRequest>,
 ): Omit<BuiltinPlan, "sha256"> {
-  const { shape, dtype } = request;
+  const { shape, dtype, arithmetic } = request;
   const isTuned = kernel.name.startsWith("tuned");
   const { groups, ...layout } = isTuned ? tunedLayout(backend, request) : fixedLayout(kernel, shape);
   const entry = ENTRIES[kernel.op];
-  const settings = { topk: shape.topk, hidden: shape.hidden, fp16: Number(dtype === "fp16"), ...layout };
+  const settings = {
+    topk: shape.topk,
+    hidden: shape.hidden,
+    fp16: Number(dtype === "fp16"),
+    fused: Number(arithmetic === "fused"),
+    ...layout,
+  };
   const defines = Object.fromEntries(Object.entries(settings).map(([name, value]) => [name.toUpperCase(), value]));
   return {
     source: { ...kernelSource(backend, isTuned ? "tuned" : kernel.name, entry), defines },

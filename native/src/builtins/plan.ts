@@ -20,9 +20,11 @@ export function planBuiltin(name: string, request: BuiltinRequest): BuiltinPlan 
     const names = BUILTIN_KERNELS.map((each) => each.name).join(", ");
     throw new NativeError("no_such_kernel", `There is no built-in kernel "${name}"; there are ${names}`);
   }
-  const { device, shape, dtype = "bf16", parameters = {} } = request;
-  const whole = { device, shape, dtype, parameters };
+  const { device, shape, dtype = "bf16", arithmetic = "unfused", parameters = {} } = request;
+  const whole = { device, shape, dtype, arithmetic, parameters };
   if (dtype !== "bf16" && dtype !== "fp16") throw new NativeError("unsupported", `Rows are bf16 or fp16, not ${dtype}`);
+  if (arithmetic !== "fused" && arithmetic !== "unfused")
+    throw new NativeError("unsupported", `The arithmetic is fused or unfused, not ${arithmetic}`);
   checkShape(shape);
   checkParameters(kernel, whole);
   const plan = device.backend === "cpu" ? planCpu(kernel, whole) : planGpu(device.backend, kernel, whole);
@@ -30,7 +32,7 @@ export function planBuiltin(name: string, request: BuiltinRequest): BuiltinPlan 
     throw new NativeError("unsupported", `${name} would need more than ${INT32_MAX} groups for this shape`);
   }
   const text = plan.source?.text ?? addonSourcesSha256();
-  return { ...plan, sha256: sha256(canonicalJson({ name, text, dtype, parameters: plan.parameters })) };
+  return { ...plan, sha256: sha256(canonicalJson({ name, text, dtype, arithmetic, parameters: plan.parameters })) };
 }
 
 /** Compiles a planned kernel for the device, and loads it. */

@@ -33,6 +33,8 @@ export interface BuiltinRequest {
   readonly shape: GatherShape;
   /** `bf16` by default. */
   readonly dtype?: RowType;
+  /** Whether each product is added with one rounding. `unfused` by default. */
+  readonly arithmetic?: "unfused" | "fused";
   /** Those left out are chosen for the shape. */
   readonly parameters?: Readonly<Record<string, number>>;
 }
@@ -45,6 +47,6 @@ export interface BuiltinPlan {
   readonly geometry: Geometry;
   /** Every parameter's value in effect. */
   readonly parameters: Readonly<Record<string, number>>;
-  /** Of the kernel's name, source text, row type and parameters. */
+  /** Of the kernel's name, source text, row type, arithmetic and parameters. */
   readonly sha256: string;
 }

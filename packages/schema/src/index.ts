@@ -39,6 +39,8 @@ export {
   type CorpusSpec,
   corpusManifestSchema,
   corpusSpecSchema,
+  type GatherArithmetic,
+  gatherArithmeticSchema,
   type MoeOp,
   type RowDtype,
 } from "./corpus/spec.js";

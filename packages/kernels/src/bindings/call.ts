@@ -12,9 +12,8 @@ import {
   NativeError,
   openDevice,
   planBuiltin,
-  type RowType,
 } from "@lanegate/native";
-import type { BindingOptions } from "./types.js";
+import type { BindingOptions, GatherArguments } from "./types.js";
 
 const DEFAULT_KERNELS = { gather: "tuned", "gather-finalize": "tuned-finalize", "scale-add": "scale-add" } as const;
 const MAX_REMEMBERED_CALLS = 1024;
@@ -40,16 +39,16 @@ function remembered<Value>(cache: Map<string, Value>, key: unknown[], make: () =
 export function prepareCall(
   op: BuiltinOp,
   shape: GatherShape,
-  dtype: RowType | undefined,
+  { dtype, arithmetic }: Pick<GatherArguments, "dtype" | "arithmetic">,
   options: BindingOptions,
 ): Call {
   const { backend = "cpu", device: index = 0, threads, kernel: name = DEFAULT_KERNELS[op], parameters } = options;
   const place = [backend, index, threads];
   if (calls.size > MAX_REMEMBERED_CALLS) calls.clear();
-  return remembered(calls, [place, op, name, shape, dtype, parameters], () => {
+  return remembered(calls, [place, op, name, shape, dtype, arithmetic, parameters], () => {
     const builtin = findBuiltin(op, name);
     const device = remembered(devices, place, () => openDevice(backend, index, { threads }));
-    const plan = planBuiltin(name, { device: device.info, shape, dtype, parameters });
+    const plan = planBuiltin(name, { device: device.info, shape, dtype, arithmetic, parameters });
     const kernel = remembered(kernels, [place, plan.sha256, plan.source?.defines], () => loadBuiltin(device, plan));
     const launch = { kernel, ...plan.geometry };
     return {

@@ -11,10 +11,10 @@ import {
   roughInputs,
 } from "./testing/tester.js";
 
+// The full corpora are for tools/release/gpu-kernels.ts. These hold every witness too.
 const CORPORA = [
-  { recipe: "laguna-m8-v1" },
-  { recipe: "hardened" },
-  { recipe: "hardened", dtype: "fp16", hidden: 520 },
+  { recipe: "hardened", hidden: 1024, epochs: 64 },
+  { recipe: "hardened", dtype: "fp16", hidden: 520, epochs: 64 },
 ] as const;
 const corpora = CORPORA.map((options) => ({ name: Object.values(options).join(" "), options, dir: scratchDir() }));
 

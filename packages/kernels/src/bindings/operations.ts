@@ -28,17 +28,22 @@ export function scaleAdd(inputs: ScaleAddArguments, options: BindingOptions = {}
   // Rows of at most 8 let a GPU compile one kernel for nearly every length.
   const hidden = Math.min(8, routed.length & -routed.length);
   const tokens = routed.length / hidden;
-  const call = prepareCall("scale-add", { tokens, topk: 1, hidden }, dtype, options);
+  const call = prepareCall("scale-add", { tokens, topk: 1, hidden }, { dtype }, options);
   call.run(out, [routed, shared, { f32: scale }, { i32: tokens }, { i32: hidden }]);
   return out;
 }
 
 function runGather(
-  { tokens, topk, hidden, dtype, rows, weights, routeMap }: GatherArguments,
+  { tokens, topk, hidden, dtype, arithmetic, rows, weights, routeMap }: GatherArguments,
   finalize: Pick<GatherFinalizeArguments, "shared" | "scale"> | null,
   options: BindingOptions,
 ): Uint16Array {
-  const call = prepareCall(finalize ? "gather-finalize" : "gather", { tokens, topk, hidden }, dtype, options);
+  const call = prepareCall(
+    finalize ? "gather-finalize" : "gather",
+    { tokens, topk, hidden },
+    { dtype, arithmetic },
+    options,
+  );
   checkArray("rows", rows, "Uint16Array", tokens * topk * hidden);
   checkArray("weights", weights, "Float32Array", tokens * topk);
   checkArray("routeMap", routeMap, "Int32Array", tokens * topk);

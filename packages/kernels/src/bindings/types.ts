@@ -1,4 +1,5 @@
 import type { NativeBackend, RowType } from "@lanegate/native";
+import type { GatherArithmetic } from "@lanegate/schema";
 
 export interface GatherArguments {
   readonly tokens: number;
@@ -6,6 +7,8 @@ export interface GatherArguments {
   readonly hidden: number;
   /** `bf16` by default. */
   readonly dtype?: RowType;
+  /** Whether each product is added with one rounding. `unfused` by default. */
+  readonly arithmetic?: GatherArithmetic;
   /** `tokens * topk` rows of `hidden` bit patterns. */
   readonly rows: Uint16Array;
   /** One for each token and slot. */

@@ -2,12 +2,14 @@ import { gateSchema, verdictSchema, versionSchema } from "@lanegate/core";
 import { z } from "zod";
 import { countSchema } from "../primitives.js";
 import { laneRecordSchema } from "../records/lane.js";
-import { corpusSpecSchema, moeOpSchema } from "./spec.js";
+import { corpusSpecSchema, gatherArithmeticSchema, moeOpSchema } from "./spec.js";
 
 const byPhaseSchema = z.object({ pre_timing: countSchema, post_timing: countSchema });
 
 /** How many outputs of a corpus differ from the oracle's under each catalogued wrong kernel, NaNs by class. */
 export const detectionTableSchema = z.object({
+  /** The oracle's. `unfused` if left out. */
+  arithmetic: gatherArithmeticSchema.optional(),
   outputs: byPhaseSchema,
   wrong_kernels: z.array(
     z.object({
@@ -16,7 +18,7 @@ export const detectionTableSchema = z.object({
       description: z.string(),
       /** `caught` means in both phases. `equivalent` means that no input of this shape and type could expose it. */
       status: z.enum(["caught", "caught_in_one_phase", "survived", "equivalent"]),
-      /** Why it is equivalent. */
+      /** Why it is equivalent, or why it need not be caught. */
       reason: z.string().nullable(),
       ...byPhaseSchema.shape,
     }),

@@ -10,6 +10,10 @@ export type RowDtype = z.infer<typeof rowDtypeSchema>;
 export const moeOpSchema = z.enum(["gather", "gather-finalize"]);
 export type MoeOp = z.infer<typeof moeOpSchema>;
 
+/** Whether the gather rounds each product before adding it, or adds it with one rounding, as vLLM's kernel does. */
+export const gatherArithmeticSchema = z.enum(["unfused", "fused"]);
+export type GatherArithmetic = z.infer<typeof gatherArithmeticSchema>;
+
 /** All that decides a corpus's bytes, so that it can be generated again anywhere. */
 export const corpusSpecSchema = z.strictObject({
   recipe: corpusRecipeSchema,

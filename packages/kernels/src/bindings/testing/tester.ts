@@ -44,8 +44,14 @@ export function roughInputs(shape: GatherShape, dtype: RowType): host.FinalizeIn
   return { ...inputs, routeMap, weights };
 }
 
-/** Says which variants differ from the oracle, or from each other in a NaN's bits. */
+/** Says which variants differ from the oracle, or from each other in a NaN's bits, under either arithmetic. */
 export function faultsOn(inputs: host.FinalizeInputs, backend: NativeBackend, variants: readonly Variant[]): string[] {
+  return (["unfused", "fused"] as const).flatMap((arithmetic) =>
+    faultsUnder({ ...inputs, arithmetic }, backend, variants),
+  );
+}
+
+function faultsUnder(inputs: host.FinalizeInputs, backend: NativeBackend, variants: readonly Variant[]): string[] {
   const routed = host.gather(inputs);
   const finalized = host.scaleAdd({ ...inputs, routed });
   const canonical = host.withCanonicalMap(inputs);
@@ -67,7 +73,7 @@ export function faultsOn(inputs: host.FinalizeInputs, backend: NativeBackend, va
     firstOutputs.set(expected, first);
     const wrong = host.differingOutputs(expected, actual, { dtype: inputs.dtype }).length;
     const unlike = host.differingOutputs(first, actual, { dtype: inputs.dtype, nan: "bits" }).length;
-    const where = `${JSON.stringify(variant)} on ${inputs.dtype} ${inputs.tokens}x${inputs.topk}x${inputs.hidden}`;
+    const where = `${JSON.stringify(variant)} on ${inputs.arithmetic} ${inputs.dtype} ${inputs.tokens}x${inputs.topk}x${inputs.hidden}`;
     return wrong + unlike > 0 ? [`${where}: ${wrong} differ from the oracle, ${unlike} from the first kernel`] : [];
   });
 }
