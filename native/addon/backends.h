@@ -19,13 +19,13 @@ struct Header {
   std::string name, text;
 };
 Compiled compile(const std::string& text, const std::string& path, const std::vector<std::string>& flags,
-                 const std::vector<Header>& headers);
+                 const std::vector<Header>& headers, const std::string& name);
 }  // namespace cuda
 
 namespace opencl {
 std::vector<DeviceInfo> list(const std::string& library);
 std::shared_ptr<Device> open(size_t index);
-Compiled compile(size_t index, const std::string& text, const std::string& flags);
+Compiled compile(size_t index, const std::string& text, const std::string& flags, const std::string& entry);
 }  // namespace opencl
 
 namespace host {

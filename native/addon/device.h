@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -82,9 +83,14 @@ struct Device : Object {
   virtual void set_profiling(bool) {}
 };
 
+struct Parameter {
+  std::string name, type;
+};
+
 struct Compiled {
   bool ok = false;
-  std::string binary, log;
+  std::string binary, log, symbol;
+  std::optional<std::vector<Parameter>> parameters;
 };
 
 inline std::string uuid_text(const unsigned char* bytes) {

@@ -6,7 +6,7 @@ namespace lanegate {
 namespace {
 
 using Arguments = const Value*;
-constexpr size_t MAX_ARGUMENTS = 4;
+constexpr size_t MAX_ARGUMENTS = 5;
 
 #ifdef __clang__
 constexpr const char* COMPILER = __VERSION__;
@@ -75,8 +75,13 @@ napi_value device_list(Make make, const std::vector<DeviceInfo>& devices) {
 }
 
 napi_value compiled_value(Make make, const Compiled& compiled) {
-  return make.object(
-      {{"binary", compiled.ok ? make.bytes(compiled.binary) : make.null()}, {"log", make.string(compiled.log)}});
+  auto parameter = [&](const Parameter& each) {
+    return make.object({{"name", make.string(each.name)}, {"type", make.string(each.type)}});
+  };
+  return make.object({{"binary", compiled.ok ? make.bytes(compiled.binary) : make.null()},
+                      {"log", make.string(compiled.log)},
+                      {"symbol", make.known(compiled.symbol)},
+                      {"parameters", compiled.parameters ? make.array(*compiled.parameters, parameter) : make.null()}});
 }
 
 struct Export {
@@ -97,11 +102,12 @@ const Export EXPORTS[] = {
      [](Make make, Arguments in) {
        std::vector<cuda::Header> headers;
        for (Value header : in[3].items()) headers.push_back({header["name"].string(), header["text"].string()});
-       return compiled_value(make, cuda::compile(in[0].string(), in[1].string(), in[2].strings(), headers));
+       return compiled_value(make,
+                             cuda::compile(in[0].string(), in[1].string(), in[2].strings(), headers, in[4].string()));
      }},
     {"compileOpencl",
      [](Make make, Arguments in) {
-       return compiled_value(make, opencl::compile(in[0].size(), in[1].string(), in[2].string()));
+       return compiled_value(make, opencl::compile(in[0].size(), in[1].string(), in[2].string(), in[3].string()));
      }},
     {"allocate", [](Make make, Arguments in) { return make.handle(in[0].object<Device>()->allocate(in[1].size())); }},
     {"upload",

@@ -11,6 +11,8 @@ struct Nvrtc {
   Library library;
   NVRTC_FUNCTION(nvrtcVersion, int*, int*);
   NVRTC_FUNCTION(nvrtcCreateProgram, void**, const char*, const char*, int, const char* const*, const char* const*);
+  NVRTC_FUNCTION(nvrtcAddNameExpression, void*, const char*);
+  NVRTC_FUNCTION(nvrtcGetLoweredName, void*, const char*, const char**);
   NVRTC_FUNCTION(nvrtcCompileProgram, void*, int, const char* const*);
   NVRTC_FUNCTION(nvrtcGetProgramLogSize, void*, size_t*);
   NVRTC_FUNCTION(nvrtcGetProgramLog, void*, char*);
@@ -36,7 +38,7 @@ std::string open_compiler(const std::vector<std::string>& libraries) {
 }
 
 Compiled compile(const std::string& text, const std::string& path, const std::vector<std::string>& flags,
-                 const std::vector<Header>& headers) {
+                 const std::vector<Header>& headers, const std::string& name) {
   std::vector<const char*> options, header_names, header_texts;
   for (const std::string& flag : flags) options.push_back(flag.c_str());
   for (const Header& header : headers) {
@@ -56,9 +58,12 @@ Compiled compile(const std::string& text, const std::string& path, const std::ve
     return data;
   };
   Compiled compiled;
+  if (!name.empty()) nvrtc->nvrtcAddNameExpression(program, name.c_str());
   compiled.ok = nvrtc->nvrtcCompileProgram(program, options.size(), options.data()) == 0;
   compiled.log = read(nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog).c_str();
   if (compiled.ok) compiled.binary = read(nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN);
+  const char* symbol = nullptr;
+  if (compiled.ok && nvrtc->nvrtcGetLoweredName(program, name.c_str(), &symbol) == 0) compiled.symbol = symbol;
   nvrtc->nvrtcDestroyProgram(&program);
   return compiled;
 }

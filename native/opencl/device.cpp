@@ -223,6 +223,19 @@ std::vector<Handle> query_handles(const char* action, int none, Query query, Arg
   return handles;
 }
 
+std::optional<std::vector<Parameter>> parameters_of(Handle program, const std::string& entry) {
+  Owned kernel(cl->clCreateKernel(program, entry.c_str(), nullptr), cl->clReleaseKernel);
+  if (!kernel) return std::nullopt;
+  std::vector<Parameter> parameters;
+  int64_t count = query_number<unsigned>(cl->clGetKernelInfo, kernel.get(), KERNEL_ARGUMENT_COUNT);
+  for (unsigned i = 0; i < count; i++) {
+    auto text = [&](unsigned which) { return query_text(cl->clGetKernelArgInfo, kernel.get(), i, which); };
+    bool is_local = query_number<unsigned>(cl->clGetKernelArgInfo, kernel.get(), i, ARGUMENT_SPACE) == SPACE_LOCAL;
+    parameters.push_back({text(ARGUMENT_NAME), (is_local ? "__local " : "") + text(ARGUMENT_TYPE)});
+  }
+  return parameters;
+}
+
 }  // namespace
 
 // GPUs come first, so that device 0 is a card wherever there is one.
@@ -244,7 +257,7 @@ std::vector<DeviceInfo> list(const std::string& library) {
 
 std::shared_ptr<Device> open(size_t index) { return std::make_shared<ClDevice>(index); }
 
-Compiled compile(size_t index, const std::string& text, const std::string& flags) {
+Compiled compile(size_t index, const std::string& text, const std::string& flags, const std::string& entry) {
   Context on(index);
   const char* source = text.c_str();
   Owned program = create(cl->clReleaseProgram, "create a program", "device_fault", cl->clCreateProgramWithSource,
@@ -254,6 +267,7 @@ Compiled compile(size_t index, const std::string& text, const std::string& flags
                     query_text(cl->clGetProgramBuildInfo, program.get(), on.device, PROGRAM_BUILD_LOG)};
   if (compiled.log.empty()) check(result, "build the program", "compile_failed");
   if (!compiled.ok) return compiled;
+  compiled.parameters = parameters_of(program.get(), entry);
   size_t size = 0;
   check(cl->clGetProgramInfo(program.get(), PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr), "read the binary");
   compiled.binary.resize(size);

@@ -14,7 +14,8 @@ constexpr unsigned PLATFORM_NAME = 0x0902, DEVICE_TYPE = 0x1000, DEVICE_COMPUTE_
                    DEVICE_PCI_BUS_INFO_KHR = 0x410F, PROGRAM_BINARY_SIZES = 0x1165, PROGRAM_BINARIES = 0x1166,
                    PROGRAM_BUILD_LOG = 0x1183, KERNEL_ARGUMENT_COUNT = 0x1191, KERNEL_LOCAL_BYTES = 0x11B2,
                    KERNEL_SPILL_BYTES_INTEL = 0x4109, BUFFER_REGION = 0x1220, COMMAND_START = 0x1282,
-                   COMMAND_END = 0x1283;
+                   COMMAND_END = 0x1283, ARGUMENT_SPACE = 0x1196, ARGUMENT_TYPE = 0x1198, ARGUMENT_NAME = 0x119A,
+                   SPACE_LOCAL = 0x119C;
 
 inline void check(int result, const std::string& action, const char* code = "device_fault") {
   if (result == 0) return;
@@ -66,6 +67,7 @@ struct Loader {
   CL_FUNCTION(int, clGetProgramBuildInfo, Handle, Handle, unsigned, size_t, void*, size_t*);
   CL_FUNCTION(Handle, clCreateKernel, Handle, const char*, int*);
   CL_FUNCTION(int, clGetKernelInfo, Handle, unsigned, size_t, void*, size_t*);
+  CL_FUNCTION(int, clGetKernelArgInfo, Handle, unsigned, unsigned, size_t, void*, size_t*);
   CL_FUNCTION(int, clGetKernelWorkGroupInfo, Handle, Handle, unsigned, size_t, void*, size_t*);
   CL_FUNCTION(int, clSetKernelArg, Handle, unsigned, size_t, const void*);
   CL_FUNCTION(int, clEnqueueWriteBuffer, Handle, Handle, unsigned, size_t, size_t, const void*, unsigned, const Handle*,

@@ -2,6 +2,7 @@ export { type AddonStatus, addonStatus } from "./addon/load.js";
 export { loadBuiltin, planBuiltin } from "./builtins/plan.js";
 export { BUILTIN_KERNELS } from "./builtins/table.js";
 export type * from "./builtins/types.js";
+export { compileCallable } from "./compile/callable.js";
 export { compileKernel, describeCompiler } from "./compile/compile.js";
 export type * from "./compile/types.js";
 export { listDevices } from "./device/list.js";

@@ -26,6 +26,10 @@ export type RawDeviceInfo = Omit<DeviceInfo, "backend" | "index">;
 export interface RawCompiled {
   readonly binary: Uint8Array | null;
   readonly log: string;
+  /** NVRTC's, if it was asked for a name. */
+  readonly symbol: string | null;
+  /** OpenCL's, or `null` if it has no such kernel. What the driver does not tell is empty. */
+  readonly parameters: { name: string; type: string }[] | null;
 }
 
 /** The functions of addon/module.cpp. They trust their ranges, which the callers check. */
@@ -43,8 +47,9 @@ export interface Addon {
     path: string,
     flags: readonly string[],
     headers: readonly { name: string; text: string }[],
+    name: string,
   ): RawCompiled;
-  compileOpencl(index: number, text: string, flags: string): RawCompiled;
+  compileOpencl(index: number, text: string, flags: string, entry: string): RawCompiled;
   allocate(device: Handle, bytes: number): Handle;
   upload(memory: Handle, offset: number, data: Uint8Array): void;
   download(memory: Handle, offset: number, target: Uint8Array): void;

@@ -1,5 +1,5 @@
 import type { KernelResources } from "../device/types.js";
-import type { CompileTarget, KernelSource } from "./types.js";
+import type { CompileTarget, KernelParameter, KernelSource } from "./types.js";
 
 /** One backend's way from source to binary. */
 export interface Compiler {
@@ -13,6 +13,10 @@ export interface CompilerOutput {
   readonly flags: readonly string[];
   readonly log: string;
   readonly resources?: KernelResources;
+  /** The entry's name in the binary, from a compiler that tells it. */
+  readonly symbol?: string;
+  /** The entry's, from a driver that tells them. */
+  readonly parameters?: readonly KernelParameter[];
 }
 
 export function defineFlags(source: KernelSource): string[] {

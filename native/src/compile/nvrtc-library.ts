@@ -37,7 +37,7 @@ export function openNvrtc(): Nvrtc {
   );
 }
 
-function toolkitRoots(): string[] {
+export function toolkitRoots(): string[] {
   const { CUDA_HOME, CUDA_PATH, CONDA_PREFIX } = process.env;
   const nvcc = findProgram("nvcc");
   const roots = [CUDA_HOME, CUDA_PATH, nvcc && dirname(dirname(realpathSync(nvcc))), CONDA_PREFIX];

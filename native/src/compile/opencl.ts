@@ -16,11 +16,12 @@ export const openclCompiler: Compiler = {
     const dir = dirname(source.path);
     const hasIncludes = isAbsolute(source.path) && /^\s*#\s*include/m.test(source.text);
     const includes = hasIncludes ? ["-I", /\s/.test(dir) ? `"${dir}"` : dir] : [];
-    const compiled = addon().compileOpencl(
+    const { binary, log, parameters } = addon().compileOpencl(
       index,
       defines.join("") + markedText(source),
-      [...includes, ...flags].join(" "),
+      [...includes, "-cl-kernel-arg-info", ...flags].join(" "),
+      source.entry,
     );
-    return { ...compiled, flags: [...defineFlags(source), ...flags] };
+    return { binary, log, parameters: parameters ?? undefined, flags: [...defineFlags(source), ...flags] };
   },
 };

@@ -31,3 +31,27 @@ export interface CompiledKernel {
   readonly log: string;
   readonly resources: KernelResources;
 }
+
+export interface CallableSource extends KernelSource {
+  /** With the `cpu` backend: it is SYCL, whose host code is a library like any other. */
+  readonly sycl?: boolean;
+  /** The text of the user's own headers, where the function may be defined. */
+  readonly headers?: readonly string[];
+}
+
+export interface KernelParameter {
+  readonly name: string | null;
+  /** With typedefs, macros and template arguments resolved, such as `const unsigned short *`. */
+  readonly type: string;
+}
+
+export interface CallableKernel extends CompiledKernel {
+  /** A shared library, a CUDA module or an OpenCL program. */
+  readonly form: "library" | "module" | "program";
+  /** The function's name in the binary, or `null` if the way in is `lanegate_call` of glue/call.inc. */
+  readonly symbol: string | null;
+  /** `null` if its declaration could not be read. */
+  readonly parameters: readonly KernelParameter[] | null;
+  /** Whether it is launched on a grid, and not called once. */
+  readonly takesGeometry: boolean;
+}
