@@ -27,7 +27,7 @@ export {
 export { canonicalJson } from "./json/canonical.js";
 export { type JsonOptions, parseJson, parseJsonDocument } from "./json/parse.js";
 export type { Progress, WorkOptions } from "./progress.js";
-export type { ChartSpec, Series } from "./report/chart.js";
+export type { ChartSpec, ScatterSpec, Series } from "./report/chart.js";
 export type { Block, Cell, Highlight, Report, Section, Table } from "./report/model.js";
 export { replaceSecrets, type Secret, secretsIn } from "./secrets/find.js";
 export { KEEP_SECRET_OUT, spellsNoSecret } from "./secrets/refuse.js";

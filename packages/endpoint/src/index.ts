@@ -17,6 +17,8 @@ export type { Chunk, Completion } from "./client/completion.js";
 export { type ServedModel, servedModel } from "./client/models.js";
 export { serverRoot } from "./client/url.js";
 export type { TokenCounts } from "./client/usage.js";
+export type { EngineName, ModelAddress, ServerEngine } from "./engines/engine.js";
+export { ENGINES, recogniseEngine } from "./engines/index.js";
 export { EndpointError, type EndpointErrorCode } from "./errors.js";
 export { type MetricSample, parseMetrics, sumMetric } from "./metrics/prometheus.js";
 export { type IdentifyOptions, identifyServer, type ServerIdentity } from "./server/identity.js";

@@ -1,4 +1,4 @@
-import type { ChartSpec, Series } from "@lanegate/core";
+import type { ChartSpec, ScatterSpec, Series } from "@lanegate/core";
 import {
   BarController,
   BarElement,
@@ -11,12 +11,14 @@ import {
   LineController,
   LineElement,
   PointElement,
+  ScatterController,
   type ScriptableScaleContext,
   Tooltip,
 } from "chart.js";
+import { whiskers } from "./whiskers.js";
 
 Chart.register(BarController, BarElement, CategoryScale, Filler, Legend, LinearScale);
-Chart.register(LineController, LineElement, PointElement, Tooltip);
+Chart.register(LineController, LineElement, PointElement, ScatterController, Tooltip);
 
 type Dataset = ChartDataset<"line" | "bar", (number | null)[]>;
 
@@ -53,18 +55,51 @@ function bandDatasets({ band, labels }: ChartSpec): Dataset[] {
   ];
 }
 
-function draw(canvas: HTMLCanvasElement): void {
-  const spec = JSON.parse(canvas.dataset.chart ?? "") as ChartSpec;
+function reveal(canvas: HTMLCanvasElement, heightPx: number): void {
+  Chart.getChart(canvas)?.destroy();
+  canvas.parentElement?.style.setProperty("height", `${heightPx}px`);
+  canvas.parentElement?.classList.add("drawn");
+}
+
+const grid = { color: ({ tick }: ScriptableScaleContext) => themeColor(tick?.value === 0 ? "neutral" : "rule") };
+
+function drawScatter(canvas: HTMLCanvasElement, { xAxis, yAxis, series }: ScatterSpec): void {
+  reveal(canvas, LINES_HEIGHT_PX);
+  const axis = (text: string) => ({ grid, grace: "5%", ticks: { maxTicksLimit: 7 }, title: { display: true, text } });
+  const datasets = series.map(({ name, tone, points }) => ({
+    label: name,
+    data: [...points],
+    backgroundColor: themeColor(tone),
+    pointRadius: 5,
+  }));
+  new Chart(canvas, {
+    type: "scatter",
+    data: { datasets },
+    options: {
+      animation: false,
+      maintainAspectRatio: false,
+      scales: { x: axis(xAxis), y: axis(yAxis) },
+      plugins: {
+        legend: { align: "start", labels: { usePointStyle: true, boxHeight: 8 } },
+        tooltip: { callbacks: { beforeLabel: (item) => series[item.datasetIndex]?.points[item.dataIndex]?.label } },
+      },
+    },
+  });
+}
+
+function drawChart(canvas: HTMLCanvasElement, spec: ChartSpec): void {
   const lines = spec.form === "lines";
   const stacked = spec.form === "stacked-bars";
   const barsPerLabel = stacked ? 3 : spec.series.length;
   const heightPx = lines ? LINES_HEIGHT_PX : AXIS_AND_LEGEND_PX + spec.labels.length * (barsPerLabel + 1) * BAR_PX;
-  canvas.parentElement?.style.setProperty("height", `${heightPx}px`);
-  canvas.parentElement?.classList.add("drawn");
+  reveal(canvas, heightPx);
 
-  const grid = { color: ({ tick }: ScriptableScaleContext) => themeColor(tick?.value === 0 ? "neutral" : "rule") };
+  const ends = spec.series.flatMap(({ intervals = [] }) =>
+    intervals.flatMap((each) => (each ? [each.low, each.high] : [])),
+  );
   const labelAxis = {
     stacked,
+    ...(ends.length > 0 && { offset: true }),
     grid: { display: false },
     title: { display: lines, text: spec.labelAxis },
     ticks: { maxRotation: 0, autoSkip: lines, autoSkipPadding: 12 },
@@ -73,12 +108,14 @@ function draw(canvas: HTMLCanvasElement): void {
     stacked,
     grid,
     beginAtZero: true,
+    suggestedMin: Math.min(0, ...ends),
+    suggestedMax: Math.max(0, ...ends),
     ticks: { maxRotation: 0, maxTicksLimit: 7, autoSkipPadding: 12 },
     title: { display: true, text: spec.valueAxis },
   };
-  Chart.getChart(canvas)?.destroy();
   new Chart(canvas, {
     type: lines ? "line" : "bar",
+    plugins: [whiskers(spec, themeColor("muted"))],
     data: {
       labels: [...spec.labels],
       datasets: [...spec.series.map((series) => dataset(series, spec.form)), ...bandDatasets(spec)],
@@ -100,7 +137,11 @@ function draw(canvas: HTMLCanvasElement): void {
 function drawAll(): void {
   Chart.defaults.color = themeColor("muted");
   Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-  for (const canvas of document.querySelectorAll("canvas")) draw(canvas);
+  for (const canvas of document.querySelectorAll("canvas")) {
+    const spec = JSON.parse(canvas.dataset.chart ?? "") as ChartSpec | ScatterSpec;
+    if ("form" in spec) drawChart(canvas, spec);
+    else drawScatter(canvas, spec);
+  }
 }
 
 drawAll();

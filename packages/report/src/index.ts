@@ -1,2 +1,2 @@
-export { type RenderedReport, reportCampaign, reportFile } from "./render.js";
+export { type RenderedReport, renderReport, reportCampaign, reportFile } from "./render.js";
 export { type ReportFiles, writeReport } from "./write.js";

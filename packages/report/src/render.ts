@@ -20,7 +20,7 @@ export interface RenderedReport {
 
 /** The report of a work directory, as `readCampaign` of `@lanegate/stages` gives it. */
 export function reportCampaign(evidence: CampaignEvidence): RenderedReport {
-  return render(campaignReport(evidence.record, evidence));
+  return renderReport(campaignReport(evidence.record, evidence));
 }
 
 /** The report of one file: a lane record, a `record.json` or a KV analysis. A file that does not add up is refused. */
@@ -34,9 +34,9 @@ export async function reportFile(path: string, options: KvJudgeOptions = {}): Pr
       faults.map((fault) => formatFault(document, fault)).join("\n"),
     );
   }
-  if (kind === "campaign record") return render(campaignReport(campaignRecordSchema.parse(document.value)));
-  if (kind === "lane record") return render(laneReport(laneRecordSchema.parse(document.value)));
-  if (kind === "KV analysis") return render(kvReport(await readKvEvidence(path), options));
+  if (kind === "campaign record") return renderReport(campaignReport(campaignRecordSchema.parse(document.value)));
+  if (kind === "lane record") return renderReport(laneReport(laneRecordSchema.parse(document.value)));
+  if (kind === "KV analysis") return renderReport(kvReport(await readKvEvidence(path), options));
   throw new LanegateError(
     "input",
     "not_evidence",
@@ -44,7 +44,8 @@ export async function reportFile(path: string, options: KvJudgeOptions = {}): Pr
   );
 }
 
-function render(report: Report): RenderedReport {
+/** Any report, as a page and as Markdown. */
+export function renderReport(report: Report): RenderedReport {
   const posted = withoutHome(report);
   return { verdict: posted.verdict, reason: posted.reason, html: renderHtml(posted), markdown: renderMarkdown(posted) };
 }

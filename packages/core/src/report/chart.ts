@@ -6,6 +6,8 @@ export interface Series {
   readonly tone: Tone;
   /** One for each label; `null` where nothing was measured. */
   readonly values: readonly (number | null)[];
+  /** Whiskers, one for each label. */
+  readonly intervals?: readonly ({ readonly low: number; readonly high: number } | null)[];
   /** A dashed line, or a paler bar: a threshold, or the second leg of an arm. */
   readonly secondary?: boolean;
 }
@@ -20,4 +22,16 @@ export interface ChartSpec {
   readonly series: readonly Series[];
   /** A shaded range of values, such as the noise floor. Lines only. */
   readonly band?: { readonly name: string; readonly low: number; readonly high: number };
+}
+
+/** Named points on two axes of figures. */
+export interface ScatterSpec {
+  readonly title: string;
+  readonly xAxis: string;
+  readonly yAxis: string;
+  readonly series: readonly {
+    readonly name: string;
+    readonly tone: Tone;
+    readonly points: readonly { readonly x: number; readonly y: number; readonly label: string }[];
+  }[];
 }

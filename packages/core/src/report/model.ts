@@ -1,5 +1,5 @@
 import type { Verdict } from "../gate.js";
-import type { ChartSpec } from "./chart.js";
+import type { ChartSpec, ScatterSpec } from "./chart.js";
 
 // Every string here is plain text. Only a renderer makes markup, so nothing that a user wrote can become any.
 
@@ -36,6 +36,7 @@ export type Block =
   | { readonly kind: "list"; readonly items: readonly string[] }
   | { readonly kind: "facts"; readonly facts: readonly (readonly [name: string, value: Cell])[] }
   | { readonly kind: "chart"; readonly chart: ChartSpec }
+  | { readonly kind: "scatter"; readonly scatter: ScatterSpec }
   | { readonly kind: "folded"; readonly summary: string; readonly blocks: readonly Block[] }
   /** Bulk that Markdown leaves out, since GitHub takes 65,536 characters in a comment. */
   | { readonly kind: "page-only"; readonly blocks: readonly Block[] };

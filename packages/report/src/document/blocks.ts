@@ -1,5 +1,5 @@
-import type { Block, Cell, ChartSpec, Section, Table } from "@lanegate/core";
-import { figure } from "./format.js";
+import type { Block, Cell, ChartSpec, ScatterSpec, Section, Series, Table } from "@lanegate/core";
+import { figure, formatNumber } from "./format.js";
 
 /** Named values. One that is `undefined` or `null` does not apply, and is left out. */
 export function facts(entries: readonly (readonly [string, Cell | null | undefined])[]): Block[] {
@@ -40,7 +40,21 @@ export function chartTable({ labelAxis, labels, series }: ChartSpec): Table {
   return {
     kind: "table",
     columns: [labelAxis, ...series.map(({ name }) => name)],
-    rows: labels.map((label, at) => [label, ...series.map(({ values }) => figure(values[at]))]),
+    rows: labels.map((label, at) => [label, ...series.map((each) => figureAt(each, at))]),
+  };
+}
+
+function figureAt({ values, intervals }: Series, at: number): Cell {
+  const [value, interval] = [values[at], intervals?.[at]];
+  if (value === null || value === undefined || !interval) return figure(value);
+  return { figure: `${formatNumber(value)} (${formatNumber(interval.low)} to ${formatNumber(interval.high)})` };
+}
+
+export function scatterTable({ xAxis, yAxis, series }: ScatterSpec): Table {
+  return {
+    kind: "table",
+    columns: ["Point", "Group", xAxis, yAxis],
+    rows: series.flatMap(({ name, points }) => points.map(({ x, y, label }) => [label, name, figure(x), figure(y)])),
   };
 }
 

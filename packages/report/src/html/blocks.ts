@@ -1,5 +1,5 @@
-import type { Block, Cell, ChartSpec, Highlight, Table, Verdict } from "@lanegate/core";
-import { chartTable, isFigureColumn } from "../document/blocks.js";
+import type { Block, Cell, ChartSpec, Highlight, ScatterSpec, Table, Verdict } from "@lanegate/core";
+import { chartTable, isFigureColumn, scatterTable } from "../document/blocks.js";
 import { splitAtBackticks } from "../document/format.js";
 import { html, type Markup } from "./markup.js";
 
@@ -20,7 +20,9 @@ export function blockHtml(block: Block): Markup {
     case "table":
       return tableHtml(block);
     case "chart":
-      return chartHtml(block.chart);
+      return chartHtml(block.chart, `Figures (${block.chart.valueAxis})`, chartTable(block.chart));
+    case "scatter":
+      return chartHtml(block.scatter, "Figures", scatterTable(block.scatter));
     case "folded":
       return html`<details><summary>${block.summary}</summary>${block.blocks.map(blockHtml)}</details>\n`;
     case "page-only":
@@ -70,8 +72,8 @@ function tableHtml(table: Table): Markup {
   return html`<div class="table ${layout}"><table><thead><tr>${head}</tr></thead><tbody>${rows}</tbody></table></div>\n`;
 }
 
-function chartHtml(chart: ChartSpec): Markup {
-  const figures = blockHtml({ kind: "folded", summary: `Figures (${chart.valueAxis})`, blocks: [chartTable(chart)] });
+function chartHtml(chart: ChartSpec | ScatterSpec, summary: string, table: Table): Markup {
+  const figures = blockHtml({ kind: "folded", summary, blocks: [table] });
   const canvas = html`<canvas role="img" aria-label="${chart.title}" data-chart="${JSON.stringify(chart)}"></canvas>`;
   return html`<figure><figcaption>${chart.title}</figcaption><div class="plot">${canvas}</div>${figures}</figure>\n`;
 }

@@ -1,5 +1,5 @@
 import type { Block, Cell, Report, Table, Verdict } from "@lanegate/core";
-import { chartTable, isFigureColumn } from "../document/blocks.js";
+import { chartTable, isFigureColumn, scatterTable } from "../document/blocks.js";
 import { html } from "../html/markup.js";
 import { codeSpan, escapeMessage, escapeText } from "./escape.js";
 
@@ -44,6 +44,8 @@ function blockMarkdown(block: Block): string {
       const summary = `${block.chart.title} (${block.chart.valueAxis})`;
       return blockMarkdown({ kind: "folded", summary, blocks: [chartTable(block.chart)] });
     }
+    case "scatter":
+      return blockMarkdown({ kind: "folded", summary: block.scatter.title, blocks: [scatterTable(block.scatter)] });
     case "folded": {
       const opening = html`<details><summary>${block.summary}</summary>`.markup;
       return paragraphs([opening, ...block.blocks.map(blockMarkdown), "</details>"]);

@@ -1,0 +1,36 @@
+import type { EndpointClient, RequestOptions } from "../client/client.js";
+import type { ServedModel } from "../client/models.js";
+import type { EngineName, ServerEngine } from "./engine.js";
+import { generic } from "./generic.js";
+import { llama } from "./llama.js";
+import { ollama, ollamaVersion } from "./ollama.js";
+import { countMessages } from "./routes.js";
+import { sglang } from "./sglang.js";
+import { vllm } from "./vllm.js";
+
+const ninfer: ServerEngine = {
+  ...generic,
+  name: "ninfer",
+  owner: "ninfer",
+  recordName: "ninfer",
+  tokenize: countMessages,
+};
+
+export const ENGINES: Readonly<Record<EngineName, ServerEngine>> = {
+  "llama-server": llama,
+  vllm,
+  sglang,
+  ollama,
+  ninfer,
+  generic,
+};
+
+/** The engine behind a server, or `generic`. It generates nothing. */
+export async function recogniseEngine(
+  client: EndpointClient,
+  { id, ownedBy }: ServedModel,
+  options: RequestOptions = {},
+): Promise<ServerEngine> {
+  const named = Object.values(ENGINES).find(({ owner }) => owner !== null && owner === ownedBy?.toLowerCase());
+  return named ?? ((await ollamaVersion({ client, model: id, options })) === null ? generic : ollama);
+}
