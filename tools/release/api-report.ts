@@ -7,6 +7,11 @@ import { listWorkspaces, REPO_ROOT, type Workspace } from "../workspaces.js";
 
 const checkOnly = process.argv.includes("--check");
 
+const MOVED_FROM: Record<string, string[]> = {
+  schema: ["@lanegate/core", "@lanegate/host"],
+  stages: ["@lanegate/demo-model"],
+};
+
 /** The ES module declarations among an entry's export conditions. */
 function declarationsOf(conditions: unknown): string | undefined {
   if (typeof conditions === "string") return conditions.endsWith(".d.ts") ? conditions : undefined;
@@ -28,6 +33,8 @@ function isCurrent({ dir, id }: Workspace, subpath: string, declarations: string
       projectFolder: dir,
       mainEntryPointFilePath: entry,
       newlineKind: "lf",
+      // What `schema` and `stages` still export of these stays in their reports, declared in full.
+      bundledPackages: MOVED_FROM[id] ?? [],
       compiler: { overrideTsconfig: { compilerOptions, files: [entry] } },
       apiReport: {
         enabled: true,

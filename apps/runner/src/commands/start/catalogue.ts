@@ -7,6 +7,8 @@ export interface Example {
   readonly models?: Readonly<Record<string, DemoModelOptions>>;
   /** What the demo must say before anyone reads much into it. */
   readonly caveat?: string;
+  /** A subtly wrong kernel in the folder, which the demo then shows being caught. */
+  readonly wrongKernel?: string;
   /** Whether it ends with a LocalMaxxing submission, built and checked but not sent. */
   readonly setsRecord?: boolean;
 }
@@ -15,7 +17,7 @@ export interface Example {
 const MODEL_PAIR = { "control.gguf": { idleLayers: 30 }, "candidate.gguf": { idleLayers: 4 } };
 
 export const DEMOS = {
-  kernel: { folder: "sharded-gather" },
+  kernel: { folder: "sharded-gather", wrongKernel: "wrong.c" },
   serving: { folder: "serving", models: { "demo.gguf": {} } },
   full: {
     folder: "full",

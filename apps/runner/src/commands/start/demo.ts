@@ -19,6 +19,7 @@ import { build } from "../record/build.js";
 import { DEMOS, type Example } from "./catalogue.js";
 import { clearForDemo, DEMO_LEDGER } from "./demo-dir.js";
 import { CAMPAIGN_FILE, filesOf, writeExample } from "./example-files.js";
+import { checkWrongKernel } from "./wrong-kernel.js";
 
 type Flags = Pick<CampaignOptions, "dir" | "backend" | "devices">;
 
@@ -40,18 +41,26 @@ export const demo: Action<Flags> = async ({ args: [name = "kernel"], options, si
   const report = await writeReport(reportCampaign(await readCampaign(dir)), dir);
   const recordFlags = { args: [dir], options: {}, signal, onProgress, note };
   const submission = example.setsRecord && status.record.verdict === "pass" ? await build(recordFlags) : undefined;
+  const wrong = example.wrongKernel ? await checkWrongKernel(example.wrongKernel, dir, { signal, onProgress }) : null;
   const lostBlocks = status.record.gates.some(({ id, verdict }) => id.startsWith("block_wins") && verdict === "fail");
   const paragraphs = [
     statusText(status),
     submission?.text,
+    wrong?.text,
     `The report is ${shownPath(report.html)}.`,
     lostBlocks &&
       "Other work on this machine can cost a kernel its blocks. Unlike a campaign, a demo may be run again.",
     example.caveat,
   ];
   return {
-    verdict: submission?.verdict ?? status.record.verdict,
-    json: { ...statusJson(status), report, submission: submission?.json ?? null, caveat: example.caveat ?? null },
+    verdict: wrong?.verdict === "pass" ? "fail" : (submission?.verdict ?? status.record.verdict),
+    json: {
+      ...statusJson(status),
+      report,
+      submission: submission?.json ?? null,
+      caveat: example.caveat ?? null,
+      wrong_kernel: wrong?.json ?? null,
+    },
     text: paragraphs.filter(Boolean).join("\n\n"),
   };
 };
