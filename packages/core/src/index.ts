@@ -30,6 +30,7 @@ export type { Progress, WorkOptions } from "./progress.js";
 export type { ChartSpec, ScatterSpec, Series } from "./report/chart.js";
 export type { Block, Cell, Highlight, Report, Section, Table } from "./report/model.js";
 export { replaceSecrets, type Secret, secretsIn } from "./secrets/find.js";
+export * from "./secrets/index.js";
 export { KEEP_SECRET_OUT, spellsNoSecret } from "./secrets/refuse.js";
 export { commandWords } from "./secrets/words.js";
 export { counted, grouped, visibleText } from "./text.js";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { WorkOptions } from "@lanegate/core";
+import { publicUrl, type WorkOptions } from "@lanegate/core";
 import { type EndpointClient, servedModel } from "@lanegate/endpoint";
 import { resolveUserPath } from "@lanegate/host";
 import { type KvEngine, type KvServer, type KvSettings, kvEngineSchema } from "@lanegate/schema";
@@ -9,7 +9,7 @@ import { readNinferStartup } from "./engines/ninfer.js";
 import { KvError } from "./errors.js";
 import { findCgroup } from "./telemetry/cgroup.js";
 import { requireLog } from "./telemetry/log-file.js";
-import { publicUrl, type Scrape, scrape } from "./telemetry/metrics.js";
+import { type Scrape, scrape } from "./telemetry/metrics.js";
 
 export interface KvPlanOptions extends WorkOptions {
   /** The model to ask for. By default, the first that the server lists. */

@@ -7,7 +7,6 @@ const PRIVATE_KEYS = /(^|\.)(env|environment|command|stop|launcher|headers|check
 
 const RELEVANT_VARIABLES =
   /^(LD_(PRELOAD|LIBRARY_PATH)$|PYTHONPATH$|GLIBC_TUNABLES$|(CUDA|CUBLAS|NVIDIA|NCCL|ZES?|ONEAPI|SYCL|UR_L0|IGC|NEO|CCL|OCL|POCL|OMP|KMP|MKL|ONEDNN|DNNL|PYTORCH|TORCH|TORCHINDUCTOR|TRITON|VLLM|SGLANG|GGML|LLAMA)_|LANEGATE_(PYTHON|OPENCL_LIBRARY)$)/;
-const SECRET_VARIABLES = /KEY|TOKEN(?!S)|SECRET|PASSWORD/;
 
 /** Every value of the campaign under its path. Comments and layout are no part of it. */
 export function campaignIdentities(campaign: Campaign): Identities {
@@ -31,12 +30,11 @@ export function campaignIdentities(campaign: Campaign): Identities {
 export function environmentIdentities(env: NodeJS.ProcessEnv): Identities {
   const relevant = Object.entries(env).filter(([name]) => RELEVANT_VARIABLES.test(name));
   return Object.fromEntries(
-    relevant.map(([name, value = ""]) => [`variable ${name}`, isSecret(name, value) ? hidden(value) : value]),
+    relevant.map(([name, value = ""]) => [
+      `variable ${name}`,
+      secretsIn([`${name}=${value}`]).length > 0 ? hidden(value) : value,
+    ]),
   );
-}
-
-function isSecret(name: string, value: string): boolean {
-  return SECRET_VARIABLES.test(name) || secretsIn([`${name}=${value}`]).length > 0;
 }
 
 function hidden(value: string): string {

@@ -37,7 +37,7 @@ function replaced(written: string, knownBy: Secret["knownBy"], replace: Replace)
 }
 
 const ASSIGNMENT = /^((?:--env=|-e(?=[A-Z]))?([\w-]+)=)(.+)$/s;
-const KEY_LIKE = /^\w[\w.+/=-]{5,}$/;
+const BARE_WORD = /^\w[\w.+/=-]{5,}$/;
 
 /** Replaces the values of secret flags and variables. Each other word goes through `otherwise`. */
 function inWords(words: readonly string[], replace: Replace, otherwise: (word: string) => string): string[] {
@@ -45,7 +45,7 @@ function inWords(words: readonly string[], replace: Replace, otherwise: (word: s
   return words.map((word, at) => {
     const flag = unquoted(words[at - 1] ?? "");
     // vLLM takes several keys after the one flag.
-    isKeyList = (isKeyList || flag === "--api-key") && KEY_LIKE.test(unquoted(word));
+    isKeyList = (isKeyList || flag === "--api-key") && BARE_WORD.test(unquoted(word));
     const isValue = flag.startsWith("-") && !/^(?:--|-[a-z]{1,4}$|[;&|])/.test(word) && isSecret(flag, word);
     if (isValue || isKeyList) return replaced(word, "name", replace);
 
@@ -86,6 +86,7 @@ const AFTER_A_LABEL = [
 ];
 const SHAPES = [
   /\bbhk_[0-9a-f]{40}|\bhf_[A-Za-z0-9]{30,}|\bgh[pousr]_\w{30,}|\bgithub_pat_\w{30,}|(?<![\w-])(?:sk|nvapi)-[\w-]{20,}/g,
+  /(?<![\w-])(?:(?:glpat|xox[abp]|xai)-[\w-]{20,}|gsk_\w{30,}|AKIA[A-Z\d]{16}\b|AIza[\w-]{35}|eyJ[\w-]{10,}\.eyJ[\w-]+\.[\w-]+)/g,
   // A password in any URL, and in a web address also a user alone, since that is where a token goes.
   /(?<=:\/\/)[^\s/:'"]*:[^\s/'"]+(?=@(?!sha256:))|(?<=https?:\/\/)[^\s/'"]+(?=@)/gi,
 ];
@@ -96,6 +97,10 @@ function insideWords(text: string, replace: Replace): string {
   let rest = text;
   for (const pattern of NAMED_VALUES) rest = rest.replace(pattern, named);
   for (const pattern of AFTER_A_LABEL) rest = rest.replace(pattern, (value) => replaced(value, "name", replace));
-  for (const pattern of SHAPES) rest = rest.replace(pattern, (value) => replaced(value, "shape", replace));
-  return rest;
+  return replaceShapes(rest, replace);
+}
+
+/** Any text, with each secret replaced that its shape gives away. */
+export function replaceShapes(text: string, replace: Replace): string {
+  return SHAPES.reduce((rest, shape) => rest.replace(shape, (value) => replaced(value, "shape", replace)), text);
 }

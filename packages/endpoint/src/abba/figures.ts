@@ -1,6 +1,6 @@
 import { median } from "@lanegate/core/stats";
 import type { EndpointFigures, EndpointPlan, Leg, LegName } from "@lanegate/schema";
-import { formulaFor, rateOf } from "../decode/rates.js";
+import { formulaFor, type RateRule, rateOf } from "../decode/rates.js";
 import { headlineOf, summarizePass } from "../decode/summary.js";
 import type { LegSpeed } from "./pair-gates.js";
 import type { LegSummaries } from "./speed.js";
@@ -8,22 +8,23 @@ import type { LegSummaries } from "./speed.js";
 export type Speeds = Pick<EndpointFigures, "formula" | "legs" | "prompts">;
 
 /** The speeds of the legs that answered every prompt. */
-export function speedsOf({ workload }: EndpointPlan, legs: readonly Leg[]): Speeds {
+export function speedsOf({ workload }: EndpointPlan, legs: readonly Leg[], rule: RateRule): Speeds {
   const whole = legs.flatMap(({ name, pass }) => (pass?.failure === null ? { name, pass } : []));
   const formula = formulaFor(
     whole.flatMap(({ pass }) => pass.rows),
     workload.max_tokens,
+    rule,
   );
   const ratesOf = (id: string): Speeds["prompts"][number]["tok_s"] =>
     Object.fromEntries(
       whole.flatMap(({ name, pass }) =>
-        pass.rows.filter((row) => row.prompt_id === id).map((row) => [name, rateOf(row, formula)]),
+        pass.rows.filter((row) => row.prompt_id === id).map((row) => [name, rateOf(row, formula, rule)]),
       ),
     );
   return {
     formula,
     legs: whole.map(({ name, pass }) => {
-      const summary = summarizePass(pass, workload.prompts);
+      const summary = summarizePass(pass, workload.prompts, rule);
       return { name, tok_s: headlineOf(summary, formula), summary };
     }),
     prompts: workload.prompts.map((prompt) => ({ id: prompt.id, class: prompt.class, tok_s: ratesOf(prompt.id) })),

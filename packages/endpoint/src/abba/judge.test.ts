@@ -127,7 +127,9 @@ describe("a rehearsal", () => {
 
   it("finds a baseline that the run could never be compared with", () => {
     const baseline = { record_id: null, tokens_per_second: 1, formula: "100-events" } as const;
-    expect(judge([leg("A1", 100, { token_ids: null })], plan({ baseline }), "rehearsal").verdict).toBe("unknown");
+    expect(
+      judge([leg("A1", 100, { token_ids: null, chunk_tokens: null })], plan({ baseline }), "rehearsal").verdict,
+    ).toBe("unknown");
   });
 });
 

@@ -1,6 +1,8 @@
 import type { Gate } from "@lanegate/core";
 import type { EndpointFigures, EndpointObservations, EndpointPlan, Judgement, Leg, StageMode } from "@lanegate/schema";
-import { firstFault, timingWarnings } from "../decode/gates.js";
+import { firstFault } from "../decode/gates.js";
+import { JUDGE_VERSION, ruleOf } from "../decode/rates.js";
+import { requestWarnings, timingWarnings } from "../decode/warnings.js";
 import { percent, tokS } from "../decode/wording.js";
 import { suiteWarnings } from "../suite/load.js";
 import { unhashedWarnings } from "./declaration.js";
@@ -8,30 +10,38 @@ import { exactnessGate } from "./exactness.js";
 import { changePct, speedsOf, summariesOf } from "./figures.js";
 import { judgeRehearsal } from "./rehearsal.js";
 import { judgeLegSummaries } from "./speed.js";
+import { timedGate } from "./timed.js";
 import { passesOf, startGates, validityGates } from "./validity.js";
 
-/** Turns a plan and its legs into gates. It reads no clock, file or socket. */
-export function judgeAbba(plan: EndpointPlan, { legs }: EndpointObservations, mode: StageMode = "run"): Judgement {
-  if (mode === "rehearsal") return judgeRehearsal(plan, legs);
-  if (mode === "run") return judgeRun(plan, legs);
+/** Turns a plan and its legs into gates. It reads no clock, file or socket. `version` is the judge's, for old evidence. */
+export function judgeAbba(
+  plan: EndpointPlan,
+  { legs }: EndpointObservations,
+  mode: StageMode = "run",
+  version: number = JUDGE_VERSION,
+): Judgement {
+  if (mode === "rehearsal") return judgeRehearsal(plan, legs, ruleOf(version));
+  if (mode === "run") return judgeRun(plan, legs, version);
   const gates = startGates(legs);
   return { gates, headline: firstFault(gates)?.reason ?? "the candidate starts and answers" };
 }
 
-function judgeRun(plan: EndpointPlan, legs: readonly Leg[]): Judgement {
+function judgeRun(plan: EndpointPlan, legs: readonly Leg[], version: number): Judgement {
   const passes = passesOf(legs);
   const [first, ...others] = passes.map(({ name, pass }) => ({ name, rows: pass.rows }));
   const validity = [
     ...validityGates(plan, legs, plan.workload.max_tokens),
     exactnessGate("exact", { name: "A1", answers: first?.rows ?? [] }, others),
   ];
-  const speeds = speedsOf(plan, legs);
+  const speeds = speedsOf(plan, legs, ruleOf(version));
   const { gates: speed, ...outcome } = judgeLegSummaries(summariesOf(speeds), plan.rules);
   const figures: EndpointFigures = { ...speeds, ...outcome };
+  if (version > 1) validity.push(timedGate(passes, figures));
   const warnings = [
     ...unhashedWarnings(plan),
     ...suiteWarnings(plan.workload.prompts),
-    ...timingWarnings(passes, speeds.formula),
+    ...requestWarnings(plan.workload),
+    ...timingWarnings(passes, speeds.formula, ruleOf(version)),
     ...driftWarnings(figures),
   ];
   // Other tokens can also end an answer early, so inexactness is the first explanation.

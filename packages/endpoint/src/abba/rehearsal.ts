@@ -1,9 +1,10 @@
 import type { Gate } from "@lanegate/core";
 import { medianInterval, sum } from "@lanegate/core/stats";
-import { convertRate, type EndpointPlan, type Judgement, type Leg } from "@lanegate/schema";
-import { firstFault, timingWarnings } from "../decode/gates.js";
-import { rateOf } from "../decode/rates.js";
+import { convertRate, type DecodeRow, type EndpointPlan, type Judgement, type Leg } from "@lanegate/schema";
+import { firstFault } from "../decode/gates.js";
+import { type RateRule, rateOf } from "../decode/rates.js";
 import { headlineOf } from "../decode/summary.js";
+import { requestWarnings, timingWarnings, whyUntimed } from "../decode/warnings.js";
 import { percent, tokS } from "../decode/wording.js";
 import { suiteWarnings } from "../suite/load.js";
 import { candidateWarnings, unhashedWarnings } from "./declaration.js";
@@ -18,8 +19,8 @@ export const REHEARSAL_TOKENS = 104;
 const NOISY_PCT = 5;
 
 /** One short leg of the control, with some prompts sent again as the other arm. */
-export function judgeRehearsal(plan: EndpointPlan, legs: readonly Leg[]): Judgement {
-  const speeds = speedsOf(plan, legs);
+export function judgeRehearsal(plan: EndpointPlan, legs: readonly Leg[], rule: RateRule): Judgement {
+  const speeds = speedsOf(plan, legs, rule);
   const rows = legs[0]?.pass?.rows ?? [];
   const repeats = legs[0]?.repeats ?? [];
   // An answer from a cached prompt need not equal a cold one.
@@ -28,12 +29,12 @@ export function judgeRehearsal(plan: EndpointPlan, legs: readonly Leg[]): Judgem
   const gates = [
     ...validityGates(plan, legs, Math.min(plan.workload.max_tokens, REHEARSAL_TOKENS)),
     { ...exact, mandatory: cold.length > 0 },
-    ...measurableGates(plan, speeds),
+    ...measurableGates(plan, speeds, rows),
   ];
 
   const firstRate = (id: string): number | null | undefined =>
     speeds.prompts.find((prompt) => prompt.id === id)?.tok_s.A1;
-  const changes = repeats.flatMap((row) => changePct(firstRate(row.prompt_id), rateOf(row, speeds.formula)));
+  const changes = repeats.flatMap((row) => changePct(firstRate(row.prompt_id), rateOf(row, speeds.formula, rule)));
   const noise = changes.length > 0 ? medianInterval(changes) : null;
   const noisePct = noise === null ? null : Math.max(-noise.low, noise.high);
   const rate = speeds.legs[0]?.tok_s ?? null;
@@ -46,7 +47,8 @@ export function judgeRehearsal(plan: EndpointPlan, legs: readonly Leg[]): Judgem
       ...candidateWarnings(plan),
       ...unhashedWarnings(plan),
       ...suiteWarnings(plan.workload.prompts),
-      ...timingWarnings(passesOf(legs), speeds.formula),
+      ...requestWarnings(plan.workload),
+      ...timingWarnings(passesOf(legs), speeds.formula, rule),
       ...noiseWarnings(plan, speeds, noisePct),
       ...speculationWarnings(plan, speeds),
     ],
@@ -56,10 +58,14 @@ export function judgeRehearsal(plan: EndpointPlan, legs: readonly Leg[]): Judgem
 }
 
 /** What would leave the run undecided whatever the candidate does. */
-function measurableGates({ rules: { baseline } }: EndpointPlan, { legs: [leg], formula }: Speeds): Gate[] {
+function measurableGates(
+  { rules: { baseline } }: EndpointPlan,
+  { legs: [leg], formula }: Speeds,
+  rows: readonly DecodeRow[],
+): Gate[] {
   if (leg === undefined) return [];
   const gate = { id: "timed", mandatory: true, observed: leg.tok_s, threshold: null };
-  if (leg.tok_s === null) return [{ ...gate, verdict: "unknown", reason: "too few answers could be timed" }];
+  if (leg.tok_s === null) return [{ ...gate, verdict: "unknown", reason: whyUntimed(rows) }];
   if (baseline !== null && baseline.formula !== "official" && formula === "official") {
     return [{ ...gate, verdict: "unknown", reason: incomparable(baseline.formula, formula) }];
   }

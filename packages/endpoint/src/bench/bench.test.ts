@@ -12,7 +12,7 @@ import { benchPath, readBench, writeBench } from "./store.js";
 
 const prompts = ["one", "two"].map((id) => ({ id, class: id, prompt: id }));
 
-/** Sends 120 tokens in three chunks. Like older vLLM and SGLang, it omits a cached count of zero. */
+/** Sends 120 tokens in twelve chunks. Like older vLLM and SGLang, it omits a cached count of zero. */
 async function engine(owner: string, { reportsHits = true } = {}) {
   const seen = new Set<string>();
   let answers = 0;
@@ -30,9 +30,9 @@ async function engine(owner: string, { reportsHits = true } = {}) {
     const key = JSON.stringify([body.messages, body.cache_salt]);
     const details = reportsHits && seen.has(key) ? { cached_tokens: 16 } : null;
     seen.add(key);
-    for (let chunk = 0; chunk < 3; chunk++) {
-      response.write(delta({ content: "abc" }, body.return_token_ids ? { token_ids: Array(40).fill(chunk) } : {}));
-      await sleep(20);
+    for (let chunk = 0; chunk < 12; chunk++) {
+      response.write(delta({ content: "abc" }, body.return_token_ids ? { token_ids: Array(10).fill(chunk) } : {}));
+      await sleep(5);
     }
     answers++;
     response.end(
@@ -93,7 +93,7 @@ describe("benchEndpoint", () => {
     expect(await readBench(dir)).toEqual(bench);
     writeFileSync(
       benchPath(dir),
-      readFileSync(benchPath(dir), "utf8").replace('"schema_version":1', '"schema_version":2'),
+      readFileSync(benchPath(dir), "utf8").replace('"schema_version":2', '"schema_version":3'),
     );
     await expect(readBench(dir)).rejects.toThrow("upgrade Lanegate");
   });

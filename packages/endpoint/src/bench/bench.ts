@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { checkValue, formatPath, type JsonValue, type WorkOptions } from "@lanegate/core";
+import { checkValue, formatPath, type JsonValue, publicFields, type WorkOptions } from "@lanegate/core";
 import {
   type DecodeWorkload,
   type EndpointBench,
@@ -10,6 +10,7 @@ import {
 import { createClient, type EndpointClient } from "../client/client.js";
 import { hostFacts, serverFacts } from "../decode/facts.js";
 import { runPass } from "../decode/pass.js";
+import { JUDGE_VERSION } from "../decode/rates.js";
 import { ask } from "../decode/request.js";
 import { EndpointError } from "../errors.js";
 import { STANDARD_SUITE } from "../suite/standard.js";
@@ -27,24 +28,32 @@ export interface BenchOptions extends WorkOptions {
   readonly maxTokens?: number | undefined;
   /** Fields added to each request. `null` takes one out. */
   readonly extraBody?: Record<string, JsonValue> | undefined;
+  /** The longest wait for an answer's next token. 10 minutes by default. */
+  readonly timeoutMs?: number | undefined;
   /** A folder for `bench.json`, which is never overwritten. Left out, nothing is written. */
   readonly outDir?: string | undefined;
 }
 
 const TIMED_REQUESTS = 3;
 const MAX_TOKENS = 512;
+const TIMEOUT_MS = 600_000;
 
 /** Measures the decode speed of a server that is already up, given by its address or its client. */
 export async function benchEndpoint(
   server: string | EndpointClient,
   options: BenchOptions = {},
 ): Promise<EndpointBench> {
-  const { canonical, signal, onProgress, outDir, extraBody = {} } = options;
+  const { canonical, signal, onProgress, outDir, extraBody = {}, timeoutMs } = options;
   requireFairRequest(extraBody);
   const client = typeof server === "string" ? createClient(server, { apiKeyEnv: options.apiKeyEnv }) : server;
   if (outDir !== undefined) await makeBenchFolder(outDir);
-  const facts = await serverFacts(client, options.model, { signal });
-  const target = { client, server: facts, options: { signal }, official: canonical !== undefined };
+  const facts = await serverFacts(client, options.model, { signal, timeoutMs });
+  const target = {
+    client,
+    server: facts,
+    options: { signal, timeoutMs: timeoutMs ?? TIMEOUT_MS },
+    official: canonical !== undefined,
+  };
   const workload: DecodeWorkload = {
     prompts: canonical === undefined ? [...(options.prompts ?? STANDARD_SUITE)] : timedPrompts(canonical),
     max_tokens: options.maxTokens ?? canonical?.minOutputTokens ?? MAX_TOKENS,
@@ -57,15 +66,16 @@ export async function benchEndpoint(
   const pass = await runPass(target, workload, (done, total) => onProgress?.({ task: "Measuring", done, total }));
   if (pass.rows.length === 0) throw new EndpointError("bad_reply", pass.failure ?? "the suite has no prompt");
   const measurement = {
+    schema_version: JUDGE_VERSION,
     measured_at: new Date().toISOString(),
     host: isLoopbackUrl(client.url) ? hostFacts() : null,
     canonical: canonical
       ? { id: canonical.id, text: canonical.text, min_output_tokens: canonical.minOutputTokens }
       : null,
-    workload,
+    workload: { ...workload, request: publicFields(extraBody) },
     pass,
-  };
-  const bench = { schema_version: 1, kind: "endpoint_bench", ...judgeBench(measurement), ...measurement } as const;
+  } as const;
+  const bench = { kind: "endpoint_bench", ...judgeBench(measurement), ...measurement } as const;
   if (outDir !== undefined) await writeBench(outDir, bench);
   return bench;
 }

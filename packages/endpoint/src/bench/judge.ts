@@ -1,18 +1,21 @@
 import { type Gate, overallVerdict } from "@lanegate/core";
 import type { EndpointBench } from "@lanegate/schema";
-import { accountingGate, coldGate, lengthGate, servedGate, timingWarnings } from "../decode/gates.js";
-import { formulaFor, WINDOW_TOKENS } from "../decode/rates.js";
+import { accountingGate, coldGate, lengthGate, servedGate } from "../decode/gates.js";
+import { formulaFor, ruleOf, WINDOW_TOKENS } from "../decode/rates.js";
 import { headlineOf, summarizePass } from "../decode/summary.js";
+import { requestWarnings, timingWarnings, whyUntimed } from "../decode/warnings.js";
 import { tokS } from "../decode/wording.js";
 import { suiteWarnings } from "../suite/load.js";
 
-type Measurement = Pick<EndpointBench, "canonical" | "workload" | "pass">;
+type Measurement = Pick<EndpointBench, "schema_version" | "canonical" | "workload" | "pass">;
 type Findings = Pick<EndpointBench, "verdict" | "gates" | "warnings" | "formula" | "tok_s" | "summary">;
 
-export function judgeBench({ canonical, workload, pass }: Measurement): Findings {
+/** A stored result is judged by the rule of its own version. */
+export function judgeBench({ schema_version: version, canonical, workload, pass }: Measurement): Findings {
+  const rule = ruleOf(version);
   const passes = [{ name: "the run", pass }];
-  const formula = canonical === null ? formulaFor(pass.rows, workload.max_tokens) : "official";
-  const summary = summarizePass(pass, workload.prompts);
+  const formula = canonical === null ? formulaFor(pass.rows, workload.max_tokens, rule) : "official";
+  const summary = summarizePass(pass, workload.prompts, rule);
   const rate = pass.failure === null ? headlineOf(summary, formula) : null;
   const timed: Gate = {
     id: "timed",
@@ -20,7 +23,7 @@ export function judgeBench({ canonical, workload, pass }: Measurement): Findings
     mandatory: true,
     observed: rate,
     threshold: null,
-    reason: rate === null ? "too few answers could be timed" : tokS(rate),
+    reason: rate === null ? whyUntimed(pass.rows) : tokS(rate),
   };
   const gates = [
     servedGate(passes),
@@ -30,6 +33,8 @@ export function judgeBench({ canonical, workload, pass }: Measurement): Findings
     accountingGate(passes),
     timed,
   ];
-  const warnings = canonical === null ? [...suiteWarnings(workload.prompts), ...timingWarnings(passes, formula)] : [];
+  const ofSuite =
+    canonical === null ? [...suiteWarnings(workload.prompts), ...timingWarnings(passes, formula, rule)] : [];
+  const warnings = [...requestWarnings(workload), ...ofSuite];
   return { verdict: overallVerdict(gates), gates, warnings, formula, tok_s: rate, summary };
 }

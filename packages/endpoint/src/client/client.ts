@@ -1,9 +1,8 @@
-import type { JsonValue } from "@lanegate/core";
+import { dataRedactor, type JsonValue, publicUrl, type Redact, redactor, secretsOfFields } from "@lanegate/core";
 import { EndpointError } from "../errors.js";
-import { dataRedactor, redactor } from "../redact.js";
 import type { Completion } from "./completion.js";
 import { exchange, wholeBody } from "./http.js";
-import { findKey } from "./key.js";
+import { findKey, withSecretsFilled } from "./key.js";
 import { completionReader, describeBody, parseJsonOrUndefined } from "./stream.js";
 import { serverRoot } from "./url.js";
 
@@ -16,7 +15,7 @@ export interface ClientOptions {
 
 export interface RequestOptions {
   readonly signal?: AbortSignal | undefined;
-  /** The longest silence allowed: by default an hour in a completion, and a minute otherwise. */
+  /** The longest wait for an answer's next token, an hour by default; or for any other reply, a minute by default. */
   readonly timeoutMs?: number;
 }
 
@@ -50,26 +49,34 @@ const REPLY_TIMEOUT_MS = 60_000;
 export function createClient(address: string, { apiKeyEnv, env = process.env }: ClientOptions = {}): EndpointClient {
   const root = serverRoot(address);
   const key = findKey(root, apiKeyEnv, env);
-  const [redact, redactData] = [redactor([key]), dataRedactor([key])];
+  const redactData = dataRedactor([key]);
+  // An error may quote the request. Only then are its fields searched.
+  const redactFor =
+    (body: object = {}): Redact =>
+    (text) =>
+      redactor([key, ...secretsOfFields(body)])(text);
 
-  const stream: EndpointClient["stream"] = async (path, body, { signal, timeoutMs = COMPLETION_TIMEOUT_MS } = {}) => {
-    const url = root + path;
+  const stream: EndpointClient["stream"] = async (path, given, { signal, timeoutMs = COMPLETION_TIMEOUT_MS } = {}) => {
+    const [url, body] = [root + path, withSecretsFilled(given, env)];
+    const redact = redactFor(body);
     return exchange({ url, key, body, timeoutMs, signal }, ({ statusCode: status = 0 }) => {
-      if (status === 200) return completionReader(url, redact);
+      if (status === 200) return completionReader(url, redact, tokenCapOf(body));
       return wholeBody(url, (text) => {
         throw statusError(url, { status, text: redact(text) });
       });
     });
   };
-  const ask = async (path: string, body?: object, options: RequestOptions = {}): Promise<Reply> => {
+  const ask = async (path: string, given?: object, options: RequestOptions = {}): Promise<Reply> => {
+    const body = given && withSecretsFilled(given, env);
     const url = path.startsWith("/") ? root + path : path;
-    if (!/^https?:\/\//.test(url) || !URL.canParse(url)) throw new EndpointError("bad_url", `\`${path}\` is not a URL`);
+    if (!/^https?:\/\//.test(url) || !URL.canParse(url))
+      throw new EndpointError("bad_url", `\`${publicUrl(path)}\` is not a URL`);
     const isOwn = new URL(url).origin === new URL(root).origin;
     const { signal, timeoutMs = REPLY_TIMEOUT_MS } = options;
     return exchange({ url, key: isOwn ? key : null, body, timeoutMs, signal }, ({ statusCode: status = 0 }) =>
       wholeBody(url, (raw) => {
         const ok = status >= 200 && status < 300;
-        const text = ok ? redactData(raw) : redact(raw);
+        const text = ok ? redactData(raw) : redactFor(body)(raw);
         return { status, ok, text, json: parseJsonOrUndefined(text) };
       }),
     );
@@ -86,6 +93,11 @@ export function createClient(address: string, { apiKeyEnv, env = process.env }: 
 
 function streaming(body: { stream_options?: object }): object {
   return { ...body, stream: true, stream_options: { include_usage: true, ...body.stream_options } };
+}
+
+function tokenCapOf(body: { max_tokens?: unknown; max_completion_tokens?: unknown; n_predict?: unknown }): number {
+  const caps = [body.max_tokens, body.max_completion_tokens, body.n_predict].map(Number).filter((cap) => cap > 0);
+  return caps.length > 0 ? Math.max(...caps) : Number.POSITIVE_INFINITY;
 }
 
 /** The error for a reply whose status is not success. */

@@ -41,8 +41,13 @@ export function isObject(value: JsonValue | undefined): value is JsonObject {
 interface CompletionBuilder {
   add(event: JsonObject, atMs: number): void;
   isFinished(): boolean;
+  /** How much has come: the tokens, as far as they can be told, and the characters. */
+  received(): { tokens: number; characters: number };
   build(totalMs: number, streamed: boolean): Completion;
 }
+
+// A server that does not say how many tokens a chunk holds may send one character at a time.
+const LEAST_TOKENS_IN_A_CHUNK = 1 / 4;
 
 /** Folds events into one answer. It runs once a token, so it checks types by hand and leaves schemas to the end. */
 export function completionBuilder(): CompletionBuilder {
@@ -57,6 +62,7 @@ export function completionBuilder(): CompletionBuilder {
   let ttftMs: number | null = null;
   let firstTextMs: number | null = null;
   let tokensSoFar = 0;
+  let leastTokens = 0;
 
   const addText = (delta: JsonObject, atMs: number): boolean => {
     const visible = delta.content ?? delta.text;
@@ -95,9 +101,11 @@ export function completionBuilder(): CompletionBuilder {
       const tokens = total !== null && total > tokensSoFar && tokensSoFar >= 0 ? total - tokensSoFar : ids || null;
       // Once a chunk's size is unknown, a later total says nothing about its own chunk.
       tokensSoFar = tokens === null || tokensSoFar < 0 ? -1 : tokensSoFar + tokens;
+      leastTokens += tokens ?? LEAST_TOKENS_IN_A_CHUNK;
       chunks.push({ atMs, tokens, hasText });
     },
     isFinished: () => finishReason !== null,
+    received: () => ({ tokens: leastTokens, characters: text.length + reasoning.length }),
     build: (totalMs, streamed) => ({
       ...tokenCounts(fields),
       text,

@@ -9,7 +9,7 @@ interface Exchange {
   readonly key: string | null;
   /** Sent as JSON with POST. Without it the request is a GET. */
   readonly body?: object | undefined;
-  /** The longest silence allowed. */
+  /** The longest wait for the reply, or for its reader's next progress. */
   readonly timeoutMs: number;
   readonly signal?: AbortSignal | undefined;
 }
@@ -19,12 +19,16 @@ export interface BodyReader<Result> {
   /** Returns true once nothing more is needed. */
   read(text: string, atMs: number): boolean;
   end(atMs: number): Result;
+  /** Grows with each part of an answer. Keep-alive comments and empty events are no progress. */
+  progress?(): number;
 }
 
 // A server that has said it is done gets this long to close, so that it does not log a lost client.
 const LINGER_MS = 1000;
 // Some plain servers neither answer a TLS greeting nor close.
 const HANDSHAKE_MS = 10_000;
+// A longer timer fires at once.
+const MAX_TIMER_MS = 2 ** 31 - 1;
 const NO_TLS = "the TLS handshake failed; if the server has no TLS, try http://";
 
 /**
@@ -46,7 +50,12 @@ export function exchange<Result>(
 
   return new Promise((resolve, reject) => {
     const sentAt = performance.now();
-    const request = send(url, { method: payload ? "POST" : "GET", headers, agent: false, timeout: timeoutMs });
+    const request = send(url, { method: payload ? "POST" : "GET", headers, agent: false });
+    const stalled = `${url} was silent for ${timeoutMs / 1000} s, or sent nothing of its answer`;
+    const stall = setTimeout(
+      () => fail(new EndpointError("timed_out", stalled)),
+      Math.min(timeoutMs || MAX_TIMER_MS, MAX_TIMER_MS),
+    );
     let arrivedMs = 0;
     let reader: BodyReader<Result> | undefined;
     let linger: NodeJS.Timeout | undefined;
@@ -56,6 +65,7 @@ export function exchange<Result>(
       if (settled) return;
       settled = true;
       clearTimeout(linger);
+      clearTimeout(stall);
       signal?.removeEventListener("abort", abort);
       request.destroy();
       try {
@@ -83,15 +93,19 @@ export function exchange<Result>(
     if (send === secureRequest) {
       onStalledHandshake(request, () => fail(new EndpointError("unreachable", `no answer from ${url}: ${NO_TLS}`)));
     }
-    request.once("timeout", () => fail(new EndpointError("timed_out", `${url} was silent for ${timeoutMs / 1000} s`)));
     request.on("error", broken);
     request.once("response", (response) => {
       const current = readerFor(response);
       reader = current;
       response.setEncoding("utf8").on("error", broken).once("end", finish);
       response.on("data", (text: string) => {
+        if (linger !== undefined || settled) return;
         try {
-          if (linger === undefined && !settled && current.read(text, arrivedMs)) linger = setTimeout(finish, LINGER_MS);
+          const before = current.progress?.();
+          if (current.read(text, arrivedMs)) {
+            clearTimeout(stall);
+            linger = setTimeout(finish, LINGER_MS);
+          } else if (current.progress?.() !== before) stall.refresh();
         } catch (error) {
           fail(error);
         }

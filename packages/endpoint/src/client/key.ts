@@ -1,3 +1,4 @@
+import { isSecret } from "@lanegate/core";
 import { isLoopbackUrl } from "@lanegate/schema";
 import { EndpointError } from "../errors.js";
 
@@ -16,4 +17,17 @@ export function findKey(root: string, variable: string | undefined, env: NodeJS.
   const key = env[name]?.trim() ?? "";
   if (/[^\x20-\x7e]/.test(key)) throw new EndpointError("bad_key", `the key in ${name} has characters that no key has`);
   return key;
+}
+
+/** A request with `{env:NAME}` filled in, in the fields that hold a secret. Its prompt stays as it was written. */
+export function withSecretsFilled(body: object, env: NodeJS.ProcessEnv): object {
+  const variable = (_all: string, name: string): string => {
+    const value = env[name];
+    if (value === undefined)
+      throw new EndpointError("bad_key", `the request uses {env:${name}}, but ${name} is not set`);
+    return value;
+  };
+  const filled = (name: string, value: unknown): unknown =>
+    typeof value === "string" && isSecret(name, value) ? value.replace(/\{env:(\w+)\}/g, variable) : value;
+  return JSON.parse(JSON.stringify(body, filled));
 }

@@ -1,13 +1,19 @@
-import type { JsonValue } from "@lanegate/core";
+import { grouped, type JsonValue, type Redact } from "@lanegate/core";
 import { createParser } from "eventsource-parser";
 import { EndpointError } from "../errors.js";
 import { type Completion, completionBuilder, isObject, type JsonObject } from "./completion.js";
 import { type BodyReader, MAX_REPLY_CHARACTERS } from "./http.js";
+import { impossibleCount } from "./usage.js";
 
-type Redact = (text: string) => string;
+// Room for a server that counts its reasoning, or its last speculative step, outside the cap.
+const OVERRUN = { times: 2, plus: 256 };
 
 /** Reads a 200 reply to a streamed request: server-sent events, or one JSON document if the server does not stream. */
-export function completionReader(url: string, redact: Redact): BodyReader<Completion> {
+export function completionReader(
+  url: string,
+  redact: Redact,
+  tokenCap = Number.POSITIVE_INFINITY,
+): BodyReader<Completion> {
   const builder = completionBuilder();
   let nowMs = 0;
   let done = false;
@@ -24,6 +30,12 @@ export function completionReader(url: string, redact: Redact): BodyReader<Comple
       throw new EndpointError("bad_reply", `${url} sent something other than JSON: ${describeBody(redact(data))}`);
     if (event.error || event.object === "error") throw serverError(data);
     builder.add(event, nowMs);
+    const { tokens, characters } = builder.received();
+    if (tokens > OVERRUN.times * tokenCap + OVERRUN.plus) {
+      const why = `went on for ${grouped(tokens)} tokens, though at most ${grouped(tokenCap)} were asked for`;
+      throw new EndpointError("bad_reply", `${url} ${why}, and was cut off`);
+    }
+    if (characters > MAX_REPLY_CHARACTERS) throw new EndpointError("bad_reply", `the answer of ${url} exceeds 64 MiB`);
   };
   const parser = createParser({
     onEvent({ event, data }) {
@@ -52,6 +64,7 @@ export function completionReader(url: string, redact: Redact): BodyReader<Comple
       parser.feed(text);
       return done;
     },
+    progress: () => builder.received().tokens,
     end(atMs) {
       const isDocument = !sawEvent && !/^\s*(?:$|:|data:|event:)/.test(preamble);
       const cutShort = (): EndpointError =>
@@ -74,6 +87,8 @@ export function completionReader(url: string, redact: Redact): BodyReader<Comple
       // Usage comes after the finish reason. Some servers send no [DONE], but with neither the end is missing.
       const hasEnding = done || isDocument || completion.promptTokens !== null || completion.fields.stop === true;
       if (!hasEnding) throw cutShort();
+      const count = impossibleCount(completion.fields.usage);
+      if (count !== undefined) throw new EndpointError("bad_reply", `${url} reported ${describeBody(redact(count))}`);
       return completion;
     },
   };

@@ -1,3 +1,4 @@
+import { publicUrl } from "@lanegate/core";
 import { EndpointError } from "../errors.js";
 
 /** A server's root, with no `/v1` and no final slash, from any of the ways in which people write its address. */
@@ -21,7 +22,10 @@ function parseAddress(address: string): URL {
     );
   }
   if (!/^https?:\/\//i.test(full) || !URL.canParse(full)) {
-    throw new EndpointError("bad_url", `\`${text}\` is not a server's URL; expected one such as http://127.0.0.1:8000`);
+    throw new EndpointError(
+      "bad_url",
+      `\`${publicUrl(text)}\` is not a server's URL; expected one such as http://127.0.0.1:8000`,
+    );
   }
   return new URL(full);
 }

@@ -1,3 +1,4 @@
+import type { JsonValue } from "@lanegate/core";
 import { z } from "zod";
 
 /** The server's own counts. What it did not report is `null`, never 0. */
@@ -32,4 +33,17 @@ export function tokenCounts(fields: Record<string, unknown>): TokenCounts {
     cachedTokens: usage?.prompt_tokens_details?.cached_tokens ?? timings?.cache_n ?? null,
     reasoningTokens: usage?.completion_tokens_details?.reasoning_tokens ?? usage?.reasoning_tokens ?? null,
   };
+}
+
+/** The first count in a reply's `usage` that no count can be, in words. One that is absent is only not reported. */
+export function impossibleCount(usage: JsonValue | undefined): string | undefined {
+  if (typeof usage !== "object" || usage === null) return undefined;
+  const faults = Object.entries(usage).map(([name, value]) => {
+    if (typeof value === "object" || !name.endsWith("_tokens")) return impossibleCount(value);
+    const isCount = Number.isSafeInteger(value) && Number(value) >= 0;
+    return isCount
+      ? undefined
+      : `${JSON.stringify(value)} as its ${name}; a count of tokens is a whole number, 0 or more`;
+  });
+  return faults.find((fault) => fault !== undefined);
 }

@@ -1,7 +1,6 @@
 import { type Gate, verdictOf } from "@lanegate/core";
 import { sum } from "@lanegate/core/stats";
-import type { DecodePass, DecodeRow, RateFormula, ServerFacts } from "@lanegate/schema";
-import { rateOf } from "./rates.js";
+import type { DecodePass, DecodeRow, ServerFacts } from "@lanegate/schema";
 
 /** A pass, and what to call it in a reason: `B1`, or `the run`. */
 export interface NamedPass {
@@ -9,7 +8,7 @@ export interface NamedPass {
   readonly pass: DecodePass;
 }
 
-function rowsOf(passes: readonly NamedPass[]): { place: string; row: DecodeRow; pass: DecodePass }[] {
+export function rowsOf(passes: readonly NamedPass[]): { place: string; row: DecodeRow; pass: DecodePass }[] {
   return passes.flatMap(({ name, pass }) =>
     pass.rows.map((row) => ({ place: `${row.prompt_id} in ${name}`, row, pass })),
   );
@@ -104,19 +103,4 @@ export function accountingGate(passes: readonly NamedPass[]): Gate {
   return tallies.length > 0 && tallies.every(({ excess, slack }) => excess !== null && excess >= -slack)
     ? { ...gate, verdict: "pass", mandatory: true, reason: "the server generated no tokens but ours" }
     : { ...gate, verdict: "unknown", mandatory: false, reason: "no token counter at /metrics rules out other traffic" };
-}
-
-/** What a reader should know about how these passes were timed. */
-export function timingWarnings(passes: readonly NamedPass[], formula: RateFormula): string[] {
-  const rows = rowsOf(passes);
-  const untimed = rows.filter(({ row }) => rateOf(row, formula) === null).map(({ place }) => place);
-  const why = rows.some(({ row }) => row.token_ids === null)
-    ? "the server gives no token ids, so text is compared, and the rate is the official client's"
-    : "tokens 1 to 100 cannot be timed, so the rate is the official client's";
-  return [
-    ...(formula === "official" ? [why] : []),
-    ...(untimed.length > 0
-      ? [`too short, uncounted or received in one read, and so not timed: ${untimed.join(", ")}`]
-      : []),
-  ];
 }

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { sum } from "@lanegate/core/stats";
 import type { DecodePass, DecodeRow, DecodeWorkload } from "@lanegate/schema";
 import { EndpointError } from "../errors.js";
+import { needsOneTokenTime } from "./arrivals.js";
 import { countedSince, readCounters } from "./counters.js";
 import { ask, rowOf, type Target } from "./request.js";
 
@@ -32,7 +33,27 @@ export async function runPass(
   }
   const counted = await countedSince(target, before, sum(rows.map((row) => row.completion_tokens ?? 0)));
   const lacksCounts = rows.some((row) => row.cached_tokens === null);
-  return { ...pass, ...counted, positive_control: lacksCounts ? await positiveControl(target, workload) : null };
+  const positive_control = lacksCounts ? await positiveControl(target, workload) : null;
+  for (const [at, row] of rows.entries()) {
+    const ms = needsOneTokenTime(row) ? await oneTokenMs(target, workload.prompts[at]?.prompt ?? "", workload) : null;
+    if (ms !== null) row.one_token_ms = ms;
+  }
+  return { ...pass, ...counted, positive_control };
+}
+
+/** How long the server needs to read a prompt. A nonce keeps it from the cache. */
+async function oneTokenMs(target: Target, prompt: string, { request }: DecodeWorkload): Promise<number | null> {
+  try {
+    const nonce = randomBytes(2).toString("hex");
+    const answer = await ask(target, `${nonce} ${prompt}`, {
+      max_tokens: 1,
+      request: { ...request, min_tokens: null },
+    });
+    return (answer.completionTokens ?? answer.chunks.length) > 1 ? null : (answer.ttftMs ?? answer.totalMs);
+  } catch (error) {
+    if (!(error instanceof EndpointError)) throw error;
+    return null;
+  }
 }
 
 // Hits round down to whole blocks, which are over 1,000 tokens on some models.

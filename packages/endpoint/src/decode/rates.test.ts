@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { pass, row } from "../testing/legs.js";
+import { FIRST_RULE } from "./first-rule.js";
 import { formulaFor, officialMetrics, windowRate } from "./rates.js";
 import { summarizePass } from "./summary.js";
 
@@ -10,22 +11,28 @@ const CHUNKED = row("p", 1, {
 });
 
 describe("rates", () => {
-  it("count 99 intervals between tokens 1 and 100", () => {
-    expect(windowRate(row("p", 40))).toBeCloseTo(40, 9);
-    expect(windowRate(CHUNKED)).toBe(49.5);
+  it("count the 99 intervals after the first arrival, and no token that came with it", () => {
+    const slowingDown = row("p", 40);
+    slowingDown.chunk_ms.fill(9000, 100);
+    expect(windowRate(slowingDown)).toBeCloseTo(40, 9);
+    expect([windowRate(CHUNKED), FIRST_RULE.windowRate(CHUNKED)]).toEqual([29, 49.5]);
   });
 
-  it("follow the official client, which counts tokens and never chunks", () => {
-    expect(officialMetrics(CHUNKED)).toEqual({ tok_s_out: 29.75, ttft_ms: 200, tok_s_prefill: 150, tok_s_total: 30 });
-    expect(officialMetrics({ ...CHUNKED, chunk_ms: [200], last_text_ms: 200 }).tok_s_out).toBe(25);
-    expect(officialMetrics({ ...CHUNKED, streamed: false })).toMatchObject({ tok_s_out: 24, ttft_ms: null });
+  it("count tokens and never chunks, as the official client does", () => {
+    expect(officialMetrics(CHUNKED)).toEqual({ tok_s_out: 29, ttft_ms: 200, tok_s_prefill: 150, tok_s_total: 30 });
+    expect(officialMetrics({ ...CHUNKED, streamed: false })).toMatchObject({ tok_s_out: null, ttft_ms: null });
     expect(officialMetrics({ ...CHUNKED, completion_tokens: null }).tok_s_out).toBeNull();
   });
 
-  it("have no window for a short answer, one read, or ids that miss tokens", () => {
+  it("of the first judge are the official client's, whatever a chunk held", () => {
+    const rows = [CHUNKED, { ...CHUNKED, chunk_ms: [200], last_text_ms: 200 }, { ...CHUNKED, streamed: false }];
+    expect(rows.map(FIRST_RULE.wholeRate)).toEqual([29.75, 25, 24]);
+  });
+
+  it("have no window for a short answer, one read, or chunks of unknown size", () => {
     expect(windowRate({ ...CHUNKED, chunk_tokens: [4, 90, 3, 2], completion_tokens: 99 })).toBeNull();
     expect(windowRate({ ...CHUNKED, chunk_ms: [7, 7, 7, 7] })).toBeNull();
-    expect(formulaFor([CHUNKED, { ...CHUNKED, completion_tokens: 200 }], 512)).toBe("official");
+    expect(formulaFor([CHUNKED, { ...CHUNKED, chunk_tokens: null }], 512)).toBe("official");
   });
 });
 
@@ -43,7 +50,7 @@ describe("a summary", () => {
   });
 
   it("divides decode time by the target model's passes", () => {
-    const drafted = { ...CHUNKED, draft: { drafted: 100, accepted: 79 } };
-    expect(summarizePass(pass([drafted]), [])).toMatchObject({ cycle_ms: 100, draft_tokens: 100 });
+    const drafted = { ...row("p", 29.75), draft: { drafted: 100, accepted: 79 } };
+    expect(summarizePass(pass([drafted]), [])).toMatchObject({ cycle_ms: expect.closeTo(100), draft_tokens: 100 });
   });
 });

@@ -1,6 +1,6 @@
 import { median, quantile, sum } from "@lanegate/core/stats";
 import type { DecodePass, DecodeRow, DecodeSummary, RateFormula, SuitePrompt } from "@lanegate/schema";
-import { officialMetrics, windowRate } from "./rates.js";
+import { officialMetrics, RATE_RULE, type RateRule } from "./rates.js";
 
 // On a very fast server a busy client can receive a whole answer in one read, which leaves that prompt untimed.
 const MOST_UNTIMED_SHARE = 0.25;
@@ -19,14 +19,18 @@ function rounded(value: number | null, decimals: number): number | null {
   return value === null ? null : Math.round(value * 10 ** decimals) / 10 ** decimals;
 }
 
-export function summarizePass(pass: DecodePass, prompts: readonly SuitePrompt[]): DecodeSummary {
+export function summarizePass(
+  pass: DecodePass,
+  prompts: readonly SuitePrompt[],
+  rule: RateRule = RATE_RULE,
+): DecodeSummary {
   const { rows } = pass;
-  const official = rows.map(officialMetrics);
+  const official = rows.map((row) => officialMetrics(row, rule));
   const officialRate = (name: keyof DecodeSummary["official"]): number | null =>
     rounded(medianOf(official.map((metrics) => rounded(metrics[name], 1))), 2);
   const draft = draftOf(pass);
   return {
-    window: windowOf(rows, prompts),
+    window: windowOf(rows, prompts, rule),
     official: {
       tok_s_out: officialRate("tok_s_out"),
       ttft_ms: rounded(medianOf(official.map((metrics) => metrics.ttft_ms)), 2),
@@ -37,7 +41,7 @@ export function summarizePass(pass: DecodePass, prompts: readonly SuitePrompt[])
     output_tokens: medianOf(rows.map((row) => row.completion_tokens)),
     draft_tokens: draft?.drafted ?? null,
     accepted_draft_tokens: draft?.accepted ?? null,
-    cycle_ms: draft === null ? null : cycleMs(rows, draft.accepted),
+    cycle_ms: draft === null ? null : cycleMs(rows, draft.accepted, rule),
   };
 }
 
@@ -45,12 +49,16 @@ export function headlineOf(summary: DecodeSummary, formula: RateFormula): number
   return formula === "official" ? summary.official.tok_s_out : (summary.window?.tok_s ?? null);
 }
 
-function windowOf(rows: readonly DecodeRow[], prompts: readonly SuitePrompt[]): DecodeSummary["window"] {
-  const rates = measured(rows.map(windowRate));
+function windowOf(
+  rows: readonly DecodeRow[],
+  prompts: readonly SuitePrompt[],
+  rule: RateRule,
+): DecodeSummary["window"] {
+  const rates = measured(rows.map(rule.windowRate));
   if (rates === null) return null;
   const byClass = new Map<string | undefined, number[]>();
   for (const row of rows) {
-    const [name, rate] = [prompts.find(({ id }) => id === row.prompt_id)?.class, windowRate(row)];
+    const [name, rate] = [prompts.find(({ id }) => id === row.prompt_id)?.class, rule.windowRate(row)];
     if (rate !== null) byClass.set(name, [...(byClass.get(name) ?? []), rate]);
   }
   const mean = sum(rates) / rates.length;
@@ -73,8 +81,8 @@ function draftOf({ rows, counted_draft }: DecodePass): DecodePass["counted_draft
 }
 
 /** Each pass of the target model gives one token and the drafts that it accepts. The first token is the prefill's. */
-function cycleMs(rows: readonly DecodeRow[], accepted: number): number | null {
+function cycleMs(rows: readonly DecodeRow[], accepted: number, rule: RateRule): number | null {
   const cycles = sum(rows.map((row) => (row.completion_tokens ?? 1) - 1)) - accepted;
-  const decodeMs = sum(rows.map(({ chunk_ms }) => (chunk_ms.at(-1) ?? 0) - (chunk_ms[0] ?? 0)));
-  return cycles > 0 ? decodeMs / cycles : null;
+  const decodeMs = rule.decodeMs(rows);
+  return cycles > 0 && decodeMs !== null ? decodeMs / cycles : null;
 }

@@ -1,3 +1,4 @@
+import { publicUrl } from "@lanegate/core";
 import { type EndpointClient, EndpointError, type MetricSample, parseMetrics, sumMetric } from "@lanegate/endpoint";
 import { type Count, sumOfAny } from "../counts.js";
 
@@ -27,11 +28,6 @@ export async function scrape(client: EndpointClient, url: string, signal?: Abort
     if (error instanceof EndpointError) return failed(error.message.replaceAll(url, publicUrl(url)));
     throw error;
   }
-}
-
-/** A URL without the parts that may hold a secret. */
-export function publicUrl(url: string): string {
-  return url.replace(/(?<=\/\/)[^/]*@|[?#].*/g, "");
 }
 
 const RANK_LABELS = ["tp_rank", "pp_rank", "attn_cp_rank"];

@@ -1,4 +1,4 @@
-import { grouped } from "@lanegate/core";
+import { grouped, publicFields } from "@lanegate/core";
 import type { KvPlan, KvServer, KvSettings } from "@lanegate/schema";
 import { KvError } from "../errors.js";
 import { defaultMinCached } from "../judge/threshold.js";
@@ -60,7 +60,7 @@ export function shapeTraffic({ engine, server }: Target, settings: KvSettings, b
     max_total_tokens: budget.maxTokens,
     optional_gates: settings.optional_gates ?? [],
     seed: settings.seed ?? 1,
-    extra_body: settings.extra_body ?? {},
+    extra_body: publicFields(settings.extra_body ?? {}),
     keep_text: settings.keep_text ?? false,
     quiet_ms: settings.quiet_ms ?? (server.reads_log || server.metrics_urls.length > 0 ? engine.quietMs(server) : 0),
     total_requests: 1 + pressureRequests + continuations,

@@ -1,7 +1,7 @@
 import { replaceSecrets } from "@lanegate/core";
 import { withoutHomes } from "@lanegate/host";
 
-export const REDACTED = "REDACTED";
+const REDACTED = "REDACTED";
 
 /** Text with no secret and no home folder. */
 export function publicText(text: string): string {

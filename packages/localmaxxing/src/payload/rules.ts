@@ -1,5 +1,4 @@
-import { type Fault, type Path, secretsIn } from "@lanegate/core";
-import { REDACTED } from "../assemble/scrub.js";
+import { type Fault, isPlaceholder, type Path, secretsIn } from "@lanegate/core";
 import { isRecord } from "./schema.js";
 
 const SECOND_METRICS = ["ttftMs", "tokSPrefill", "tokSTotal", "peakVramGb"];
@@ -40,11 +39,6 @@ function holdsSecret(path: Path, text: string): boolean {
   if (path[0] === "outputSample") return false;
   const isCommand = path[0] === "engineFlags";
   return secretsIn(text).some(({ value, knownBy }) => (isCommand || knownBy === "shape") && !isPlaceholder(value));
-}
-
-/** What people write in place of a secret: `EMPTY`, `$KEY`, `<key>`, `***`. */
-function isPlaceholder(value: string): boolean {
-  return !/^[\w-]{4}|^[\w.-]*:[^$<*{]/.test(value) || value.startsWith(REDACTED) || value === "EMPTY";
 }
 
 /** Every string in a value, with its path. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, type WorkOptions } from "@lanegate/core";
+import { messageOf, redactor, type WorkOptions } from "@lanegate/core";
 import { errorCodeOf } from "@lanegate/host";
 import { isLoopbackUrl } from "@lanegate/schema";
 import manifest from "../../package.json" with { type: "json" };
@@ -43,7 +43,7 @@ const NEVER_SENT = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT
 /** One request. A redirect is a reply like any other, so the key goes nowhere else. */
 export async function send(service: Service, path: string, body?: object): Promise<ServiceReply> {
   const { url, key, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = service;
-  const redact = (text: string): string => (key ? text.replaceAll(key, "[redacted]") : text);
+  const redact = redactor([key]);
   const timeout = AbortSignal.timeout(timeoutMs);
   try {
     const response = await fetch(url + path, {

@@ -7,7 +7,7 @@ import { decodeWorkloadSchema, hostFactsSchema } from "./plan.js";
 
 /** `bench.json`. The fields from `verdict` to `summary` are computed from those after them. */
 export const endpointBenchSchema = z.strictObject({
-  schema_version: versionSchema(1),
+  schema_version: versionSchema(1, 2),
   kind: z.literal("endpoint_bench"),
   verdict: verdictSchema,
   gates: z.array(gateSchema),

@@ -22,6 +22,8 @@ export const decodeRowSchema = z.strictObject({
   first_text_ms: ms.nullable(),
   last_text_ms: ms.nullable(),
   total_ms: ms,
+  /** Where the wait for the first chunk needed explaining: how long the same prompt took with a cap of one token. */
+  one_token_ms: ms.optional(),
   draft: draftSchema.nullable(),
   /** The server's own `usage` and `timings`. */
   reported: z.record(z.string(), jsonValueSchema),

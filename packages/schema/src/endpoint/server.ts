@@ -1,4 +1,4 @@
-import { replaceSecrets } from "@lanegate/core";
+import { secretFaults } from "@lanegate/core";
 import { z } from "zod";
 import { durationMsSchema, environmentSchema } from "../primitives.js";
 
@@ -39,14 +39,6 @@ const serverFields = z.strictObject({
 /** A server that is already up, or one to start. `ready_timeout` is in milliseconds. */
 export type ServerSpec = z.output<typeof serverFields>;
 
-const KEEP_OUT = "a campaign is stored with its evidence, so keep this secret in the environment and write {env:NAME}";
-
-/** For each word, whether it spells a secret out, rather than naming a variable that holds it. */
-function spellSecrets(words: readonly string[]): boolean[] {
-  const withoutLiterals = replaceSecrets(words, ({ value }) => (/\{env:\w+\}|(?:^|:)\$/.test(value) ? value : ""));
-  return words.map((word, at) => word !== withoutLiterals[at]);
-}
-
 function checkServer(server: ServerSpec, context: z.RefinementCtx): void {
   const fault = (message: string, ...path: (string | number)[]): void =>
     context.addIssue({ code: "custom", message, path });
@@ -58,11 +50,10 @@ function checkServer(server: ServerSpec, context: z.RefinementCtx): void {
     fault("put {port} where the port goes, or give the `url` at which this server will answer", "command");
   }
   if (url !== undefined && /^(?:\w+:\/\/)?[^/]*@/.test(url)) fault("must not hold a key; use `api_key_env`", "url");
-  for (const key of ["command", "stop"] as const) {
-    for (const [at, isSpelled] of spellSecrets(server[key] ?? []).entries()) if (isSpelled) fault(KEEP_OUT, key, at);
+  for (const key of ["command", "stop", "env"] as const) {
+    for (const { message, path } of secretFaults(server[key], key === "env" ? key : "command"))
+      fault(message, key, ...path);
   }
-  for (const [name, value] of Object.entries(env))
-    if (spellSecrets([`${name}=${value}`])[0]) fault(KEEP_OUT, "env", name);
 }
 
 /** A server as a campaign declares it. Add keys with `safeExtend`. */

@@ -14,7 +14,7 @@ import { sectionOf } from "../section.js";
 /** Two servers in the order A-B-B-A: are the tokens equal, and is the candidate faster than control and record? */
 export const endpointStage: Stage<EndpointPlan, EndpointObservations> = {
   name: "endpoint",
-  judgeVersion: 1,
+  judgeVersion: 2,
   sectionSchema: endpointSectionSchema,
   doctor: async () => [
     program("servers", "llama-server", HOW_TO_GET.llamaServer),
@@ -52,5 +52,5 @@ export const endpointStage: Stage<EndpointPlan, EndpointObservations> = {
     });
   },
 
-  judge: (plan, observations, { mode }) => judgeAbba(plan, observations, mode),
+  judge: (plan, observations, { mode, version }) => judgeAbba(plan, observations, mode, version),
 };
