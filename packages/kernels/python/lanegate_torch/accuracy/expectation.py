@@ -1,0 +1,114 @@
+"""What a right kernel gives on one family of inputs."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+from . import yardsticks
+from .codes import Grid, grid_of
+from .decisions import Decision, Decisions
+from .movement import Movement
+from .options import Outputs
+from .precision import FLOATS
+from .runs import Runs, Subject
+from .yardsticks import Yardstick
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What an output is like, learnt from the inputs as given."""
+
+    grid: Grid | None
+    size: Tensor
+
+    @staticmethod
+    def of(own: Tensor, truth: Tensor, leaned: Tensor) -> "Traits":
+        size = yardsticks.typical_size(truth, own) if own.dtype in FLOATS else torch.zeros(())
+        return Traits(grid_of(own.dtype, truth, leaned), size)
+
+
+@dataclass
+class Expectation:
+    own: Outputs
+    """The reference's outputs."""
+    yardsticks: dict[str, Yardstick] = field(default_factory=dict)
+    unordered: dict[str, Decision] = field(default_factory=dict)
+    """Outputs that are the indices of a top-k which promises no order."""
+
+    def in_order(self, outputs: Outputs) -> Outputs:
+        """Ranks such indices, and with them every output of their shape."""
+        for name, decision in self.unordered.items():
+            shape, dim = outputs[name].shape, decision.dim
+            indices = decision.along_dim(outputs[name].long()).clamp(0, decision.key.shape[dim] - 1)
+            order = decision.key.gather(dim, indices).argsort(dim=dim, descending=decision.largest, stable=True)
+            outputs = {
+                key: decision.along_dim(each).gather(dim, order).reshape(shape) if each.shape == shape else each
+                for key, each in outputs.items()
+            }
+        return outputs
+
+
+def _selection_of(truth: Tensor, decisions: Decisions) -> Decision | None:
+    """The selection whose indices, or the first few of them, this output is."""
+    if truth.is_floating_point() or truth.dtype == torch.bool:
+        return None
+    for decision in reversed(decisions.made):
+        if decision.kind == "select" and decision.matters:
+            indices = decision.along_dim(decision.result)
+            count, rest = divmod(truth.numel() * indices.shape[decision.dim], indices.numel())
+            fits = rest == 0 and count <= indices.shape[decision.dim]
+            if fits and torch.equal(indices.narrow(decision.dim, 0, count).flatten(), truth.long().flatten()):
+                return decision
+    return None
+
+
+def _follow(movements: dict[str, Movement], runs: Iterable[Outputs], add: Callable[[Movement, Tensor], None]) -> None:
+    for outputs in runs:
+        for name, movement in movements.items():
+            if outputs[name].shape == movement.truth.shape:
+                add(movement, movement.distance(outputs[name]))
+
+
+def within_rounding(subject: Subject, runs: Runs, own: Outputs, traits: dict[str, Traits]) -> Expectation:
+    """For the outputs named in `traits`."""
+    movements = {name: Movement(runs.truth[name], each.grid) for name, each in traits.items()}
+    _follow(movements, runs.noisy(), Movement.add_noisy)
+    _follow(movements, runs.dithered(), Movement.add_dithered)
+    _follow(movements, runs.pushed("select", "compare"), Movement.add_chosen)
+    _follow(movements, runs.pushed("round"), Movement.add_rounded)
+    selections = {name: found for name in traits if (found := _selection_of(runs.truth[name], runs.decisions))}
+    expectation = Expectation(own, unordered={name: each for name, each in selections.items() if not each.ordered})
+    has_truth, jumps = runs.method.dtype is not None, runs.decisions.any("select", "compare", "round")
+    ranked = expectation.in_order(own)
+    for name, movement in movements.items():
+        if name in selections:
+            yardstick = yardsticks.choices(movement.truth, selections[name])
+        elif movement.grid:
+            yardstick = yardsticks.quantised(ranked[name], movement)
+        elif own[name].dtype in FLOATS:
+            yardstick = yardsticks.floats(
+                ranked[name], movement, subject.precision, traits[name].size, has_truth, jumps
+            )
+        else:
+            yardstick = yardsticks.integers(ranked[name], movement)
+        expectation.yardsticks[name] = yardstick
+    return expectation
+
+
+def agrees(truth: Outputs, own: Outputs) -> bool:
+    """Whether a widened run computed the same thing at all. Code that PyTorch cannot see may misread wider floats."""
+    for name, output in own.items():
+        if name not in truth or truth[name].shape != output.shape:
+            return False
+        if output.dtype in FLOATS and output.numel():
+            size = yardsticks.typical_size(output, output)
+            near = (truth[name] - output).abs() <= (size + output.abs()) / 4
+            # An output that should be zero is all rounding error in the reference.
+            vanishes = truth[name].abs() < math.sqrt(torch.finfo(output.dtype).eps) * size
+            near |= ~output.isfinite() | (vanishes & (truth[name] != 0))
+            if near.float().mean() < 0.75:
+                return False
+    return True

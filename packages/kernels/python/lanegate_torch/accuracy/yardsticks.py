@@ -1,0 +1,208 @@
+"""For each rule and kind of output: every element's error, and how the errors are summed up."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from .decisions import Decision
+from .movement import Movement
+from .precision import FP8, Precision, roundoff
+
+Kind = Literal["rms", "largest", "flips", "differing"]
+
+_RMS_FLOOR = 1.0
+_LARGEST_FLOOR = 5.0
+# An element has jumped if another decision moves it by this many times its scale.
+_JUMP = 2
+_ROUNDING_JUMP = 5
+_OWN_JUMP = 10
+_BITS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    kind: Literal["float", "quantised", "choice", "integer", "bits", "tolerance"]
+    errors: Callable[[Tensor], Tensor]
+    """Of an output's elements; zero for those that cannot be judged."""
+    floors: dict[Kind, Tensor | float]
+    """What each summary of the errors is allowed, however small the reference's own is."""
+    truth: Tensor
+    judged: Tensor | int
+    unsettled: Tensor | None = None
+    """Elements that hang on a close call."""
+    scale: Tensor | None = None
+    flipped: Callable[[Tensor], Tensor] | None = None
+
+    def summarise(self, output: Tensor, errors: Tensor) -> list[Tensor]:
+        return [self._summary(kind, output, errors).float() for kind in self.floors]
+
+    def _summary(self, kind: Kind, output: Tensor, errors: Tensor) -> Tensor:
+        if kind == "largest":
+            return errors.max()
+        if kind == "rms":
+            settled = errors if self.unsettled is None else errors.masked_fill(self.unsettled, 0)
+            count = self.judged - (0 if self.unsettled is None else self.unsettled.sum())
+            return torch.linalg.vector_norm(settled) / torch.as_tensor(count).clamp_min(1).sqrt()
+        return (self.flipped(output) if self.flipped else errors).count_nonzero()
+
+
+def as_number(tensor: Tensor) -> Tensor:
+    """In a dtype that every operator takes."""
+    if tensor.is_floating_point():
+        return tensor if tensor.dtype == torch.float64 else tensor.float()
+    return tensor.long()
+
+
+def bits_differ(output: Tensor, own: Tensor) -> Tensor:
+    """One NaN is as good as another."""
+    differ = output.view(_BITS[own.itemsize]) != own.view(_BITS[own.itemsize])
+    return differ & ~(as_number(output).isnan() & as_number(own).isnan()) if own.is_floating_point() else differ
+
+
+def exact(own: Tensor) -> Yardstick:
+    return Yardstick("bits", lambda output: bits_differ(output, own).float(), {"differing": 0}, own, own.numel())
+
+
+def tolerance(own: Tensor, atol: float | None, rtol: float | None) -> tuple[float, float]:
+    usual = 0 if not own.is_floating_point() else 1e-4 if own.itemsize >= 4 else 1e-2
+    return usual if atol is None else atol, usual if rtol is None else rtol
+
+
+def allclose(own: Tensor, atol: float, rtol: float) -> Yardstick:
+    wanted = as_number(own)
+    allowed = atol + rtol * wanted.abs().float()
+
+    def errors(output: Tensor) -> Tensor:
+        got = as_number(output)
+        close = torch.isclose(got, wanted, rtol, atol)
+        return ((got - wanted).abs() / allowed).nan_to_num(math.inf, math.inf).clamp_min(1).masked_fill(close, 0)
+
+    return Yardstick("tolerance", errors, {"differing": 0}, own, own.numel(), scale=allowed)
+
+
+def _whole_rows(unsettled: Tensor) -> Tensor:
+    """Where most of a row has jumped, the rest stood still by chance."""
+    return unsettled | (unsettled.float().mean(-1, keepdim=True) > 0.5) if unsettled.dim() > 1 else unsettled
+
+
+def typical_size(truth: Tensor, own: Tensor) -> Tensor:
+    sizes = as_number(truth).abs()
+    ordinary = sizes < torch.finfo(own.dtype).max / 2
+    return (sizes.where(ordinary, 0) / ordinary.sum().clamp_min(1)).sum().float()
+
+
+def _least_scale(own: Tensor, size: Tensor, given_size: Tensor, precision: Precision, has_truth: bool) -> Tensor:
+    """An error far below the output's usual size is lost in the next addition, whatever the element's own size."""
+    unit, tiny = roundoff(own.dtype), torch.finfo(own.dtype).tiny
+    share = max(unit**2, 4 * precision.arithmetic) if has_truth else precision.noise(own.dtype) / 4
+    # Cards flush float32's subnormals to zero, and keep float16's.
+    smallest = tiny * unit if own.dtype == torch.float16 else torch.finfo(torch.float32).tiny
+    return torch.maximum(size * share, given_size * 4 * precision.arithmetic).clamp_min(smallest)
+
+
+def floats(
+    own: Tensor, movement: Movement, precision: Precision, given_size: Tensor, has_truth: bool, jumps: bool
+) -> Yardstick:
+    truth, largest = movement.truth, torch.finfo(own.dtype).max
+    size = as_number(truth).abs().float()
+    least = _least_scale(own, typical_size(truth, own), given_size, precision, has_truth)
+    scale = torch.hypot(movement.noisy.rms(size), size * (precision.noise(own.dtype) / math.sqrt(3)))
+    scale = torch.maximum(scale, movement.dithered.rms(size)).maximum(least)
+    judged = own.isfinite() & (size < largest / 2) & scale.isfinite()
+    # A mask is an infinity or the dtype's extreme that the reference put there, and did not reach by overflow.
+    masks = (own.abs() >= largest) & ((own == truth) | (truth.abs() > 1e300))
+    unsettled = None
+    if jumps:
+        own_distance = movement.distance(own).where(own.isfinite(), 0)
+        jumped = (movement.chosen > _JUMP * scale) | (movement.rounded > _ROUNDING_JUMP * scale)
+        jumped |= own_distance > _OWN_JUMP * scale
+        reach = torch.maximum(movement.chosen, movement.rounded).maximum(own_distance)
+        # A close call may also decide whether an element is masked.
+        either = reach > largest / 2
+        masks, judged = masks & ~either, judged & ~either
+        unsettled = _whole_rows(jumped & judged) & judged
+        scale = torch.where(unsettled, scale.maximum(reach.where(unsettled, 0).max() / 4), scale)
+    divisor = scale.where(judged, 1)
+    mask_signs = own.sign().where(masks, 0)
+
+    def errors_of(distance: Tensor) -> Tensor:
+        return (distance / divisor).nan_to_num_(math.inf, math.inf).masked_fill_(~judged, 0)
+
+    def errors(output: Tensor) -> Tensor:
+        unmasked = masks & ~(output * mask_signs > largest / 2)
+        return errors_of(movement.distance(output)).masked_fill_(unmasked, math.inf)
+
+    held_out = movement.none if movement.held_out is None else movement.held_out
+    scatter = errors_of(held_out.nan_to_num(0, 0)).max().clamp_min(_LARGEST_FLOOR)
+    floors: dict[Kind, Tensor | float] = {"rms": _RMS_FLOOR, "largest": scatter}
+    return Yardstick("float", errors, floors, truth, (judged | masks).sum(), unsettled, divisor)
+
+
+def quantised(own: Tensor, movement: Movement) -> Yardstick:
+    """One step off is what rounding does to a value near a boundary, so such values are counted and not measured."""
+    scale = torch.maximum(movement.spread, movement.rounded / 8).clamp_min(0.05)
+    unsettled = movement.chosen > 0
+    ignored = unsettled
+    if own.dtype in FP8:
+        ignored = unsettled | ~(own.float().isfinite() & movement.truth.float().isfinite())
+
+    def steps(output: Tensor) -> Tensor:
+        found = movement.distance(output)
+        if own.dtype in FP8:
+            found = found.where(output.float().isfinite(), math.inf)
+        return found.masked_fill(ignored, 0)
+
+    def by_element(each_code: Tensor) -> Tensor:
+        return each_code.amax(-1) if each_code.dim() > own.dim() else each_code
+
+    def errors(output: Tensor) -> Tensor:
+        found = steps(output)
+        # A single step counts a little, so that there is a worst element to show when too many have flipped.
+        return by_element((found - 1).clamp_min(0) / scale + 0.01 * found.sign())
+
+    expected = movement.mean_flips
+    return Yardstick(
+        "quantised",
+        errors,
+        {"largest": _LARGEST_FLOOR, "flips": 1 + expected + 1.5 * expected.sqrt()},
+        movement.truth,
+        own.numel(),
+        by_element(unsettled.float()) > 0,
+        flipped=steps,
+    )
+
+
+def integers(own: Tensor, movement: Movement) -> Yardstick:
+    moved = (movement.spread + movement.chosen + movement.rounded + movement.distance(own)) > 0
+    unsettled = _whole_rows(moved)
+    return Yardstick(
+        "integer",
+        lambda output: movement.distance(output).masked_fill(unsettled, 0),
+        {"differing": 0},
+        movement.truth,
+        own.numel(),
+        unsettled,
+    )
+
+
+def choices(truth: Tensor, decision: Decision) -> Yardstick:
+    """Another index is as good if its value is as good, to within rounding. None may be out of range or repeated."""
+    dim, key, spread = decision.dim, decision.key, decision.spread
+    wanted = decision.along_dim(truth.long())
+
+    def errors(output: Tensor) -> Tensor:
+        got = decision.along_dim(output.long())
+        inside = got.clamp(0, key.shape[dim] - 1)
+        one, other = key.gather(dim, inside), key.gather(dim, wanted)
+        apart = (one - other).abs() / torch.hypot(spread.gather(dim, inside), spread.gather(dim, wanted))
+        apart = apart.nan_to_num(math.inf, math.inf).where((one != other) & (got != wanted) & decision.steady, 0)
+        ranked, order = got.sort(dim=dim, stable=True)
+        again = ranked.diff(dim=dim, prepend=ranked.narrow(dim, 0, 1) - 1) == 0
+        repeated = torch.zeros_like(again).scatter_(dim, order, again)
+        return apart.masked_fill(repeated | (got != inside), math.inf).reshape(output.shape)
+
+    return Yardstick("choice", errors, {"largest": _LARGEST_FLOOR}, truth, truth.numel())
