@@ -1,4 +1,5 @@
-export { decodeText } from "./document/decode.js";
+export { argument, checkArguments } from "./arguments.js";
+export { decodeText, type StreamCodec, streamCodec } from "./document/decode.js";
 export {
   type Checked,
   checkValue,
@@ -33,4 +34,5 @@ export { replaceSecrets, type Secret, secretsIn } from "./secrets/find.js";
 export * from "./secrets/index.js";
 export { KEEP_SECRET_OUT, spellsNoSecret } from "./secrets/refuse.js";
 export { commandWords } from "./secrets/words.js";
+export { shellWord, splitWords } from "./shell.js";
 export { counted, grouped, visibleText } from "./text.js";

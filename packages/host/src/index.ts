@@ -1,6 +1,11 @@
+export { unlessAbsent } from "./absent.js";
+export { pciAddressOf, uuidDigitsOf } from "./card-ids.js";
+export { makeFolder } from "./folder.js";
 export { type GuardedProcess, type ProcessExit, spawnGuarded } from "./guarded-process.js";
 export { sha256, sha256File } from "./hash.js";
 export { withoutHomes } from "./home.js";
+export { holderOf, type Lock, takeLock } from "./lock/lock.js";
+export { bootId } from "./lock/owner.js";
 export { findProgram, userDir } from "./programs.js";
 export { errorCodeOf, expandHome, readDocument, readText, resolveUserPath, unreadableFile } from "./read.js";
 export { type ProgramResult, type RunOptions, runProgram } from "./run-program.js";

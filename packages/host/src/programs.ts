@@ -1,20 +1,13 @@
-import { accessSync, constants, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
+import which from "which";
 
 /** Where a shell would find `program`, or `null`. A name with a slash is a path. */
 export function findProgram(program: string, env: NodeJS.ProcessEnv = process.env): string | null {
-  const dirs = program.includes("/") ? [""] : (env.PATH ?? "").split(delimiter).filter(Boolean);
-  return dirs.map((dir) => resolve(dir, program)).find(isExecutable) ?? null;
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+  // The library takes an empty entry for the current folder, and an empty path for this process's own.
+  const path = (env.PATH ?? "").split(delimiter).filter(Boolean).join(delimiter) || "/dev/null";
+  const found = which.sync(program, { path, nothrow: true });
+  return found === null ? null : resolve(found);
 }
 
 /** Lanegate's folder in the user's XDG state or cache directory. It may not exist yet. */

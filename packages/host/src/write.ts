@@ -1,37 +1,27 @@
-import { randomBytes } from "node:crypto";
-import { mkdir, open, rename, rm } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { chmod, lstat, open, rm, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { unlessAbsent } from "./absent.js";
+import { makeFolder } from "./folder.js";
 import { expandHome } from "./read.js";
 
 /** Writes all of `data` or nothing, and returns once it would survive a power loss. */
 export async function writeFileDurably(target: string, data: string | Uint8Array, mode = 0o644): Promise<void> {
   const path = expandHome(target);
-  const dir = dirname(path);
-  await mkdir(dir, { recursive: true });
-  const partial = join(dir, `.${basename(path)}.${randomBytes(4).toString("hex")}.partial`);
-  try {
-    const file = await open(partial, "wx", mode);
-    try {
-      await file.writeFile(data);
-      await file.sync();
-    } finally {
-      await file.close();
-    }
-    await rename(partial, path);
-  } catch (error) {
-    await rm(partial, { force: true });
-    throw error;
-  }
-  await syncDirectory(dir);
+  makeFolder(dirname(path));
+  // The library follows links, and one in somebody else's work directory may point at any file of this user.
+  if ((await unlessAbsent(lstat(path)))?.isSymbolicLink()) await rm(path);
+  // Its own single write would take the short one of a full disk for the whole.
+  const fill = async (partial: string): Promise<void> => {
+    await chmod(partial, 0o600).catch(() => {});
+    await writeFile(partial, data);
+  };
+  await writeFileAtomic(path, "", { mode: mode & ~process.umask(), tmpfileCreated: fill });
+  await syncDirectory(dirname(path));
 }
 
 /** Makes a folder's new or renamed entries durable. */
 export async function syncDirectory(dir: string): Promise<void> {
-  if (process.platform === "win32") return;
   const handle = await open(dir, "r");
-  try {
-    await handle.sync();
-  } finally {
-    await handle.close();
-  }
+  await handle.sync().finally(() => handle.close());
 }

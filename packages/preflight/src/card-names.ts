@@ -1,4 +1,5 @@
 import { LanegateError } from "@lanegate/core";
+import { pciAddressOf, uuidDigitsOf } from "@lanegate/host";
 import type { CampaignCard } from "@lanegate/schema";
 
 /** A card as its vendor's tool lists it. It is a `CampaignCard` with more facts. */
@@ -10,29 +11,16 @@ export interface DiscoveredCard extends CampaignCard {
   readonly driver_version: string | null;
 }
 
-/** `0000:03:00.0`, from that, `03:00.0` or NVIDIA's `00000000:03:00.0`. `null` if the text is no PCI address. */
-export function pciAddressOf(text: string | null): string | null {
-  const match = /^(?:([0-9a-f]{4,8}):)?([0-9a-f]{2}:[0-9a-f]{2})(\.[0-7])?$/i.exec(text?.trim() ?? "");
-  if (match === null) return null;
-  const domain = Number.parseInt(match[1] ?? "0", 16).toString(16);
-  return `${domain.padStart(4, "0")}:${match[2]?.toLowerCase()}${match[3] ?? ".0"}`;
-}
-
-function uuidDigits(text: string | null): string | null {
-  const digits = text?.toLowerCase().replace(/^(?:gpu|mig)-|-/g, "") ?? "";
-  return /^[0-9a-f]{32}$/.test(digits) ? digits : null;
-}
-
 /** The listed card that has this UUID or PCI address. */
 export function findCard<Listed extends DiscoveredCard>(
   wanted: CampaignCard,
   listed: readonly Listed[],
 ): Listed | undefined {
-  const [uuid, address] = [uuidDigits(wanted.uuid), pciAddressOf(wanted.pci_address)];
+  const [uuid, address] = [uuidDigitsOf(wanted.uuid), pciAddressOf(wanted.pci_address)];
   // xpu-smi prints a UUID's bytes in the opposite order to Level Zero and PyTorch.
   const reversed = uuid?.match(/../g)?.reverse().join("");
   const sameUuid = listed.filter((card) => {
-    const digits = uuidDigits(card.uuid);
+    const digits = uuidDigitsOf(card.uuid);
     return digits !== null && (digits === uuid || (card.kind === "intel" && digits === reversed));
   });
   if (sameUuid.length === 1) return sameUuid[0];
@@ -59,7 +47,7 @@ export function selectCards(listed: readonly DiscoveredCard[], names?: readonly 
 }
 
 function selectCard(name: string, listed: readonly DiscoveredCard[]): CampaignCard {
-  const [pci_address, uuid] = [pciAddressOf(name), uuidDigits(name) && name];
+  const [pci_address, uuid] = [pciAddressOf(name), uuidDigitsOf(name) && name];
   const wanted: CampaignCard = { id: pci_address ?? name, kind: "other", name: "unlisted card", pci_address, uuid };
   if (pci_address !== null || uuid !== null) return findCard(wanted, listed) ?? wanted;
 

@@ -27,8 +27,3 @@ export function shownPath(path: string): string {
   const fromHere = relative(process.cwd(), path) || ".";
   return plain(fromHere.split(sep)[0] === ".." ? path : fromHere);
 }
-
-/** One word of a command that the user may paste. */
-export function shellWord(word: string): string {
-  return /^[\w./:=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}

@@ -1,11 +1,10 @@
 import { realpath, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { canonicalJson } from "@lanegate/core";
-import { resolveUserPath, runProgram, sha256 } from "@lanegate/host";
+import { resolveUserPath, runProgram, sha256, unlessAbsent } from "@lanegate/host";
 import type { Identities } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import type { StageContext } from "../stage/stage.js";
-import { unlessAbsent } from "../store/absent.js";
 import { OWN_NAMES, WORK_DIR_SUFFIX } from "../store/layout.js";
 import { digestOf } from "../store/sealed-files.js";
 

@@ -1,9 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { expandHome, readText, userDir, writeFileDurably } from "@lanegate/host";
+import { expandHome, readText, unlessAbsent, userDir, writeFileDurably } from "@lanegate/host";
 import { CAMPAIGN_FORMAT_VERSION, type LedgerAttempt, ledgerAttemptSchema, sha256Schema } from "@lanegate/schema";
-import { unlessAbsent } from "../store/absent.js";
 import { parseStored, storedText } from "../store/stored-json.js";
 
 /** Remembers each time that a candidate was run, benchmarked or tuned. */

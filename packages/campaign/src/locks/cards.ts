@@ -1,10 +1,8 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { sha256, userDir } from "@lanegate/host";
+import { bootId, pciAddressOf, sha256, takeLock, userDir, uuidDigitsOf } from "@lanegate/host";
 import type { CampaignCard } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
-import { takeLock } from "./lock.js";
-import { bootId } from "./owner.js";
 
 /** Where a lock that all of a user's campaigns share is kept. */
 export function userLock(name: string): string {
@@ -31,10 +29,9 @@ export async function withCards<Result>(cards: readonly CampaignCard[], work: ()
   }
 }
 
-/** Drivers and tools write one address in several ways: `00000000:3B:00.0` is `0000:3b:00.0`. */
 function keysOf({ id, pci_address: address, uuid }: CampaignCard): string[] {
-  const keys = [address?.replace(/^0+:(?=.*:)/, ""), uuid?.replace(/^GPU-|-/gi, "")].filter((key) => key != null);
-  return (keys.length > 0 ? keys : [id]).map((key) => key.toLowerCase());
+  const keys = [pciAddressOf(address), uuidDigitsOf(uuid)].filter((key) => key !== null);
+  return keys.length > 0 ? keys : [id.toLowerCase()];
 }
 
 /** The nodes of a cluster share a home, and have the same PCI addresses. */

@@ -1,8 +1,8 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { sum } from "@lanegate/core/stats";
-import { resolveUserPath, runProgram } from "@lanegate/host";
+import { makeFolder, resolveUserPath, runProgram } from "@lanegate/host";
 import { hasPassed } from "../record/outcome.js";
 import type { Step } from "./step.js";
 
@@ -30,7 +30,7 @@ export async function runChecks(step: Step): Promise<boolean> {
     const duration_ms = Math.round(performance.now() - startedMs);
 
     const log = `${folder}/checks/${name}.log`;
-    await mkdir(join(dir, folder, "checks"), { recursive: true });
+    makeFolder(join(dir, folder, "checks"));
     await writeFile(join(dir, log), stdout + stderr);
     const check = {
       name,

@@ -1,13 +1,12 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "@lanegate/core";
-import { writeFileDurably } from "@lanegate/host";
+import { takeLock, writeFileDurably } from "@lanegate/host";
 import type { CampaignCandidate, CampaignPlan } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { disclose, earlierAttempts, refuseReplacement, refuseSpentCopy } from "../ledger/earlier-attempts.js";
 import { openLedger, type RememberedAttempt } from "../ledger/ledger.js";
 import { userLock } from "../locks/cards.js";
-import { takeLock } from "../locks/lock.js";
 import { requireRoom } from "../work-dir/disk-space.js";
 import { candidatesOf } from "./plan.js";
 import type { Step } from "./step.js";

@@ -1,6 +1,7 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { JsonValue } from "@lanegate/core";
+import { makeFolder } from "@lanegate/host";
 import {
   CAMPAIGN_FORMAT_VERSION,
   type CampaignCandidate,
@@ -23,8 +24,8 @@ export async function planCampaign(step: Step, smoke: readonly string[]): Promis
   const { dir, journal, folder, harness } = step;
   const built_dir = `${folder}/built`;
   const context = contextOf(step, built_dir);
-  await mkdir(context.builtDir, { recursive: true });
-  const isNewCache = (await mkdir(context.cacheDir, { recursive: true })) !== undefined;
+  makeFolder(context.builtDir);
+  const isNewCache = makeFolder(context.cacheDir);
   if (isNewCache) await writeFile(join(context.cacheDir, ".gitignore"), "*\n");
   const trees = await readSourceTrees(step, dir);
 

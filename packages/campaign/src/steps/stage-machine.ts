@@ -1,6 +1,6 @@
-import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { overallVerdict } from "@lanegate/core";
+import { makeFolder } from "@lanegate/host";
 import {
   CAMPAIGN_FORMAT_VERSION,
   type CampaignPhase,
@@ -62,7 +62,7 @@ async function runStage(machine: Machine, phase: CampaignPhase): Promise<Judgeme
   const folder = `${step.folder}/${pass.mode === "run" ? name : `${name}-${pass.mode}`}`;
   step.signal.throwIfAborted();
   step.journal.append({ event: "stage_started", stage: name, mode: pass.mode });
-  await mkdir(join(step.dir, folder), { recursive: true });
+  makeFolder(join(step.dir, folder));
 
   const { calls, faults } = stageCalls(
     step,

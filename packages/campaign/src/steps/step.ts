@@ -1,12 +1,11 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LanegateError } from "@lanegate/core";
-import { syncDirectory } from "@lanegate/host";
+import { bootId, syncDirectory } from "@lanegate/host";
 import type { AbortCause } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { historyOf } from "../journal/history.js";
 import type { EntryOf, Journal } from "../journal/journal.js";
-import { bootId } from "../locks/owner.js";
 import { stepFolder } from "../store/layout.js";
 import { isDiskFullError, noteDiskFull, releaseSpace, reserveSpace } from "../work-dir/disk-space.js";
 import { causeOf, sealFolder, writeRecord } from "../work-dir/ending.js";

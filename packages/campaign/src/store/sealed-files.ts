@@ -1,10 +1,9 @@
 import { lstat, open, readdir, readFile, readlink, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { sha256, sha256File, syncDirectory, writeFileDurably } from "@lanegate/host";
+import { sha256, sha256File, syncDirectory, unlessAbsent, writeFileDurably } from "@lanegate/host";
 import type { SealedFile } from "@lanegate/schema";
 import type { ZodType } from "zod";
 import { CampaignError } from "../errors.js";
-import { unlessAbsent } from "./absent.js";
 import { parseStored } from "./stored-json.js";
 
 /** Everything but folders under `folder`, as sorted paths from the work directory. */

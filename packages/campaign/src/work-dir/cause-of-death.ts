@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { bootId } from "@lanegate/host";
 import type { AbortCause, JournalEntry } from "@lanegate/schema";
 import { entriesOf, type StepLog } from "../journal/history.js";
 import type { LedgerOptions } from "../ledger/ledger.js";
 import { missingEnding } from "../ledger/missing-ending.js";
-import { bootId } from "../locks/owner.js";
 import { RECORD } from "../store/layout.js";
 import { diskIsOrWasFull } from "./disk-space.js";
 

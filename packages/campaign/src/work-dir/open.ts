@@ -1,11 +1,11 @@
 import { existsSync, statSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { makeFolder, takeLock } from "@lanegate/host";
 import { CampaignError } from "../errors.js";
 import { historyOf } from "../journal/history.js";
 import { type Journal, type JournalFile, readJournal } from "../journal/journal.js";
 import type { LedgerOptions } from "../ledger/ledger.js";
-import { takeLock } from "../locks/lock.js";
 import { outcomeOf } from "../record/outcome.js";
 import { EVIDENCE, GIT_ATTRIBUTES, JOURNAL, LOCK, PACKETS, RECORD } from "../store/layout.js";
 import { recover } from "./recover.js";
@@ -32,7 +32,7 @@ export async function withUnspentWorkDir<Result>(
 
 /** A folder of the user's own gets no rule for git, since it would hold for their files too. */
 async function makeWorkDir(dir: string): Promise<void> {
-  const isNew = (await mkdir(dir, { recursive: true })) !== undefined;
+  const isNew = makeFolder(dir);
   if (isNew)
     await writeFile(
       join(dir, GIT_ATTRIBUTES),

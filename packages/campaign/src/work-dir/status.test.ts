@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { bootId } from "@lanegate/host";
 import { describe, expect, it } from "vitest";
 import { scratchDir } from "#testing/scratch";
-import { bootId } from "../locks/owner.js";
 import { started, writeJournal } from "../testing/journals.js";
 import { campaignStatus } from "./status.js";
 

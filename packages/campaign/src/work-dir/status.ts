@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { LanegateError, messageOf } from "@lanegate/core";
+import { holderOf, takeLock } from "@lanegate/host";
 import { type CampaignRecord, campaignRecordSchema, type JournalEntry } from "@lanegate/schema";
 import { CampaignError } from "../errors.js";
 import { entriesOf, historyOf } from "../journal/history.js";
@@ -7,7 +8,6 @@ import { linked, readJournal } from "../journal/journal.js";
 import type { LedgerOptions } from "../ledger/ledger.js";
 import { missingEnding } from "../ledger/missing-ending.js";
 import { findWorkDir } from "../load.js";
-import { holderOf, takeLock } from "../locks/lock.js";
 import { outcomeOf } from "../record/outcome.js";
 import { recordOf } from "../record/record.js";
 import { LOCK, RECORD } from "../store/layout.js";
@@ -53,7 +53,7 @@ export async function settledJournal(dir: string, options: LedgerOptions): Promi
       await lock.release();
     }
   } catch (error) {
-    if (error instanceof LanegateError) throw error;
+    if (error instanceof LanegateError && error.code !== "unwritable_folder") throw error;
     return { ...(await settledInMemory(dir, options)), unsaved: messageOf(error) };
   }
 }

@@ -1,20 +1,34 @@
-/**
- * Text as editors and shells save it: UTF-8, or UTF-16 (PowerShell's `>`), with or without a byte-order mark.
- * Bytes that are neither are taken as Windows-1252.
- */
+import iconv from "iconv-lite";
+import { chardet } from "jschardet";
+
+const ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "windows-1252"];
+
+/** Text as editors and shells save it: UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark. */
 export function decodeText(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return decodeAs("utf-16le", bytes);
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return decodeAs("utf-16be", bytes);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    return decodeAs("windows-1252", bytes);
-  }
+  return iconv.decode(bytes, encodingOf(bytes, ["ascii", ...ENCODINGS]));
 }
 
-function decodeAs(encoding: string, bytes: Uint8Array): string {
-  // In one piece, Node 20 decodes Windows-1252 as Latin-1, which has no curly quotes, dashes or euro sign.
-  const decoder = new TextDecoder(encoding);
-  return decoder.decode(bytes, { stream: true }) + decoder.decode();
+/** For a text that is read in pieces, such as a growing log, and that starts with `head`. It is UTF-8 or UTF-16. */
+export function streamCodec(head: Uint8Array): StreamCodec {
+  const encoding = encodingOf(head, ENCODINGS.slice(0, -1));
+  const decoder = iconv.getDecoder(encoding);
+  return {
+    encode: (text) => iconv.encode(text, encoding, { addBOM: false }),
+    decode: (bytes) => iconv.decode(bytes, encoding),
+    decodeNext: (bytes) => decoder.write(Buffer.from(bytes)),
+  };
+}
+
+export interface StreamCodec {
+  encode(text: string): Uint8Array;
+  /** A piece that stands alone. */
+  decode(bytes: Uint8Array): string;
+  /** The next of several pieces, which may be cut inside a character. */
+  decodeNext(bytes: Uint8Array): string;
+}
+
+function encodingOf(bytes: Uint8Array, includeEncodings: readonly string[]): string {
+  const options = { includeEncodings, noMatchEncoding: "utf-8", maxBytes: bytes.length + 1 };
+  // It names none for what looks binary, and then the parser's error is the clearer one.
+  return chardet.detect(bytes, options).encoding ?? "utf-8";
 }

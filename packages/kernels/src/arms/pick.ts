@@ -1,3 +1,4 @@
+import { pciAddressOf, uuidDigitsOf } from "@lanegate/host";
 import { KernelError } from "../errors.js";
 import type { Card } from "./backend.js";
 
@@ -15,16 +16,10 @@ export function numberingEnv(): Record<string, string> {
 }
 
 function answersTo(card: Card, id: string): boolean {
-  const wanted = String(id).trim().toLowerCase();
-  const { pci, uuid } = card.device;
+  const wanted = String(id).trim();
   if (/^\d{1,4}$/.test(wanted)) return Number(wanted) === Number(card.id);
-  if (wanted.includes(":")) return pci !== null && withoutDomain(pci) === withoutDomain(wanted);
-  return uuid === wanted.replace(/^(gpu|mig)-/, "").replaceAll("-", "");
-}
-
-/** nvidia-smi writes the first domain with eight zeros, Linux with four, and lspci not at all. */
-function withoutDomain(pci: string): string {
-  return pci.toLowerCase().replace(/^0*([0-9a-f]*):(?=.+:)/, "$1");
+  const [address, uuid] = [pciAddressOf(wanted), uuidDigitsOf(wanted)];
+  return address === null ? uuid !== null && uuid === card.device.uuid : address === pciAddressOf(card.device.pci);
 }
 
 function refuse(id: string, what: string, cards: readonly Card[]): never {

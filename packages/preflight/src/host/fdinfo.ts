@@ -1,5 +1,5 @@
 import { sum } from "@lanegate/core/stats";
-import { pciAddressOf } from "../card-names.js";
+import { pciAddressOf } from "@lanegate/host";
 import { textOf } from "./files.js";
 import { descriptorsOf, listPids } from "./processes.js";
 

@@ -1,6 +1,6 @@
 import { messageOf } from "@lanegate/core";
+import { pciAddressOf } from "@lanegate/host";
 import { parseXml, XmlElement } from "@rgrove/parse-xml";
-import { pciAddressOf } from "../card-names.js";
 import type { CardSight, Observer } from "./observer.js";
 import { type Answer, exitFault, type Probe } from "./probe.js";
 

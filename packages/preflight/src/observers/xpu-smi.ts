@@ -1,3 +1,4 @@
+import { pciAddressOf } from "@lanegate/host";
 import type { ObserverFailure } from "@lanegate/schema";
 import {
   type Device,
@@ -9,7 +10,7 @@ import {
   parseVersion,
   XpuSmiError,
 } from "@lanegate/xpu-smi";
-import { type DiscoveredCard, findCard, pciAddressOf } from "../card-names.js";
+import { type DiscoveredCard, findCard } from "../card-names.js";
 import type { CardSight, Observer } from "./observer.js";
 import { type Answer, attempt, exitFault, type Probe } from "./probe.js";
 

@@ -1,3 +1,4 @@
+import { messageOf, splitWords } from "@lanegate/core";
 import { z } from "zod";
 import { environmentSchema } from "../primitives.js";
 import { torchArmKeys } from "../torch/section.js";
@@ -11,10 +12,17 @@ export type KernelBackendName = z.infer<typeof kernelBackendSchema>;
 export const routeMapsSchema = z.enum(["any", "canonical"]);
 export type RouteMaps = z.infer<typeof routeMapsSchema>;
 
-/** A command line as a list, or as one string of words. */
+/** A command line as a list, or as one string that is split as a shell would, with nothing expanded. */
 export const wordsSchema = z.union([
   z.array(z.union([z.string(), z.number()]).transform(String)),
-  z.string().transform((text) => text.split(/\s+/).filter(Boolean)),
+  z.string().transform((text, context) => {
+    try {
+      return splitWords(text);
+    } catch (error) {
+      context.addIssue(messageOf(error));
+      return z.NEVER;
+    }
+  }),
 ]);
 
 export const defineNameSchema = z.string().regex(/^[A-Za-z_]\w*$/, "expected a name such as BLOCK_SIZE");

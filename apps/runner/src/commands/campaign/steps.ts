@@ -1,3 +1,4 @@
+import { shellWord } from "@lanegate/core";
 import {
   type CampaignStatus,
   freezeCampaign,
@@ -6,7 +7,7 @@ import {
   runCampaign,
 } from "@lanegate/stages";
 import type { Action } from "../../action.js";
-import { shellWord, shownPath } from "../../terminal/text.js";
+import { shownPath } from "../../terminal/text.js";
 import { statusJson, statusText } from "./print.js";
 
 type Flags = Pick<PrepareOptions, "dir" | "backend" | "devices" | "smoke">;

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { LanegateError } from "@lanegate/core";
+import { LanegateError, shellWord } from "@lanegate/core";
 import { resolveUserPath } from "@lanegate/host";
 import type { Action } from "../../action.js";
-import { shellWord, shownPath } from "../../terminal/text.js";
+import { shownPath } from "../../terminal/text.js";
 import { TEMPLATES } from "./catalogue.js";
 import { CAMPAIGN_FILE, filesOf, writeExample } from "./example-files.js";
 

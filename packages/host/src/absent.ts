@@ -1,4 +1,4 @@
-import { errorCodeOf } from "@lanegate/host";
+import { errorCodeOf } from "./read.js";
 
 /** The result of a file operation, or `undefined` if there is no such file. */
 export async function unlessAbsent<Value>(operation: Promise<Value>): Promise<Value | undefined> {

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { mkdir, readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
+import { readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { unlessAbsent } from "../store/absent.js";
+import { unlessAbsent } from "../absent.js";
+import { makeFolder } from "../folder.js";
 import { isAlive, thisProcess } from "./owner.js";
 
 // Node has no flock, and the lock libraries wait out a timer before they see that a holder has died. Here each
@@ -21,13 +22,10 @@ export type Lock = { readonly release: () => Promise<void> } | { readonly releas
  * and wait for a `brief` one.
  */
 export async function takeLock(folder: string, stay: "long" | "brief"): Promise<Lock> {
-  await mkdir(folder, { recursive: true });
-  const { place, boot, pid, startTicks } = thisProcess();
-  const name = [await folderId(folder), place, boot, pid, startTicks, randomBytes(4).toString("hex")].join("_");
-  const claim = join(folder, name);
   const deadline = performance.now() + PATIENCE_MS;
   for (let round = 1; ; round++) {
-    await writeFile(claim, "");
+    const name = await stakeClaim(folder);
+    const claim = join(folder, name);
     const rivals = (await liveClaims(folder)).filter((rival) => rival.name !== name);
     if (rivals.length === 0) return hold(stay === "long" ? [claim + HELD, claim] : [claim]);
     await rm(claim);
@@ -36,6 +34,18 @@ export async function takeLock(folder: string, stay: "long" | "brief"): Promise<
     if (blocker !== undefined) return { pid: blocker.pid };
     await sleep(Math.random() * Math.min(500, 10 * 2 ** round));
   }
+}
+
+/** The last holder may remove the lock's folder while it is empty. */
+async function stakeClaim(folder: string): Promise<string> {
+  const { place, boot, pid, startTicks } = thisProcess();
+  const stake = async (): Promise<string> => {
+    makeFolder(folder);
+    const name = [await folderId(folder), place, boot, pid, startTicks, randomBytes(4).toString("hex")].join("_");
+    await writeFile(join(folder, name), "");
+    return name;
+  };
+  return (await unlessAbsent(stake())) ?? stake();
 }
 
 /** The pid of a lock's `long` holder. It works in a folder that cannot be written. */

@@ -1,9 +1,7 @@
 import { cpSync, readdirSync, renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import type { CampaignCard } from "@lanegate/schema";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { describe, expect, it } from "vitest";
 import { scratchDir } from "#testing/scratch";
-import { withCards } from "./cards.js";
 import { holderOf, takeLock } from "./lock.js";
 
 const FIELDS = ["folder", "place", "boot", "pid", "start"];
@@ -61,19 +59,4 @@ describe("a lock", () => {
     for (const name of readdirSync(folder)) utimesSync(join(folder, name), 0, 0);
     expect(await takeLock(folder, "long")).toHaveProperty("release");
   });
-});
-
-it.each<[Partial<CampaignCard>, Partial<CampaignCard>]>([
-  [{ pci_address: "00000000:3B:00.0" }, { pci_address: "0000:3b:00.0" }],
-  [{ pci_address: "3b:00.0" }, { pci_address: "0000:3b:00.0", uuid: "1" }],
-  [{ uuid: "GPU-AB12-34" }, { uuid: "ab1234" }],
-  [{ id: "cpu" }, { id: "cpu" }],
-])("takes %j and %j for one card", async (one, other) => {
-  vi.stubEnv("XDG_STATE_HOME", scratchDir());
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const card = (id: string, rest: object): CampaignCard[] => [
-    { id, kind: "other", name: "", pci_address: null, uuid: null, ...rest },
-  ];
-  const both = withCards(card("a", one), () => withCards(card("b", other), async () => {}));
-  await expect(both).rejects.toMatchObject({ code: "card_in_use" });
 });

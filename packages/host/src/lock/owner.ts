@@ -1,6 +1,7 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
-import { errorCodeOf, sha256 } from "@lanegate/host";
+import { sha256 } from "../hash.js";
+import { errorCodeOf } from "../read.js";
 
 /** A process, named so that a reused pid or a reboot cannot pass for it. */
 export interface Owner {
