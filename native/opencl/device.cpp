@@ -176,7 +176,11 @@ struct ClDevice final : Device {
     kernel->shared_bytes = resource(KERNEL_LOCAL_BYTES);
     // PoCL lists the extension for the CPU too, and answers 0 for every kernel.
     bool is_gpu = query_number<uint64_t>(cl->clGetDeviceInfo, on->device, DEVICE_TYPE) & TYPE_GPU;
-    if (is_gpu && on->has("cl_intel_required_subgroup_size")) kernel->spill_bytes = resource(KERNEL_SPILL_BYTES_INTEL);
+    if (is_gpu && on->has("cl_intel_required_subgroup_size")) {
+      kernel->spill_bytes = resource(KERNEL_SPILL_BYTES_INTEL);
+      kernel->registers =
+          query_number<unsigned>(cl->clGetKernelWorkGroupInfo, instance.get(), on->device, KERNEL_REGISTERS_INTEL);
+    }
     return kernel;
   }
 

@@ -15,7 +15,7 @@ constexpr unsigned PLATFORM_NAME = 0x0902, DEVICE_TYPE = 0x1000, DEVICE_COMPUTE_
                    PROGRAM_BUILD_LOG = 0x1183, KERNEL_ARGUMENT_COUNT = 0x1191, KERNEL_LOCAL_BYTES = 0x11B2,
                    KERNEL_SPILL_BYTES_INTEL = 0x4109, BUFFER_REGION = 0x1220, COMMAND_START = 0x1282,
                    COMMAND_END = 0x1283, ARGUMENT_SPACE = 0x1196, ARGUMENT_TYPE = 0x1198, ARGUMENT_NAME = 0x119A,
-                   SPACE_LOCAL = 0x119C;
+                   SPACE_LOCAL = 0x119C, KERNEL_REGISTERS_INTEL = 0x425B;
 
 inline void check(int result, const std::string& action, const char* code = "device_fault") {
   if (result == 0) return;

@@ -139,7 +139,7 @@ async function profileArm(
 ): Promise<{ result: ProfileResult | null; problem: string | null }> {
   const { lane, role, profiler, timeoutMs } = work;
   const placement = work.card[role];
-  const launcher = profiler?.prefix(profiler.program, reportDir, profiler.usage, lane.plan[role].backend);
+  const launcher = profiler?.prefix(profiler.program, reportDir, profiler.usage);
   const session = await ArmSession.spawn(placement, lane, { launcher, env: profiler && PROFILER_ENV, timeoutMs });
   try {
     await session.open();

@@ -1,4 +1,6 @@
+import { counted } from "@lanegate/core";
 import type {
+  ArmRole,
   CounterCardPlan,
   CounterGate,
   CounterPlan,
@@ -8,22 +10,25 @@ import type {
   KernelPlan,
 } from "@lanegate/schema";
 import { KernelError } from "../errors.js";
-import { type CardFamily, POLICIES } from "./policy.js";
+import { ROLES } from "../roles.js";
+import { shapeNames } from "./judge/launches.js";
+import { type CardFamily, LACKING, OF_THE_DRIVER, POLICIES } from "./policy.js";
 
 type Shapes = NonNullable<DeclaredLaunches["geometry"]>;
+type Expectation = NonNullable<CountersSection["expect"]>["control"];
 
 /** A card of Phase A, with the launches of one call of each arm where the arm's definition tells them. */
 export interface CounterCard {
   readonly id: string;
-  readonly device: Pick<KernelDevice, "kind" | "vendor">;
+  readonly device: Pick<KernelDevice, "kind" | "vendor"> & { readonly name?: string };
+  readonly usesOpencl?: boolean;
   readonly control: Shapes | null;
   readonly candidate: Shapes | null;
 }
 
 const TIMEOUT_MS = 600_000;
-const NEED_A_DRIVER = ["launches", "geometry", "spills", "registers"];
 
-function declared(own: Shapes | null, expected: NonNullable<CountersSection["expect"]>["control"]): DeclaredLaunches {
+function declared(own: Shapes | null, expected: Expectation): DeclaredLaunches {
   return {
     launches: expected?.launches ?? own?.length ?? null,
     geometry: expected?.geometry === undefined ? own : [expected.geometry].flat(),
@@ -32,7 +37,13 @@ function declared(own: Shapes | null, expected: NonNullable<CountersSection["exp
 
 function planCard(section: CountersSection, card: CounterCard): CounterCardPlan {
   const family: CardFamily = card.device.kind === "cpu" ? "cpu" : card.device.vendor;
-  const { profiler, calls, mandatory } = POLICIES[family];
+  const { calls, mandatory } = POLICIES[family];
+  // unitrace counts a launch's events on Level Zero alone.
+  const profiler = family === "intel" && card.usesOpencl ? null : POLICIES[family].profiler;
+  const canMeasure = (gate: CounterGate): boolean =>
+    profiler === null
+      ? gate === "calls" || OF_THE_DRIVER.includes(gate)
+      : !LACKING.some((lack) => lack.gate === gate && lack.name.test(card.device.name ?? ""));
   const candidate = declared(card.candidate, section.expect?.candidate);
   // A limit that the user wrote down is meant to hold.
   const asked: CounterGate[] = [
@@ -40,7 +51,7 @@ function planCard(section: CountersSection, card: CounterCard): CounterCardPlan 
     ...(["launches", "geometry"] as const).filter((gate) => section.expect?.candidate?.[gate] !== undefined),
     ...(section.max_registers === undefined ? [] : (["registers"] as const)),
   ];
-  const byDefault = mandatory.filter((gate) => gate !== "geometry" || candidate.geometry !== null);
+  const byDefault = mandatory.filter(canMeasure).filter((gate) => gate !== "geometry" || candidate.geometry !== null);
   return {
     card: card.id,
     family,
@@ -55,7 +66,7 @@ function planCard(section: CountersSection, card: CounterCard): CounterCardPlan 
 /** The campaign's `counters` section, with each card's defaults. */
 export function planCounters(section: CountersSection, cards: readonly CounterCard[]): CounterPlan {
   return {
-    schema_version: 1,
+    schema_version: 2,
     max_rise_percent: section.max_rise_percent ?? 2,
     max_shift_points: section.max_shift_points ?? 0.5,
     max_registers: section.max_registers ?? null,
@@ -69,26 +80,43 @@ export function planCounters(section: CountersSection, cards: readonly CounterCa
  * control in both arms, would not show that.
  */
 export function planPhaseB(section: CountersSection, kernel: KernelPlan): CounterPlan {
+  const backends = [kernel.control.backend, kernel.candidate.backend];
   const cards = kernel.cards.map(({ id, control, candidate }) => ({
     id,
     device: candidate.device,
+    usesOpencl: backends.includes("opencl"),
     control: control.launches,
     candidate: candidate.launches,
   }));
+  for (const card of cards) for (const role of ROLES) requireConsistent(role, card[role], section.expect?.[role]);
   const plan = planCounters(section, cards);
-  const backends = [kernel.control.backend, kernel.candidate.backend];
   for (const { card, profiler, mandatory } of plan.cards) {
     if (profiler === "ncu" && backends.includes("opencl")) {
       refuse(
         `Nsight Compute cannot profile OpenCL, so the bytes on card ${card} cannot be measured: use the cuda backend`,
       );
     }
-    const blind = mandatory.find((gate) => NEED_A_DRIVER.includes(gate));
+    const blind = mandatory.find((gate) => OF_THE_DRIVER.includes(gate));
     if (blind !== undefined && backends.includes("torch") && (profiler === "perf" || profiler === null)) {
       refuse(`\`${blind}\` is mandatory, and cannot be measured: nothing on card ${card} tells what PyTorch launches`);
     }
   }
   return plan;
+}
+
+/** An expectation that the arm's own definition rules out would fail for certain, and only once the run is spent. */
+function requireConsistent(role: ArmRole, own: Shapes | null, expected: Expectation): void {
+  const contradict = (key: string, is: string | number, but: string): never => {
+    throw new KernelError("input", "invalid_arm", `counters.expect.${role}.${key} is ${is}, but ${but}`);
+  };
+  const { launches, geometry } = declared(own, expected);
+  if (own !== null && launches !== null && launches !== own.length)
+    contradict("launches", launches, `the ${role} launches ${counted(own.length, "kernel")} a call`);
+  if (geometry === null) return;
+  if (own !== null && shapeNames(geometry) !== shapeNames(own))
+    contradict("geometry", shapeNames(geometry), `the ${role} launches ${shapeNames(own)} (groups x items)`);
+  const shapes = new Set(geometry.map((shape) => shapeNames([shape]))).size;
+  if (launches !== null && launches < shapes) contradict("launches", launches, `its geometry has ${shapes} shapes`);
 }
 
 function refuse(message: string): never {

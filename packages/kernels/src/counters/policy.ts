@@ -14,6 +14,15 @@ interface Policy {
 
 const SHARES = ["active_share", "occupancy", "stall_share"] as const;
 
+/** Cards that lack a counter of their family. */
+export const LACKING: readonly { readonly name: RegExp; readonly gate: CounterGate }[] = [
+  { name: /\bArc\b.*\bA\d{2,3}[EM]?\b|\bFlex 1\d0/, gate: "cache_bytes" },
+  { name: /\bGB10\b/, gate: "memory_bytes" },
+];
+
+/** What the driver tells without any profiler. */
+export const OF_THE_DRIVER: readonly CounterGate[] = ["launches", "geometry", "spills", "registers"];
+
 export const POLICIES: Record<CardFamily, Policy> = {
   intel: {
     profiler: "unitrace",

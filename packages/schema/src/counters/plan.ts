@@ -22,7 +22,8 @@ export type CounterCardPlan = z.infer<typeof cardPlanSchema>;
 
 /** Everything that decides Phase B's verdict, fixed before it runs. */
 export const counterPlanSchema = z.strictObject({
-  schema_version: versionSchema(1),
+  /** From 2 on, limits allow for noise and for further groups. */
+  schema_version: versionSchema(1, 2),
   max_rise_percent: z.number(),
   max_shift_points: z.number(),
   max_registers: z.int().nullable(),

@@ -16,7 +16,7 @@ import { kernelStage, laneOptionsOf } from "../kernel/stage.js";
 /** Phase B: the arms of Phase A again, with the same binaries, inputs and cards, under a profiler. */
 export const countersStage: Stage<CounterPlan, CounterObservations> = {
   name: "counters",
-  judgeVersion: 1,
+  judgeVersion: 2,
   sectionSchema: countersSectionSchema,
   doctor: async () => [
     program("profilers", "ncu", HOW_TO_GET.ncu),

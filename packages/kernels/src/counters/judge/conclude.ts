@@ -1,5 +1,12 @@
 import { sum } from "@lanegate/core/stats";
-import type { CounterGate, CounterObservations, CounterPlan, Judgement, KernelFigures } from "@lanegate/schema";
+import type {
+  CounterCardPlan,
+  CounterGate,
+  CounterObservations,
+  CounterPlan,
+  Judgement,
+  KernelFigures,
+} from "@lanegate/schema";
 import { firstTrouble } from "../../judge/gate.js";
 import { formatMs } from "../../judge/words.js";
 import { POLICIES } from "../policy.js";
@@ -11,8 +18,15 @@ const WORTH_AN_ENDPOINT_RUN_MS = 0.3;
 const OF_THE_SETUP: readonly CounterGate[] = ["calls", "launches", "geometry", "valid_samples"];
 const OF_THE_CANDIDATE: readonly CounterGate[] = ["spills", "registers"];
 
-function caveatsOf({ cards }: CounterPlan): string[] {
-  return [...new Set(cards.map(({ family }) => POLICIES[family].caveat))];
+export function caveatsOf({ cards }: CounterPlan): string[] {
+  return [...new Set([...cards.map(({ family }) => POLICIES[family].caveat), ...cards.flatMap(gapsOf)])];
+}
+
+/** The bytes that other cards of its family are held to, and this one cannot be. */
+function gapsOf({ card, family, profiler, mandatory }: CounterCardPlan): string[] {
+  const gaps = POLICIES[family].mandatory.filter((gate) => gate.endsWith("_bytes") && !mandatory.includes(gate));
+  const why = profiler === null ? "unitrace reads no counters of an OpenCL kernel" : "it has no such counter";
+  return gaps.length === 0 ? [] : [`on card ${card}, ${gaps.join(" and ")} cannot be measured: ${why}`];
 }
 
 /** Phase B's verdict: of a run, given Phase A's figures, or of a rehearsal. It needs no device or profiler. */
@@ -83,10 +97,13 @@ function judgeRehearsal(plan: CounterPlan, observations: CounterObservations): J
     gates,
     headline:
       stop === undefined ? "every mandatory counter can be measured" : `${stop.id} is mandatory; ${stop.reason}`,
-    warnings: noisy.map(
-      ({ gate, card, reason }) =>
-        `${gate} on card ${card} is noisier than its limit: control against control, ${reason}`,
-    ),
+    warnings: [
+      ...noisy.map(
+        ({ gate, card, reason }) =>
+          `${gate} on card ${card} is noisier than its limit: control against control, ${reason}`,
+      ),
+      ...plan.cards.flatMap(gapsOf),
+    ],
     run_estimate_ms: sum(observations.legs.map((leg) => leg.elapsed_ms)),
   };
 }

@@ -7,6 +7,8 @@ export interface Pair {
   readonly card: CounterCardPlan;
   readonly control: CounterLeg;
   readonly candidate: CounterLeg;
+  /** The control's leg of the other pair, which shows the noise. */
+  readonly controlAgain: CounterLeg;
 }
 
 /** A gate without its name. `holds` is `null` for what was not measured. */

@@ -45,6 +45,7 @@ export function findingsOf(plan: CounterPlan, observations: CounterObservations)
         card,
         control: legOf(observations, card.card, a),
         candidate: legOf(observations, card.card, b),
+        controlAgain: legOf(observations, card.card, a === "A1" ? "A2" : "A1"),
       };
       return gatesOn(card).map((gate) => ({
         ...(JUDGES[gate]?.(pair) ?? judgeMeasure(pair, gate)),

@@ -52,7 +52,7 @@ export function judgeLaunches(pair: Pair): Finding {
   };
 }
 
-function shapeNames(shapes: readonly Pick<LaunchGroup, "groups" | "items">[]): string {
+export function shapeNames(shapes: readonly Pick<LaunchGroup, "groups" | "items">[]): string {
   return [...new Set(shapes.map(({ groups, items }) => `${groups} x ${items}`))].sort().join(" and ");
 }
 

@@ -1,5 +1,7 @@
+import type { CounterProfiler, CounterSample } from "@lanegate/schema";
 import { parse } from "csv-parse/sync";
 import { product } from "../../workload/product.js";
+import { columnsOf, furtherColumnsOf } from "../measures.js";
 
 /** The cells of each line that `keep` accepts. Both profilers print other text around their tables. */
 export function csvRows(text: string, keep: (line: string) => boolean): string[][] {
@@ -22,6 +24,11 @@ export function numberIn(cell: string | undefined): number | null {
 export function productOf(extents: string | undefined): number | null {
   const numbers = extents?.match(/\d+/g);
   return numbers ? product(numbers.map(Number)) : null;
+}
+
+export function valuesIn(row: Record<string, string | undefined>, profiler: CounterProfiler): CounterSample["values"] {
+  const columns = [...columnsOf(profiler), ...furtherColumnsOf(profiler).filter((column) => column in row)];
+  return Object.fromEntries(columns.map((column) => [column, numberIn(row[column])]));
 }
 
 export function recordOf(header: readonly string[], cells: readonly string[]): Record<string, string | undefined> {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { CounterSample } from "@lanegate/schema";
-import { columnsOf } from "../measures.js";
-import { csvRows, numberIn, productOf, recordOf } from "./cells.js";
+import { columnsOf, OTHER_NAMES } from "../measures.js";
+import { csvRows, numberIn, productOf, recordOf, valuesIn } from "./cells.js";
 import type { ExternalProfiler } from "./profiler.js";
 
 const REGISTERS = "launch__registers_per_thread";
@@ -19,7 +19,7 @@ function sampleOf(row: Record<string, string | undefined>): CounterSample {
       registers: numberIn(row[REGISTERS]),
       spill_bytes: stored === null || !groups || !items ? null : stored / (groups * items),
     },
-    values: Object.fromEntries(columnsOf("ncu").map((column) => [column, numberIn(row[column])])),
+    values: valuesIn(row, "ncu"),
   };
 }
 
@@ -31,6 +31,12 @@ function parse(report: string): CounterSample[] {
   return rows.filter(([id]) => numberIn(id) !== null).map((cells) => sampleOf(recordOf(header, cells)));
 }
 
+/** A pattern asks for whichever name the card has. */
+function requestFor(column: string): string {
+  const other = OTHER_NAMES[column];
+  return other === undefined ? column : `regex:^(${column}|${other})$`;
+}
+
 export const ncu: ExternalProfiler = {
   help: "Nsight Compute comes with the CUDA toolkit, and needs root or NVreg_RestrictProfilingToAdminUsers=0",
   usualPaths: ["/usr/local/cuda/bin/ncu", "/opt/cuda/bin/ncu"],
@@ -38,7 +44,7 @@ export const ncu: ExternalProfiler = {
     program,
     ...["--csv", "--page", "raw", "--print-units", "base", "--clock-control", "none"],
     ...["--profile-from-start", "off", "--target-processes", "all"],
-    ...["--metrics", [REGISTERS, LOCAL_STORES, ...columnsOf("ncu")].join(",")],
+    ...["--metrics", [REGISTERS, LOCAL_STORES, ...columnsOf("ncu").map(requestFor)].join(",")],
     ...["--log-file", join(reportDir, "ncu.csv")],
   ],
   parse,

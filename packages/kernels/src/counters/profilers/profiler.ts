@@ -7,7 +7,7 @@ export interface ExternalProfiler {
   /** Places to look beside the PATH. */
   readonly usualPaths: readonly string[];
   /** What goes before the worker's command. It must look only at the `profile` step. */
-  prefix(program: string, reportDir: string, usage: string, backend: string): string[];
+  prefix(program: string, reportDir: string, usage: string): string[];
   /** Reads the text of all its report files. Throws if they hold an error instead. */
   parse(report: string): CounterSample[];
 }

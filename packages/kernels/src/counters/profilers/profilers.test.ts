@@ -66,22 +66,20 @@ describe("unitrace's CSV", () => {
   });
 
   it("pauses in the way that the installed release knows", () => {
-    expect(unitrace.prefix("u", "/r", "--start-paused  Start paused", "torch")).toContain("--start-paused");
-    expect(unitrace.prefix("u", "/r", "", "opencl")).toEqual(
-      expect.arrayContaining(["--conditional-collection", "--opencl"]),
-    );
+    expect(unitrace.prefix("u", "/r", "--start-paused  Start paused")).toContain("--start-paused");
+    expect(unitrace.prefix("u", "/r", "")).toContain("--conditional-collection");
   });
 });
 
 it.each([
-  ["ncu", ncu, recording],
-  ["unitrace", unitrace, unitraceReport(SHARDED_NAME, [{}, {}, {}])],
-])("never reads a wrong number from a report of %s that was cut short", (_name, profiler, report) => {
+  ["ncu", ncu, recording, /^"\d+",.*\n/gm],
+  ["unitrace", unitrace, unitraceReport(SHARDED_NAME, [{}, {}, {}]), /^".*",\d+,0,.*\n/gm],
+])("reads just the finished rows of a report of %s that was cut short", (_name, profiler, report, finishedRow) => {
   const whole = profiler.parse(report);
+  expect(whole.length).toBeGreaterThan(2);
   const property = fc.property(fc.nat(report.length), (length) => {
-    for (const [at, { values }] of profiler.parse(report.slice(0, length)).entries()) {
-      for (const [column, value] of Object.entries(values)) expect([null, whole[at]?.values[column]]).toContain(value);
-    }
+    const cut = report.slice(0, length);
+    expect(profiler.parse(cut)).toEqual(whole.slice(0, cut.match(finishedRow)?.length ?? 0));
   });
   fc.assert(property, { seed: 6, numRuns: 60 });
 });

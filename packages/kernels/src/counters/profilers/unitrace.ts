@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import type { CounterSample } from "@lanegate/schema";
-import { columnsOf } from "../measures.js";
-import { csvRows, numberIn, productOf, recordOf } from "./cells.js";
+import { csvRows, numberIn, productOf, recordOf, valuesIn } from "./cells.js";
 import type { ExternalProfiler } from "./profiler.js";
 
 type Row = Record<string, string | undefined>;
@@ -46,7 +45,7 @@ function parse(report: string): CounterSample[] {
         registers: numberIn(known?.[REGISTERS]),
         spill_bytes: numberIn(known?.[SPILL]),
       },
-      values: Object.fromEntries(columnsOf("unitrace").map((column) => [column, numberIn(row[column])])),
+      values: valuesIn(row, "unitrace"),
     };
   });
 }
@@ -54,12 +53,11 @@ function parse(report: string): CounterSample[] {
 export const unitrace: ExternalProfiler = {
   help: "unitrace is built from intel/pti-gpu, and needs dev.xe.observation_paranoid=0 (dev.i915.perf_stream_paranoid on i915)",
   usualPaths: [],
-  prefix: (program, reportDir, usage, backend) => [
+  prefix: (program, reportDir, usage) => [
     program,
     ...["-q", "-g", "ComputeBasic", "--device-timing", "--verbose"],
     // Either way it waits for PTI_ENABLE_COLLECTION=1 in the worker.
     usage.includes("--start-paused") ? "--start-paused" : "--conditional-collection",
-    ...(backend === "opencl" ? ["--opencl"] : []),
     ...["--output", join(reportDir, "unitrace.csv")],
   ],
   parse,

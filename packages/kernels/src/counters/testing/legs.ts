@@ -16,6 +16,8 @@ const METRICS = {
   QuerySplitOccurred: 0,
   OverrunOccured: 0,
   MidQueryTimer: 0,
+  ReportError: 0,
+  ReportLost: 0,
 };
 
 /** A report with invented figures, laid out as unitrace's source prints one. No capture from a card exists. */

@@ -61,7 +61,7 @@ it("counts the control's two launches a call and the fused kernel's one", async 
     conclusion: "faster",
     figures: { banked_saving_ms: 0.5 },
   });
-  const misdeclared = planPhaseB({ ...section, expect: { candidate: { launches: 2 } } }, lane.plan);
+  const misdeclared = { ...plan, cards: [{ ...plan.cards[0], candidate: { launches: 2, geometry: null } }] };
   expect(judgePhaseB(misdeclared, observations, phaseA)).toMatchObject({
     conclusion: "not_proven",
     figures: { banked_saving_ms: null },
@@ -104,6 +104,22 @@ describe("a rehearsal under a stand-in profiler", () => {
   it("says how to get a profiler that is missing", async () => {
     await expect(rehearse("nvidia", "no-ncu")).rejects.toThrow(/needs ncu: .*no-ncu is no program.*CUDA toolkit/);
   });
+});
+
+it.each([
+  [{ candidate: { launches: 2 } }, "candidate.launches is 2, but the candidate launches 1 kernel a call"],
+  [{ control: { launches: 1 } }, "control.launches is 1, but the control launches 2 kernels a call"],
+  [{ candidate: { geometry: { groups: 7, items: 3 } } }, "candidate.geometry is 7 x 3, but the candidate launches"],
+])("refuses the expectation %j, which the arm's own launches rule out", (expected, message) => {
+  expect(() => planPhaseB({ expect: expected }, lane.plan)).toThrow(message);
+});
+
+it("holds OpenCL on Intel to what the driver tells, and says what that leaves out", () => {
+  const plan = planOn("intel", {}, { candidate: { ...lane.plan.candidate, backend: "opencl" } });
+  expect(plan.cards[0]).toMatchObject({ profiler: null, mandatory: ["calls", "launches", "geometry", "spills"] });
+  expect(judgePhaseB(plan, { schema_version: 1, legs: [] }, "rehearsal").warnings).toEqual([
+    expect.stringContaining("memory_bytes and cache_bytes cannot be measured"),
+  ]);
 });
 
 it("refuses at once what only the candidate makes unmeasurable", () => {
