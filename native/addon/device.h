@@ -26,6 +26,7 @@ struct Object : std::enable_shared_from_this<Object> {
 };
 
 constexpr int64_t UNKNOWN = -1;
+constexpr size_t FENCE_BYTES = 2 << 20;
 using Dims = std::array<uint32_t, 3>;
 
 // An empty string stands for what the driver does not tell.
@@ -77,6 +78,10 @@ struct Cycle : Object {
 
 struct Device : Object {
   virtual std::shared_ptr<Memory> allocate(size_t bytes) = 0;
+  // Nothing on either side of it can be read. `bytes` is a multiple of FENCE_BYTES.
+  virtual std::shared_ptr<Memory> allocate_fenced(size_t) {
+    throw Failure("unsupported", "This device cannot fence a buffer");
+  }
   // An empty binary stands for the addon's own kernels.
   virtual std::shared_ptr<Kernel> load(const std::string& binary, const std::string& symbol) = 0;
   virtual std::shared_ptr<Cycle> record(std::vector<Launch> launches, bool graph) = 0;

@@ -110,6 +110,8 @@ const Export EXPORTS[] = {
        return compiled_value(make, opencl::compile(in[0].size(), in[1].string(), in[2].string(), in[3].string()));
      }},
     {"allocate", [](Make make, Arguments in) { return make.handle(in[0].object<Device>()->allocate(in[1].size())); }},
+    {"allocateFenced",
+     [](Make make, Arguments in) { return make.handle(in[0].object<Device>()->allocate_fenced(in[1].size())); }},
     {"upload",
      [](Make make, Arguments in) {
        Value::Bytes bytes = in[2].bytes();

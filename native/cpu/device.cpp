@@ -184,6 +184,7 @@ struct CpuDevice final : Device {
   explicit CpuDevice(unsigned threads) : threads(threads) {}
 
   std::shared_ptr<Memory> allocate(size_t bytes) override { return std::make_shared<HostMemory>(bytes); }
+  std::shared_ptr<Memory> allocate_fenced(size_t bytes) override { return allocate(bytes); }
 
   std::shared_ptr<Kernel> load(const std::string& binary, const std::string& symbol) override {
     auto kernel = std::make_shared<CpuKernel>();

@@ -9,9 +9,25 @@ namespace {
 
 constexpr unsigned DEFAULT_DYNAMIC_SHARED_BYTES = 48 << 10;
 
+// Keeps the stream busy for about 100 µs, which is longer than the host takes to queue a graph.
+constexpr const char* LEAD_PTX = R"(.version 6.0
+.target sm_50
+.address_size 64
+.visible .entry lead() {
+  .reg .u64 now, end;
+  .reg .pred early;
+  mov.u64 end, %clock64;
+  add.u64 end, end, 200000;
+again:
+  mov.u64 now, %clock64;
+  setp.lt.u64 early, now, end;
+  @early bra again;
+  ret;
+})";
+
 struct Context {
   int device = 0;
-  Handle context = nullptr, stream = nullptr, start = nullptr, stop = nullptr;
+  Handle context = nullptr, stream = nullptr, start = nullptr, stop = nullptr, lead_module = nullptr, lead = nullptr;
 
   explicit Context(int index) {
     api().check(api().cuDeviceGet(&device, index), "find the device");
@@ -22,6 +38,7 @@ struct Context {
 
   ~Context() {
     for (Handle event : {start, stop}) enter().cuEventDestroy_v2(event);
+    if (lead_module) api().cuModuleUnload(lead_module);
     api().cuStreamDestroy_v2(stream);
     api().cuDevicePrimaryCtxRelease_v2(device);
   }
@@ -29,6 +46,16 @@ struct Context {
   const Driver& enter() const {
     api().cuCtxSetCurrent(context);
     return api();
+  }
+
+  // Work that is queued behind this starts without waiting for the host, so the host's delay is not timed.
+  void hold_stream() {
+    if (!lead) {
+      api().check(api().cuModuleLoadData(&lead_module, LEAD_PTX), "load the timer");
+      api().check(api().cuModuleGetFunction(&lead, lead_module, "lead"), "load the timer");
+    }
+    LaunchConfig config{{1, 1, 1}, {1, 1, 1}, 0, stream, nullptr, 0};
+    api().check(api().cuLaunchKernelEx(&config, lead, nullptr, nullptr), "start the timer");
   }
 
   void finish(int result, const char* action) const {
@@ -39,14 +66,39 @@ struct Context {
 
 struct CudaMemory final : Memory {
   std::shared_ptr<Context> on;
-  Pointer pointer = 0;
+  Pointer pointer = 0, reserved = 0;
 
-  CudaMemory(std::shared_ptr<Context> context, size_t length) : on(std::move(context)) {
+  CudaMemory(std::shared_ptr<Context> context, size_t length, bool fenced) : on(std::move(context)) {
     bytes = length;
-    api().check(on->enter().cuMemAlloc_v2(&pointer, length), "allocate " + std::to_string(length) + " bytes");
+    std::string action = "allocate " + std::to_string(length) + " bytes";
+    if (fenced) map_between_fences(action);
+    else api().check(on->enter().cuMemAlloc_v2(&pointer, length), action);
   }
 
-  ~CudaMemory() override { on->enter().cuMemFree_v2(pointer); }
+  ~CudaMemory() override {
+    if (reserved) {
+      on->enter().cuMemUnmap(pointer, bytes);
+      api().cuMemAddressFree(reserved, bytes + 2 * FENCE_BYTES);
+    } else {
+      on->enter().cuMemFree_v2(pointer);
+    }
+  }
+
+  // Only the middle of the reserved addresses gets memory.
+  void map_between_fences(const std::string& action) {
+    const Driver& cu = on->enter();
+    AllocationProperties properties;
+    Access access;
+    properties.device = access.device = on->device;
+    uint64_t handle = 0;
+    cu.check(cu.cuMemAddressReserve(&reserved, bytes + 2 * FENCE_BYTES, FENCE_BYTES, 0, 0), action, "unsupported");
+    pointer = reserved + FENCE_BYTES;
+    cu.check(cu.cuMemCreate(&handle, bytes, &properties, 0), action, "unsupported");
+    int mapped = cu.cuMemMap(pointer, bytes, 0, handle, 0);
+    cu.cuMemRelease(handle);
+    cu.check(mapped, action);
+    cu.check(cu.cuMemSetAccess(pointer, bytes, &access, 1), action);
+  }
 
   void upload(size_t offset, const void* data, size_t length) override {
     on->finish(on->enter().cuMemcpyHtoDAsync_v2(pointer + offset, data, length, on->stream), "copy to the device");
@@ -167,6 +219,7 @@ struct CudaCycle final : Cycle {
 
   double time_ms(uint32_t cycles) override {
     const Driver& cu = on->enter();
+    if (executable) on->hold_stream();
     cu.check(cu.cuEventRecord(on->start, on->stream), "start the timer");
     for (uint32_t cycle = 0; cycle < cycles; cycle++) {
       if (executable) {
@@ -205,7 +258,11 @@ struct CudaDevice final : Device {
 
   explicit CudaDevice(int index) : on(std::make_shared<Context>(index)) {}
 
-  std::shared_ptr<Memory> allocate(size_t bytes) override { return std::make_shared<CudaMemory>(on, bytes); }
+  std::shared_ptr<Memory> allocate(size_t bytes) override { return std::make_shared<CudaMemory>(on, bytes, false); }
+
+  std::shared_ptr<Memory> allocate_fenced(size_t bytes) override {
+    return std::make_shared<CudaMemory>(on, bytes, true);
+  }
 
   std::shared_ptr<Kernel> load(const std::string& binary, const std::string& symbol) override {
     auto kernel = std::make_shared<CudaKernel>();

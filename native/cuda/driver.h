@@ -26,6 +26,16 @@ struct LaunchConfig {
   unsigned attribute_count;
 };
 
+struct AllocationProperties {
+  int type = 1 /* pinned */, handle_types = 0, location_type = 1 /* a device */, device = 0;
+  void* windows_attributes = nullptr;
+  uint64_t flags = 0;
+};
+
+struct Access {
+  int location_type = 1 /* a device */, device = 0, flags = 3 /* read and write */;
+};
+
 struct KernelNode {
   Handle function;
   Dims grid, block;
@@ -59,6 +69,13 @@ struct Driver {
   CUDA_FUNCTION(cuStreamEndCapture, Handle, Handle*);
   CUDA_FUNCTION(cuMemAlloc_v2, Pointer*, size_t);
   CUDA_FUNCTION(cuMemFree_v2, Pointer);
+  CUDA_FUNCTION(cuMemAddressReserve, Pointer*, size_t, size_t, Pointer, uint64_t);
+  CUDA_FUNCTION(cuMemAddressFree, Pointer, size_t);
+  CUDA_FUNCTION(cuMemCreate, uint64_t*, size_t, const AllocationProperties*, uint64_t);
+  CUDA_FUNCTION(cuMemRelease, uint64_t);
+  CUDA_FUNCTION(cuMemMap, Pointer, size_t, size_t, uint64_t, uint64_t);
+  CUDA_FUNCTION(cuMemUnmap, Pointer, size_t);
+  CUDA_FUNCTION(cuMemSetAccess, Pointer, size_t, const Access*, size_t);
   CUDA_FUNCTION(cuMemcpyHtoDAsync_v2, Pointer, const void*, size_t, Handle);
   CUDA_FUNCTION(cuMemcpyDtoHAsync_v2, void*, Pointer, size_t, Handle);
   CUDA_FUNCTION(cuMemsetD16Async, Pointer, unsigned short, size_t, Handle);

@@ -51,6 +51,7 @@ export interface Addon {
   ): RawCompiled;
   compileOpencl(index: number, text: string, flags: string, entry: string): RawCompiled;
   allocate(device: Handle, bytes: number): Handle;
+  allocateFenced(device: Handle, bytes: number): Handle;
   upload(memory: Handle, offset: number, data: Uint8Array): void;
   download(memory: Handle, offset: number, target: Uint8Array): void;
   fill(memory: Handle, offset: number, bytes: number, word: number): void;

@@ -9,6 +9,8 @@ import { findDevice } from "./list.js";
 import { createProbes } from "./probes.js";
 import type { Cycle, Device, DeviceOptions, Kernel, Launch, LaunchMode, NativeBackend } from "./types.js";
 
+const FENCE_BYTES = 2 << 20;
+
 export function openDevice(backend: NativeBackend, index = 0, options: DeviceOptions = {}): Device {
   const info = findDevice(backend, index);
   const native = addon();
@@ -54,9 +56,11 @@ export function openDevice(backend: NativeBackend, index = 0, options: DeviceOpt
   const core = {
     info,
     load,
-    allocate: (byteLength: number) => {
-      const memory = native.allocate(device, checkInteger("A buffer's length", byteLength, 1));
-      return new BufferRange(handles, handles.add(memory), 0, byteLength);
+    allocate: (...[byteLength, { fence } = {}]: Parameters<Device["allocate"]>) => {
+      checkInteger("A buffer's length", byteLength, 1);
+      const whole = Math.ceil(byteLength / FENCE_BYTES) * FENCE_BYTES;
+      const memory = fence ? native.allocateFenced(device, whole) : native.allocate(device, byteLength);
+      return new BufferRange(handles, handles.add(memory), fence === "after" ? whole - byteLength : 0, byteLength);
     },
     record: (launches: readonly Launch[], mode: LaunchMode = "graph") =>
       record(launches, backend === "cuda" ? mode : "eager"),

@@ -107,8 +107,11 @@ export interface Cycle {
 /** One interface for every backend. All calls are synchronous, and no thread stays awake between them. */
 export interface Device {
   readonly info: DeviceInfo;
-  /** Contents are undefined. */
-  allocate(byteLength: number): DeviceBuffer;
+  /**
+   * Contents are undefined. With a `fence`, the memory on that side cannot be read, so a kernel that tries is stopped.
+   * OpenCL has no fences.
+   */
+  allocate(byteLength: number, options?: { readonly fence?: "before" | "after" }): DeviceBuffer;
   /**
    * Loads a shared library, a cubin or PTX, or an OpenCL program binary. A library's initialisers run now.
    * `null` stands for the addon's own CPU kernels.

@@ -1,11 +1,12 @@
-"""Passes over memory that is well beyond the last-level cache."""
+"""What the device can do at best: passes over memory well beyond its cache, and matrix products."""
 
+from collections.abc import Callable
 from functools import cache
 
 import torch
 
 from .devices import describe, synchronize
-from .timing import Cycle
+from .timing import Cycle, Work
 
 MIB = 1 << 20
 TRIES = 5
@@ -25,11 +26,19 @@ def evict_cache(device: torch.device) -> None:
 def best_bytes_per_second(device: torch.device) -> float:
     source = _beyond_cache(device)
     target = torch.empty_like(source)
-    passes = ((Cycle([source.sum], device, "eager"), 1), (Cycle([lambda: target.copy_(source)], device, "eager"), 2))
-    # On a GPU one pass is short beside the wait for it.
+    passes = ((source.sum, 1), (lambda: target.copy_(source), 2))
+    return max(directions * source.nbytes / _best_seconds(work, device) for work, directions in passes)
+
+
+def best_flops_per_second(device: torch.device) -> float:
+    """In BF16 on a card, and FP32 on a CPU."""
+    side, dtype = (768, torch.float32) if device.type == "cpu" else (4096, torch.bfloat16)
+    matrix = torch.randn(side, side, dtype=dtype, device=device)
+    return 2 * side**3 / _best_seconds(lambda: matrix @ matrix, device)
+
+
+def _best_seconds(work: Callable[[], object], device: torch.device) -> float:
+    # On a GPU one pass is short beside the time to start it.
     repeats = 1 if device.type == "cpu" else 20
-    return max(
-        directions * source.nbytes * repeats / cycle.time_ms(repeats) * 1e3
-        for cycle, directions in passes
-        for _ in range(TRIES)
-    )
+    cycle = Cycle([Work(work)], device, "eager")
+    return min(cycle.time_ms(repeats) for _ in range(TRIES)) / repeats / 1e3

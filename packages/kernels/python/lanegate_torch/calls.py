@@ -1,26 +1,19 @@
 """One call of the arm on given tensors, and what becomes of its result."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import torch
 
 from .arm import Arm
 from .errors import UsageError
+from .finished import tensors_in
 from .memory import Memory, View
 
 # A NaN in every floating-point type.
 POISON_BYTE = 0xFF
 # How `src/torch/tensors/workload.ts` names the output of an input that is overwritten.
 IN_PLACE = " after"
-
-
-def _flatten(result: object) -> list[torch.Tensor]:
-    if isinstance(result, dict):
-        return _flatten(list(result.values()))
-    if isinstance(result, (list, tuple)):
-        return [tensor for item in result for tensor in _flatten(item)]
-    return [result] if isinstance(result, torch.Tensor) else []
 
 
 def _form(tensor: torch.Tensor) -> str:
@@ -32,10 +25,9 @@ def _saw(returned: list[torch.Tensor]) -> str:
     return f"but it returned {forms}. For an operation of your own, `tensors.outputs` declares the outputs"
 
 
-def _after_copies(copies: list[tuple[torch.Tensor, torch.Tensor]], call: Callable[[], object]) -> object:
+def _copy_all(copies: list[tuple[torch.Tensor, torch.Tensor]]) -> None:
     for target, source in copies:
         target.copy_(source)
-    return call()
 
 
 class Call:
@@ -45,17 +37,19 @@ class Call:
         # The arm overwrites a copy, so that each call starts from the same values and the inputs can be checked.
         self._in_place = {name: outputs.pop(name + IN_PLACE) for name in inputs if name + IN_PLACE in outputs}
         arguments = arm.arguments(list(inputs), list(outputs))
-        call = arm.bind(arguments, {**inputs, **outputs, **self._in_place})
+        self.run = arm.bind(arguments, {**inputs, **outputs, **self._in_place})
         copies = [(target, inputs[name]) for name, target in self._in_place.items()]
-        self.run = partial(_after_copies, copies, call) if copies else call
+        self.restore = partial(_copy_all, copies) if copies else None
+        self.push = self.wait = self.pull = None
         self._awaited = {name: tensor for name, tensor in outputs.items() if name not in arguments.names()}
         written = [tensor for name, tensor in outputs.items() if name not in self._awaited]
-        self._written = {tensor.data_ptr() for tensor in (*written, *self._in_place.values())}
+        self.outputs = [*written, *self._in_place.values()]
+        self._written = {tensor.data_ptr() for tensor in self.outputs}
 
     def store(self, result: object) -> list[torch.Tensor]:
         """Copies the returned outputs to where the coordinator reads them, and gives the originals."""
         # Many ops also return what they wrote in place.
-        returned = [tensor for tensor in _flatten(result) if tensor.data_ptr() not in self._written]
+        returned = [tensor for tensor in tensors_in(result) if tensor.data_ptr() not in self._written]
         # A plain function may return the values that the other arm writes in place.
         returns_all = len(returned) == len(self._awaited) + len(self._in_place)
         targets = {**self._awaited, **self._in_place} if returns_all else self._awaited

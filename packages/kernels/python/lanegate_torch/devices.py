@@ -1,7 +1,7 @@
-"""Every call that is particular to `torch.cuda` or `torch.xpu`, but for graphs."""
+"""Every call that is particular to `torch.cuda` or `torch.xpu`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 
 import torch
@@ -12,7 +12,11 @@ from .host import Description, describe_cpu, list_cpus, nvidia_driver
 
 def _count(kind: str) -> int:
     if kind == "xpu":
-        return torch.xpu.device_count() if hasattr(torch, "xpu") and torch.xpu.is_available() else 0
+        if not hasattr(torch, "xpu") or not torch.xpu.is_available():
+            return 0
+        # Until then the count ignores ONEAPI_DEVICE_SELECTOR.
+        torch.xpu.init()
+        return torch.xpu.device_count()
     if kind == "cuda":
         return torch.cuda.device_count() if torch.cuda.is_available() else 0
     return 1
@@ -47,7 +51,11 @@ def list_devices(wanted: str | None) -> dict[str, object]:
         return list_cpus()
     if _count(kind) == 0:
         raise UsageError(f"PyTorch {torch.__version__} finds no {kind} device")
-    return {"kind": kind, "devices": [describe(kind, index) for index in range(_count(kind))]}
+    return {
+        "kind": kind,
+        "graphs": _graph_type(kind) is not None,
+        "devices": [describe(kind, index) for index in range(_count(kind))],
+    }
 
 
 def open_device(kind: str, uuid: object) -> torch.device:
@@ -68,6 +76,27 @@ def synchronize(device: torch.device) -> None:
         # unitrace collects its records when a stream is waited for, but not when the device is.
         torch.xpu.current_stream().synchronize()
         torch.xpu.synchronize()
+
+
+def _graph_type(kind: str) -> type[torch.cuda.CUDAGraph] | None:
+    return torch.cuda.CUDAGraph if kind == "cuda" else getattr(torch.xpu, "XPUGraph", None)
+
+
+def capture(work: Callable[[], None], device: torch.device) -> Callable[[], None]:
+    """The work as a graph to replay."""
+    graph_type = _graph_type(device.type)
+    if graph_type is None:
+        raise UsageError(f"PyTorch {torch.__version__} has no graphs on {device.type}: set timing.mode to eager")
+    graph = graph_type()
+    try:
+        with getattr(torch, device.type).graph(graph):
+            work()
+    except RuntimeError as error:
+        cause = str(error.__context__ or error).partition("\n")[0]
+        raise UsageError(
+            f"the arm cannot be captured in a {device.type.upper()} graph ({cause}): set timing.mode to eager"
+        ) from error
+    return graph.replay
 
 
 def keeps_subnormals(device: torch.device) -> bool:

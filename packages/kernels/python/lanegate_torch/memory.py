@@ -6,6 +6,8 @@ from typing import TypedDict
 
 import torch
 
+from .fences import fenced
+
 
 class Range(TypedDict):
     buffer: int
@@ -23,18 +25,28 @@ class View(TypedDict):
 
 
 class Memory:
-    def __init__(self, device: torch.device, sizes: Sequence[int]) -> None:
-        self._buffers = [torch.empty(size, dtype=torch.uint8, device=device) for size in sizes]
+    def __init__(self, device: torch.device, sizes: Sequence[int], fence: str | None = None) -> None:
+        self._buffers = [
+            fenced(size, fence, device) if fence else torch.empty(size, dtype=torch.uint8, device=device)
+            for size in sizes
+        ]
+        self._tensors: dict[tuple[int, int], torch.Tensor] = {}
 
     def _bytes(self, span: Range) -> torch.Tensor:
         return self._buffers[span["buffer"]].narrow(0, span["offset"], span["bytes"])
+
+    def overwriting(self, span: Range) -> torch.Tensor:
+        """An arm may keep what it made of a tensor for as long as that has the same version."""
+        if (tensor := self._tensors.get((span["buffer"], span["offset"]))) is not None:
+            torch.autograd.graph.increment_version(tensor)
+        return self._bytes(span)
 
     def fill(self, span: Range, value: int) -> None:
         self._bytes(span).fill_(value)
 
     def write(self, span: Range, data: memoryview) -> None:
         if data:
-            self._bytes(span).copy_(torch.frombuffer(data, dtype=torch.uint8))
+            self.overwriting(span).copy_(torch.frombuffer(data, dtype=torch.uint8))
 
     def read(self, span: Range) -> bytearray:
         data = bytearray(span["bytes"])
@@ -46,8 +58,11 @@ class Memory:
         """It gets a storage of its own: torch.compile refuses to write to views of one storage in several dtypes."""
         buffer = self._buffers[view["buffer"]]
         tensor = torch.empty(0, dtype=getattr(torch, view["dtype"]), device=buffer.device)
-        end = view["offset"] + math.prod(view["shape"]) * tensor.element_size()
-        return tensor.set_(buffer.untyped_storage()[view["offset"] : end]).view(view["shape"])
+        start = int(buffer.storage_offset()) + view["offset"]
+        end = start + math.prod(view["shape"]) * tensor.element_size()
+        tensor = tensor.set_(buffer.untyped_storage()[start:end]).view(view["shape"])
+        self._tensors[view["buffer"], view["offset"]] = tensor
+        return tensor
 
     def holds(self, tensor: torch.Tensor) -> bool:
         return any(0 <= tensor.data_ptr() - buffer.data_ptr() < buffer.numel() for buffer in self._buffers)

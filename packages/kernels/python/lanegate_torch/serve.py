@@ -5,7 +5,6 @@ import faulthandler
 import os
 import signal
 import sys
-import time
 from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
@@ -15,6 +14,7 @@ from .errors import UsageError, explain
 from .frames import Payloads, read_frames, write_frame
 from .host import list_cpus
 from .locate import locate
+from .threads import threads_rest
 
 REPLY_DESCRIPTOR = 3
 SETTLE_STEP_SECONDS = 0.0005
@@ -77,8 +77,4 @@ def _flush_prints() -> None:
 
 def _let_threads_settle() -> None:
     """OpenMP's threads spin for a while after their work, and would do so while the other arm is timed."""
-    for _ in range(SETTLE_STEPS):
-        before = time.process_time() - time.thread_time()
-        time.sleep(SETTLE_STEP_SECONDS)
-        if time.process_time() - time.thread_time() - before < SETTLE_STEP_SECONDS / 10:
-            return
+    threads_rest(SETTLE_STEP_SECONDS, SETTLE_STEPS)

@@ -82,31 +82,31 @@ class Session:
     def _cycle(self, calls: list[int], mode: str) -> Cycle:
         key = (mode, tuple(calls))
         if key not in self._cycles:
-            self._cycles[key] = Cycle([self._calls[index].run for index in calls], self._device, mode)
+            self._cycles[key] = Cycle([self._calls[index] for index in calls], self._device, mode)
         return self._cycles[key]
 
     def do_run(self, calls: list[int], cycles: int, mode: str) -> Result:
         cycle = self._cycle(calls, mode)
         elapsed_ms = cycle.time_ms(cycles)
         if cycles > 0:
-            store_results([self._calls[index] for index in calls], cycle.results, self._memory)
+            store_results([self._calls[index] for index in dict.fromkeys(calls)], cycle.results, self._memory)
         self._arm.files.require_unchanged()
         return {"elapsed_ms": elapsed_ms}
 
     def do_profile(self, calls: list[int], cycles: int) -> Result:
         """PyTorch does not say what it launches: on a GPU, that comes from the profiler around this process."""
         cycle = self._cycle(calls, "eager")
-        made: list[int] = []
 
         def work() -> None:
-            for _ in range(cycles):
-                cycle.once()
-                made.append(len(cycle.results))
+            for ready, timed in cycle.rounds(cycles):
+                ready()
+                timed()
 
+        before = cycle.made
         with profiled(self._device):
             events = count_cpu_events(work)
         self._arm.files.require_unchanged()
-        return {"calls": sum(made), "driver": None, "cpu_events": events}
+        return {"calls": cycle.made - before, "driver": None, "cpu_events": events}
 
     def do_floor(self, calls: int, cycles: int, mode: str) -> Result:
         return {"elapsed_ms": floor_ms(self._device, calls, cycles, mode)}

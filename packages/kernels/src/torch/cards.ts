@@ -8,6 +8,7 @@ import { intelPciAddress, visibilityOf } from "./visibility.js";
 
 const answerSchema = z.object({
   kind: z.enum(["xpu", "cuda", "cpu"]),
+  graphs: z.boolean().default(false),
   devices: z.array(kernelDeviceSchema.pick({ name: true, uuid: true, pci: true, driver: true, cache_bytes: true })),
 });
 
@@ -16,10 +17,15 @@ const QUIET = { TORCHINDUCTOR_COMPILE_THREADS: "1", KMP_BLOCKTIME: "1" };
 
 export async function torchCards(ids: readonly string[] | null, context: LaneContext): Promise<Card[]> {
   const argv = workerArgv(context);
-  const { kind, devices } = await askPython({ devices: context.section.torch?.device ?? null }, answerSchema, context, {
-    env: numberingEnv(),
-    refusal: (message) => new KernelError("unavailable", "backend_unavailable", `${argv[0]}: ${message}`),
-  });
+  const { kind, graphs, devices } = await askPython(
+    { devices: context.section.torch?.device ?? null },
+    answerSchema,
+    context,
+    {
+      env: numberingEnv(),
+      refusal: (message) => new KernelError("unavailable", "backend_unavailable", `${argv[0]}: ${message}`),
+    },
+  );
   const quiet = Object.fromEntries(Object.entries(QUIET).filter(([name]) => process.env[name] === undefined));
   const cards = devices.map((found, index): Card => {
     const device: KernelDevice = {
@@ -28,7 +34,7 @@ export async function torchCards(ids: readonly string[] | null, context: LaneCon
       vendor: ({ xpu: "intel", cuda: "nvidia", cpu: "other" } as const)[kind],
       pci: found.pci ?? (kind === "xpu" ? intelPciAddress(found.uuid) : null),
       keeps_subnormals: null,
-      graphs: kind === "cuda",
+      graphs,
     };
     const env = { ...quiet, ...numberingEnv(), ...visibilityOf(kind, index, process.env) };
     return { id: String(index), device, argv, env, open: { kind, device, threads: context.section.threads ?? null } };
