@@ -17,10 +17,27 @@ export type { Chunk, Completion } from "./client/completion.js";
 export { type ServedModel, servedModel } from "./client/models.js";
 export { serverRoot } from "./client/url.js";
 export type { TokenCounts } from "./client/usage.js";
+export { type CompareOptions, compareEndpoints } from "./compare/compare.js";
+export { type CompareFigures, compareFiguresSchema } from "./compare/figures.js";
+export { serverDifferences } from "./compare/flags.js";
+export { type CompareJudgement, judgeComparison } from "./compare/judge.js";
+export { observeComparison } from "./compare/observe.js";
+export { planComparison } from "./compare/plan.js";
+export type { CompareHooks } from "./compare/round.js";
+export { type CompareSection, type CompareSettings, compareSectionSchema } from "./compare/settings.js";
+export { type Comparison, comparisonPath, readComparison } from "./compare/store.js";
+export {
+  type CompareObservations,
+  type ComparePlan,
+  compareObservationsSchema,
+  comparePlanSchema,
+} from "./compare/stored.js";
 export type { EngineName, ModelAddress, ServerEngine } from "./engines/engine.js";
 export { ENGINES, recogniseEngine } from "./engines/index.js";
 export { EndpointError, type EndpointErrorCode } from "./errors.js";
+export { seededText } from "./load/text.js";
 export { type MetricSample, parseMetrics, sumMetric } from "./metrics/prometheus.js";
+export { parseServer } from "./server/command.js";
 export { type IdentifyOptions, identifyServer, type ServerIdentity } from "./server/identity.js";
 export { type RunningServer, type StartOptions, startServer, withServer } from "./server/start.js";
 export { loadSuite } from "./suite/load.js";

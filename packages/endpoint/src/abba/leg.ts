@@ -103,8 +103,8 @@ async function measure(
 }
 
 /** A run lasts long enough for a build to finish beside it, and servers' files are too large to copy. */
-async function requireUnchanged(
-  plan: EndpointPlan,
+export async function requireUnchanged(
+  plan: Pick<EndpointPlan, "control" | "candidate">,
   role: "control" | "candidate",
   options: PlanOptions,
 ): Promise<void> {

@@ -17,7 +17,7 @@ export interface PlanOptions extends WorkOptions {
   readonly baseDir: string;
 }
 
-const PROFILES = { lab: { maxTokens: 512, idleGapMs: 60_000 }, quick: { maxTokens: 112, idleGapMs: 1000 } };
+export const PROFILES = { lab: { maxTokens: 512, idleGapMs: 60_000 }, quick: { maxTokens: 112, idleGapMs: 1000 } };
 const WINS = { needed: 9, of: 13 };
 const REQUEST_TIMEOUT_MS = 10 * 60_000;
 // With fewer, no interval reaches 95%.
@@ -104,7 +104,10 @@ export async function identifyArm(role: string, { server, libraries }: Arm, opti
 }
 
 /** Hashes both servers' files again, each under a name that can be shown if it has changed. */
-export async function identifyAbba(plan: EndpointPlan, options: PlanOptions): Promise<Identities> {
+export async function identifyAbba(
+  plan: Pick<EndpointPlan, "control" | "candidate">,
+  options: PlanOptions,
+): Promise<Identities> {
   return {
     ...(await identifyArm("control", plan.control, options)),
     ...(await identifyArm("candidate", plan.candidate, options)),
@@ -112,7 +115,7 @@ export async function identifyAbba(plan: EndpointPlan, options: PlanOptions): Pr
 }
 
 /** Names the candidate by its settings and its files' contents, wherever those lie. */
-export function candidateDigest({ candidate }: EndpointPlan, baseDir: string): string {
+export function candidateDigest({ candidate }: Pick<EndpointPlan, "candidate">, baseDir: string): string {
   const hashed = Object.keys({ ...candidate.files, ...candidate.libraries }).map(
     (path) => `${resolveUserPath(path, baseDir)}/`,
   );

@@ -57,7 +57,12 @@ function noiseGate(interval: EndpointFigures["change_pct"], rules: SpeedRules): 
   return { ...gate, verdict: verdictOf(holds), mandatory: rules.within_noise === "fail", observed: low, reason };
 }
 
-function recordGate({ formula, pairs }: LegSummaries, rate: number, baseline: SpeedRules["baseline"]): Gate {
+interface CandidateRates {
+  readonly formula: RateFormula;
+  readonly pairs: readonly { readonly candidate: { readonly officialTokS?: number | null | undefined } }[];
+}
+
+export function recordGate({ formula, pairs }: CandidateRates, rate: number, baseline: SpeedRules["baseline"]): Gate {
   const unknown = { id: "standing_record", verdict: "unknown", observed: null, threshold: null } as const;
   if (baseline === null) return { ...unknown, mandatory: false, reason: "the campaign declares no `baseline`" };
 

@@ -1,10 +1,9 @@
 import { stat } from "node:fs/promises";
 import { isAbsolute, relative } from "node:path";
-import { LanegateError, secretsIn, type WorkOptions } from "@lanegate/core";
+import { LanegateError, SHORTEST_SECRET, secretsIn, type WorkOptions } from "@lanegate/core";
 import { findProgram, resolveUserPath, sha256File, unreadableFile } from "@lanegate/host";
 import type { ServerSpec } from "@lanegate/schema";
 import { EndpointError } from "../errors.js";
-import { SHORTEST_SECRET } from "../redact.js";
 import { absentModel, filesNamedBy, filesUnder, WEIGHTS } from "./files.js";
 import { resolveLaunch, VARIABLE_PLACEHOLDER } from "./launch.js";
 
@@ -26,19 +25,11 @@ export async function identifyServer(spec: ServerSpec, options: IdentifyOptions 
   const { cwd = process.cwd(), env = process.env, signal, onProgress } = options;
   const launch = resolveLaunch(spec, 0, env);
   const declared = Object.keys(spec.env ?? {});
-  const listed = (spec.files ?? []).flatMap((path) => filesUnder(resolveUserPath(path, cwd)));
-  const isElsewhere = spec.files?.length === 0 || listed.some((path) => WEIGHTS.test(path));
-  const absent = isElsewhere ? undefined : absentModel(launch, declared, cwd);
-  if (absent !== undefined) {
-    const elsewhere = "if the server finds it elsewhere, as in a container, give `files`: this machine's copy, or []";
-    throw new EndpointError("bad_server", `the server's model ${absent} does not exist; ${elsewhere}`);
-  }
-  // It is only looked for, so that a typo shows before the server is up.
-  if (launch.stop?.[0] !== undefined) programPath(launch.stop[0], cwd, launch.env);
+  requirePresent(spec, cwd, env);
   const paths = new Set([
     ...launch.command.slice(0, 1).map((name) => programPath(name, cwd, launch.env)),
     ...filesNamedBy(launch, declared, cwd),
-    ...listed,
+    ...listedFiles(spec, cwd),
   ]);
   const files: Record<string, string> = {};
   for (const [done, path] of [...paths].entries()) {
@@ -52,6 +43,24 @@ export async function identifyServer(spec: ServerSpec, options: IdentifyOptions 
   const isPublic = ([name, value]: readonly [string, string]): boolean =>
     secretsIn([`${name}=${value}`]).length === 0 && !launch.secrets.some((secret) => isPartOf(secret, value));
   return { files, variables: Object.fromEntries(used.filter(isPublic)) };
+}
+
+/** Throws if the server's program or its model is not there, so that a typo shows before anything is started. */
+export function requirePresent(spec: ServerSpec, cwd: string, env: NodeJS.ProcessEnv = process.env): void {
+  const launch = resolveLaunch(spec, 0, env);
+  const declared = Object.keys(spec.env ?? {});
+  const listed = listedFiles(spec, cwd);
+  const isElsewhere = spec.files?.length === 0 || listed.some((path) => WEIGHTS.test(path));
+  const absent = isElsewhere ? undefined : absentModel(launch, declared, cwd);
+  if (absent !== undefined) {
+    const elsewhere = "if the server finds it elsewhere, as in a container, give `files`: this machine's copy, or []";
+    throw new EndpointError("bad_server", `the server's model ${absent} does not exist; ${elsewhere}`);
+  }
+  for (const name of [launch.stop?.[0], launch.command[0]]) if (name !== undefined) programPath(name, cwd, launch.env);
+}
+
+function listedFiles({ files = [] }: ServerSpec, cwd: string): string[] {
+  return files.flatMap((path) => filesUnder(resolveUserPath(path, cwd)));
 }
 
 /** A short value such as `4` occurs in most keys by chance, and must still be bound. */

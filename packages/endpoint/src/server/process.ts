@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
+import { outputRedactor } from "@lanegate/core";
 import { type ProcessExit, runProgram, spawnGuarded } from "@lanegate/host";
-import { dataRedactor } from "../redact.js";
 import type { Launch } from "./launch.js";
 import { openServerLog } from "./log.js";
 
@@ -19,7 +19,7 @@ const PIPE_DRAIN_MS = 2000;
 
 export async function spawnServer(launch: Launch, cwd: string, logPath: string | undefined): Promise<ServerProcess> {
   const { command, env, stop } = launch;
-  const log = openServerLog(logPath, dataRedactor(launch.secrets));
+  const log = openServerLog(logPath, outputRedactor(env, launch.secrets));
   const guarded = await spawnGuarded(command, { cwd, env, stdio: ["ignore", "pipe", "pipe"] }).catch((error) => {
     log.close();
     throw error;

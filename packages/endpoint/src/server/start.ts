@@ -24,6 +24,8 @@ export interface RunningServer {
   readonly pid: number | null;
   /** How the server ended; `null` while it runs. */
   exit(): ProcessExit | null;
+  /** The last lines that it printed, if Lanegate started it. */
+  logTail?(): string;
   /** Returns once the processes are gone and the port is closed. It leaves a server that was already up alone. */
   stop(): Promise<void>;
 }
@@ -53,7 +55,8 @@ export async function startServer(spec: ServerSpec, options: StartOptions = {}):
     const tail = server.logTail();
     throw new EndpointError(error.code, error.message + (tail ? `. Its log ends:\n${tail}` : ", and printed nothing"));
   }
-  return { client, pid: server.pid, exit: server.exit, stop: () => server.end().then(() => untilClosed(client.url)) };
+  const { pid, exit, logTail } = server;
+  return { client, pid, exit, logTail, stop: () => server.end().then(() => untilClosed(client.url)) };
 }
 
 /** All that can be found wrong with a server's declaration without starting it: its address, its key and its port. */

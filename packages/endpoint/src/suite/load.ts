@@ -14,7 +14,10 @@ export async function loadSuite(path?: string): Promise<SuitePrompt[]> {
 }
 
 /** YAML ends an unquoted text at ` #`, as in `Explain bug #12`. With a space after it, it was meant as a comment. */
-function refuseCutPrompts(prompts: readonly SuitePrompt[], { name, text = "" }: SourceDocument): void {
+export function refuseCutPrompts(
+  prompts: readonly Pick<SuitePrompt, "prompt">[],
+  { name, text = "" }: SourceDocument,
+): void {
   const texts = new Set<string | undefined>(prompts.map(({ prompt }) => prompt));
   const beforeHash = /^\s*(?:- +prompt:|-|prompt:) +(\S.*?) #[^\s#]/;
   const cut = text.split("\n").findIndex((line) => texts.has(beforeHash.exec(line)?.[1]?.trimEnd()));

@@ -1,0 +1,106 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import {
+  type Gate,
+  overallVerdict,
+  parseWith,
+  publicFields,
+  replaceSecrets,
+  type Verdict,
+  versionSchema,
+} from "@lanegate/core";
+import { expandHome, readDocument, writeFileDurably } from "@lanegate/host";
+import { z } from "zod";
+import type { CompareFigures } from "./figures.js";
+import { judgeComparison } from "./judge.js";
+import {
+  type ArmName,
+  type CompareObservations,
+  type ComparePlan,
+  compareObservationsSchema,
+  comparePlanSchema,
+} from "./stored.js";
+
+/** `compare.json`. It holds no verdict: that is computed whenever it is read. */
+const comparisonFileSchema = z.strictObject({
+  schema_version: versionSchema(1),
+  kind: z.literal("endpoint_compare"),
+  measured_at: z.iso.datetime(),
+  plan: comparePlanSchema,
+  observations: compareObservationsSchema,
+});
+type ComparisonFile = z.infer<typeof comparisonFileSchema>;
+
+export interface Comparison extends CompareFigures {
+  readonly verdict: Verdict;
+  readonly headline: string;
+  /** What to try if the verdict is unknown for noise. */
+  readonly advice: string | null;
+  readonly gates: Gate[];
+  readonly warnings: string[];
+  readonly measured_at: string;
+  readonly plan: ComparePlan;
+  readonly observations: CompareObservations;
+}
+
+export function comparisonPath(dir: string): string {
+  return join(expandHome(dir), "compare.json");
+}
+
+export function comparisonFile(
+  plan: ComparePlan,
+  observations: CompareObservations,
+  measuredAt: string,
+): ComparisonFile {
+  const stored = {
+    ...plan,
+    control: publicArm(plan.control),
+    candidate: publicArm(plan.candidate),
+    extra_body: publicFields(plan.extra_body),
+  };
+  return { schema_version: 1, kind: "endpoint_compare", measured_at: measuredAt, plan: stored, observations };
+}
+
+function publicArm(arm: ComparePlan[ArmName]): ComparePlan[ArmName] {
+  const blanked = (words: string[]): string[] =>
+    replaceSecrets(words, ({ value }) => (value.includes("{env:") ? value : "[redacted]"));
+  const { command, stop, env } = arm.server;
+  const variables = Object.entries(env ?? {}).map(([name, value]) => [
+    name,
+    blanked([`${name}=${value}`])
+      .join("")
+      .slice(name.length + 1),
+  ]);
+  const server = {
+    ...arm.server,
+    command: command && blanked(command),
+    stop: stop && blanked(stop),
+    env: env && Object.fromEntries(variables),
+  };
+  return { ...arm, server };
+}
+
+export function writeComparison(dir: string, file: ComparisonFile): Promise<void> {
+  return writeFileDurably(comparisonPath(dir), `${JSON.stringify(file)}\n`);
+}
+
+export function judgeFile({ plan, observations, measured_at }: ComparisonFile): Comparison {
+  const { gates, headline, warnings, figures, next_action } = judgeComparison(plan, observations);
+  return {
+    verdict: overallVerdict(gates),
+    headline,
+    advice: next_action ?? null,
+    gates,
+    warnings,
+    ...figures,
+    measured_at,
+    plan,
+    observations,
+  };
+}
+
+/** A comparison, from its file or its folder, judged again from what was measured. */
+export async function readComparison(path: string): Promise<Comparison> {
+  const file = statSync(expandHome(path), { throwIfNoEntry: false })?.isDirectory() ? comparisonPath(path) : path;
+  return judgeFile(parseWith(comparisonFileSchema, await readDocument(file)));
+}

@@ -1,0 +1,35 @@
+import { type PeakMemory, peakMemory } from "./memory.js";
+import type { LoadPoint, PointSample, Wave } from "./point.js";
+import type { LoadTarget } from "./target.js";
+import { startWaves, type WaveOptions } from "./waves.js";
+
+const ENOUGH = { ms: 3000, waves: 8 };
+
+/** With no count given, waves go on until they have taken long enough to average over. */
+export function hasEnough(waves: readonly Wave[], repeats: number | undefined): boolean {
+  if (repeats !== undefined) return waves.length >= repeats;
+  return waves.length >= ENOUGH.waves || waves.reduce((total, wave) => total + waveMs(wave), 0) >= ENOUGH.ms;
+}
+
+export function waveMs({ requests }: Wave): number {
+  return Math.max(...requests.map(({ sent_ms, total_ms }) => sent_ms + total_ms));
+}
+
+export interface MeasureOptions extends WaveOptions {
+  readonly repeats?: number | undefined;
+  /** The server's process, for its memory. */
+  readonly pid?: number | null;
+}
+
+/** One server at one load. */
+export async function measurePoint(
+  target: LoadTarget,
+  point: LoadPoint,
+  options: MeasureOptions = {},
+): Promise<PointSample> {
+  const next = await startWaves(target, point, options);
+  const waves: Wave[] = [];
+  while (!hasEnough(waves, options.repeats)) waves.push(await next());
+  const memory: PeakMemory = await peakMemory(options.pid ?? null);
+  return { waves, ...memory };
+}

@@ -1,1 +1,0 @@
-export { dataRedactor, SHORTEST_SECRET } from "@lanegate/core";
