@@ -60,11 +60,17 @@ export {
   countersSectionSchema,
 } from "./counters/section.js";
 export { type EndpointBench, endpointBenchSchema } from "./endpoint/bench.js";
-export { type DecodeSummary, type EndpointFigures, endpointFiguresSchema } from "./endpoint/figures.js";
+export {
+  type DecodeSummary,
+  decodeSummarySchema,
+  type EndpointFigures,
+  endpointFiguresSchema,
+} from "./endpoint/figures.js";
 export { convertRate, RATE_FORMULAS, type RateFormula, rateFormulaSchema } from "./endpoint/formula.js";
 export {
   type DecodePass,
   type DecodeRow,
+  decodePassSchema,
   type EndpointObservations,
   endpointObservationsSchema,
   type Leg,
@@ -140,7 +146,7 @@ export {
 } from "./preflight/observations.js";
 export { type PreflightPlan, preflightPlanSchema } from "./preflight/plan.js";
 export { type ObserverName, type PreflightSection, preflightSectionSchema } from "./preflight/section.js";
-export { countSchema, parseDurationMs, sha256Schema } from "./primitives.js";
+export { countSchema, parseDurationMs, sha256Schema, timeoutMsSchema } from "./primitives.js";
 export { type KvAnalysis, type KvAnalysisStage, kvAnalysisSchema } from "./records/kv-analysis.js";
 export { kvAnalysisFaults } from "./records/kv-logic.js";
 export { type LaneRecord, laneRecordSchema } from "./records/lane.js";

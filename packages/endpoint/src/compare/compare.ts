@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { checkValue, faultText, messageOf, type WorkOptions } from "@lanegate/core";
+import { argument, checkArguments, checkValue, faultText, messageOf, type WorkOptions } from "@lanegate/core";
 import { resolveUserPath } from "@lanegate/host";
 import { type ServerSpec, storedServerSchema } from "@lanegate/schema";
-import type { z } from "zod";
+import { z } from "zod";
 import { servedModel } from "../client/models.js";
 import { EndpointError } from "../errors.js";
 import { parseServer } from "../server/command.js";
@@ -28,6 +28,20 @@ export interface CompareOptions extends WorkOptions {
 
 /** Compares two servers' speed and quality. If `signal` aborts, it returns what was measured until then. */
 export async function compareEndpoints(options: CompareOptions): Promise<Comparison> {
+  const server = z.union([argument.text, argument.object], { error: "expected a URL, a command or a server" });
+  checkArguments("compareEndpoints", {
+    options: [
+      argument.options({
+        control: server,
+        candidate: server,
+        settings: argument.object,
+        outDir: argument.path,
+        cwd: argument.path,
+      }),
+      options,
+    ],
+    "options.outDir": [argument.path, options?.outDir],
+  });
   const { cwd = process.cwd(), signal, onProgress } = options;
   const plan: ComparePlan = {
     ...(await planRounds(checked(compareSettingsSchema, options.settings ?? {}, "the setting"), cwd)),

@@ -16,7 +16,7 @@ export async function planRounds(
   baseDir: string,
 ): Promise<Omit<ComparePlan, ArmName | "record">> {
   const { quality: level, depth } = settings;
-  const prompts = await loadQualityPrompts(settings.prompts && resolveUserPath(settings.prompts, baseDir));
+  const prompts = await loadQualityPrompts(settings.suite && resolveUserPath(settings.suite, baseDir));
   // A prompt with an expected answer tends to get a short one.
   const open = prompts.filter(({ expect }) => expect === null);
   const test = {

@@ -37,7 +37,7 @@ export const compareSettingsSchema = z.strictObject({
   margin: percent.default(5).describe("How many percent worse still counts as no worse. 5 by default"),
   min_gain: percent.default(1).describe("How many percent better counts as faster. 1 by default"),
   quality: qualityLevelSchema.default("same").describe("How near the candidate's answers must be. `same` by default"),
-  prompts: z
+  suite: z
     .string()
     .min(1)
     .optional()

@@ -1,6 +1,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import {
+  argument,
+  checkArguments,
   type Gate,
   overallVerdict,
   parseWith,
@@ -101,6 +103,7 @@ export function judgeFile({ plan, observations, measured_at }: ComparisonFile): 
 
 /** A comparison, from its file or its folder, judged again from what was measured. */
 export async function readComparison(path: string): Promise<Comparison> {
+  checkArguments("readComparison", { path: [argument.path, path] });
   const file = statSync(expandHome(path), { throwIfNoEntry: false })?.isDirectory() ? comparisonPath(path) : path;
   return judgeFile(parseWith(comparisonFileSchema, await readDocument(file)));
 }

@@ -1,11 +1,13 @@
 import { basename } from "node:path";
+import { messageOf, splitWords } from "@lanegate/core";
 import type { ServerSpec } from "@lanegate/schema";
-import { parse } from "shell-quote";
 import { serverRoot } from "../client/url.js";
 import { EndpointError } from "../errors.js";
 
 const ADDRESS = /^(?:\w+:\/\/\S+|\S*:\d+(?:\/\S*)?|\d+)$/;
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
+const OPERATOR = /^(?:[|&;<]+|\d?>.*)$/;
+const VARIABLE = /\$(?:\{(\w+)\}|([A-Za-z_]\w*))/g;
 const TAKES_PORT_FLAG = /^(?:llama-server|vllm|sglang)\b/;
 
 /** A server from one line: its URL, or the command that starts it, as one would type it in a shell. */
@@ -20,12 +22,22 @@ export function parseServer(line: string): ServerSpec {
 
 /** A variable becomes `{env:NAME}`, so that its value is never stored. */
 function shellWords(line: string): string[] {
-  return parse(line.replace(/\\\r?\n/g, " "), (name) => (name === "" ? "$" : `{env:${name}}`)).flatMap((word) => {
-    if (typeof word === "string") return word;
-    if ("comment" in word) return [];
-    if (word.op === "glob") return word.pattern;
-    throw new EndpointError("bad_server", `\`${word.op}\` needs a shell; write the server's command as sh -c '...'`);
-  });
+  const words = wordsOf(line);
+  const operator = words.find((word) => OPERATOR.test(word));
+  if (operator !== undefined) {
+    throw new EndpointError("bad_server", `\`${operator}\` needs a shell; write the server's command as sh -c '...'`);
+  }
+  // A script's variables are its shell's to fill.
+  const isScript = (word: string, at: number): boolean => /^-\w*c$/.test(words[at - 1] ?? "") && word.includes(" ");
+  return words.map((word, at) => (isScript(word, at) ? word : word.replace(VARIABLE, "{env:$1$2}")));
+}
+
+function wordsOf(line: string): string[] {
+  try {
+    return splitWords(line);
+  } catch (cause) {
+    throw new EndpointError("bad_server", messageOf(cause), { cause });
+  }
 }
 
 /** Finds where the command will answer, and gives a free port to the engines whose way of taking one is known. */

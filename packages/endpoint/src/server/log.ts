@@ -1,6 +1,7 @@
-import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Readable } from "node:stream";
+import { makeFolder } from "@lanegate/host";
 
 interface ServerLog {
   follow(stream: Readable | null): void;
@@ -15,7 +16,7 @@ const MAX_LINE_CHARACTERS = 1 << 20;
 
 /** Appends a server's output to a file as it comes, in whole lines, so that no secret is split past `redact`. */
 export function openServerLog(path: string | undefined, redact: (text: string) => string): ServerLog {
-  if (path !== undefined) mkdirSync(dirname(path), { recursive: true });
+  if (path !== undefined) makeFolder(dirname(path));
   let file = path === undefined ? null : openSync(path, "a");
   let recent = "";
   const flushes: (() => void)[] = [];
