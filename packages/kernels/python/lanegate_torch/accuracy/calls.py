@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -69,7 +70,7 @@ Handler = Callable[[Call], object]
 
 class Intercept(TorchDispatchMode):
     def __init__(self, handler: Handler) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._handler = handler
 
     @classmethod
@@ -95,6 +96,8 @@ def terms_summed(call: Call, result: object) -> int:
         return call.tensors[1 if "add" in call.name else 0].shape[-1]
     if call.name in ("sum", "mean", "linalg_vector_norm"):
         return call.tensors[0].numel() // result.numel()
+    if call.name == "cumsum":
+        return result.shape[cast(int, call.args[1])] if result.dim() else 1
     if call.name == "convolution":
         return call.tensors[1][0].numel()
     return 1

@@ -25,7 +25,7 @@ class Grid:
         if self.bits is None:
             return tensor.long() if self.dtype.itemsize > 2 else tensor.int()
         shifts = torch.arange(0, 8 * self.dtype.itemsize, self.bits, device=tensor.device)
-        return ((tensor.long().unsqueeze(-1) >> shifts) & (2**self.bits - 1)).int()
+        return tensor.long().unsqueeze(-1).bitwise_right_shift(shifts).bitwise_and((1 << self.bits) - 1).int()
 
     def steps(self, one: Tensor, other: Tensor) -> Tensor:
         """A packed code may be signed or not, so its two ends are neighbours."""

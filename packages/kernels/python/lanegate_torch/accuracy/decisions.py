@@ -49,6 +49,10 @@ def _operand(call: Call) -> Tensor:
     return cast(Tensor, call.args[_position(call)])
 
 
+def _in_order(call: Call) -> Call:
+    return call.having(4, True) if call.name == "topk" and call.argument("sorted") is False else call
+
+
 def _key(call: Call, kind: Kind) -> Tensor:
     """The deciding value."""
     operand = _operand(call)
@@ -105,10 +109,9 @@ def by_rank(sign: int) -> Direction:
         if decision.kind != "select":
             return sign
         order = decision.key.argsort(dim=decision.dim, stable=True)
-        ranks = decision.along_dim(torch.empty_like(order))
         turns = torch.arange(order.shape[decision.dim], device=order.device) % 2 * 2 - 1
         shape = [-1 if dim == decision.dim else 1 for dim in range(order.dim())]
-        return sign * ranks.scatter_(decision.dim, order, turns.view(shape).expand_as(order))
+        return sign * torch.empty_like(order).scatter_(decision.dim, order, turns.view(shape).expand_as(order))
 
     return direction
 
@@ -149,9 +152,8 @@ class Decisions:
             self.saw_nan = True
             if self._refuse_nan:
                 raise OutOfDomainError(f"{call.name} is given a NaN")
-        ordered = call.argument("sorted") is not False
-        result = execute(call if ordered else call.having(4, True))
-        decision = Decision(kind, call.name, key, tensors_in(result)[-1], ordered=ordered)
+        result = execute(_in_order(call))
+        decision = Decision(kind, call.name, key, tensors_in(result)[-1], ordered=_in_order(call) is call)
         if kind == "select":
             decision.dim = cast(int, call.argument("dim") or 0) % key.dim()
             decision.largest = call.argument("largest") is not False
@@ -177,8 +179,8 @@ class Decisions:
                 return execute(call)
             if decision.matters:
                 return decide(call, decision)
-            whole = decision.kind == "round"
-            return execute(call.having(_position(call), _operand(call).round()) if whole else call)
+            whole = decision.kind == "round" and _operand(call).dtype not in FP8
+            return execute(call.having(_position(call), _operand(call).round()) if whole else _in_order(call))
 
         return handle
 
@@ -198,7 +200,7 @@ class Decisions:
     def pushing(self, execute: Handler, kinds: tuple[Kind, ...], direction: Direction) -> Handler:
         def decide(call: Call, decision: Decision) -> object:
             if decision.kind not in kinds:
-                return execute(call if decision.ordered else call.having(4, True))
+                return execute(_in_order(call))
             key, push = _key(call, decision.kind), _PUSH[decision.kind] * decision.spread * direction(decision)
             if decision.kind == "compare":
                 # Values that are equal were copied from one another, or given so, and no rounding parts them.
@@ -207,9 +209,9 @@ class Decisions:
                 return _shifted(call, push, execute)
             decision.steady = (key == decision.key).all(decision.dim, keepdim=True) & decision.steady
             pushed = call.having(0, (key + push).reshape(_operand(call).shape))
-            return decision.selected(
-                call, tensors_in((pushed if decision.ordered else pushed.having(4, True)).run())[-1]
-            )
+            indices = tensors_in(_in_order(pushed).run())[-1]
+            # The values of a top-k do not jump, whichever of two rivals is taken.
+            return indices if call.name.startswith("arg") else (tensors_in(_in_order(call).run())[0], indices)
 
         return self._following(execute, decide)
 
@@ -217,7 +219,8 @@ class Decisions:
         """Makes whatever is rounded larger by this share, which shows where the rounded values end up."""
 
         def decide(call: Call, decision: Decision) -> object:
-            return _shifted(call, decision.key * size, execute) if decision.kind == "round" else execute(call)
+            rounds = decision.kind == "round"
+            return _shifted(call, decision.key * size, execute) if rounds else execute(_in_order(call))
 
         return self._following(execute, decide)
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from . import yardsticks
 from .codes import Grid, grid_of
 from .decisions import Decision, Decisions
+from .floats import Setting, floats, typical_size
 from .movement import Movement
 from .options import Outputs
 from .precision import FLOATS
@@ -26,7 +27,7 @@ class Traits:
 
     @staticmethod
     def of(own: Tensor, truth: Tensor, leaned: Tensor) -> "Traits":
-        size = yardsticks.typical_size(truth, own) if own.dtype in FLOATS else torch.zeros(())
+        size = typical_size(truth, own) if own.dtype in FLOATS else torch.zeros(())
         return Traits(grid_of(own.dtype, truth, leaned), size)
 
 
@@ -72,11 +73,17 @@ def _follow(movements: dict[str, Movement], runs: Iterable[Outputs], add: Callab
                 add(movement, movement.distance(outputs[name]))
 
 
-def within_rounding(subject: Subject, runs: Runs, own: Outputs, traits: dict[str, Traits]) -> Expectation:
+def within_rounding(
+    subject: Subject, runs: Runs, own: Outputs, traits: dict[str, Traits], shifted: bool
+) -> Expectation:
     """For the outputs named in `traits`."""
     movements = {name: Movement(runs.truth[name], each.grid) for name, each in traits.items()}
     _follow(movements, runs.noisy(), Movement.add_noisy)
-    _follow(movements, runs.dithered(), Movement.add_dithered)
+    # Noise does not reach into code that is not PyTorch's.
+    unmoved = [each for name, each in movements.items() if own[name].dtype in FLOATS and each.is_unmoved()]
+    for movement in unmoved:
+        movement.held_out = None
+    _follow(movements, runs.dithered(alone=runs.method.dtype is None or bool(unmoved)), Movement.add_dithered)
     _follow(movements, runs.pushed("select", "compare"), Movement.add_chosen)
     _follow(movements, runs.pushed("round"), Movement.add_rounded)
     selections = {name: found for name in traits if (found := _selection_of(runs.truth[name], runs.decisions))}
@@ -89,8 +96,8 @@ def within_rounding(subject: Subject, runs: Runs, own: Outputs, traits: dict[str
         elif movement.grid:
             yardstick = yardsticks.quantised(ranked[name], movement)
         elif own[name].dtype in FLOATS:
-            yardstick = yardsticks.floats(
-                ranked[name], movement, subject.precision, traits[name].size, has_truth, jumps
+            yardstick = floats(
+                ranked[name], movement, Setting(subject.precision, traits[name].size, has_truth, jumps, shifted)
             )
         else:
             yardstick = yardsticks.integers(ranked[name], movement)
@@ -104,7 +111,7 @@ def agrees(truth: Outputs, own: Outputs) -> bool:
         if name not in truth or truth[name].shape != output.shape:
             return False
         if output.dtype in FLOATS and output.numel():
-            size = yardsticks.typical_size(output, output)
+            size = typical_size(output, output)
             near = (truth[name] - output).abs() <= (size + output.abs()) / 4
             # An output that should be zero is all rounding error in the reference.
             vanishes = truth[name].abs() < math.sqrt(torch.finfo(output.dtype).eps) * size

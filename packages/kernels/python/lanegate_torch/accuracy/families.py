@@ -14,6 +14,8 @@ from .options import Inputs, Options
 from .precision import is_float
 
 AS_GIVEN = "as given"
+SIGNS = "with random signs"
+SMALL = "divided by 1024"
 MOST_FAMILIES = 64
 
 _SPIKE = 64
@@ -57,12 +59,13 @@ _ZERO_ROW = "with a first row of zeros"
 # Those that catch the most come first.
 _CHANGES: dict[str, _Change] = {
     _EDGE_SPIKES: lambda values, rms, _: _spikes(values, rms, _edges(values)),
-    "with random signs": lambda values, _, random: values.copysign_(_normal(values, random)),
+    SIGNS: lambda values, _, random: values.copysign_(_normal(values, random)),
     "times 128": lambda values, *_: values.mul_(128),
-    "divided by 1024": lambda values, *_: values.div_(1024),
+    SMALL: lambda values, *_: values.div_(1024),
     f"plus {_SHIFT} times its RMS": lambda values, rms, _: values.add_(_SHIFT * rms),
     f"minus {_SHIFT} times its RMS": lambda values, rms, _: values.sub_(_SHIFT * rms),
     "with widely spread sizes": lambda values, _, random: values.mul_(_normal(values, random).mul_(1.5).exp_()),
+    "made negative": lambda values, *_: values.abs_().neg_(),
     _ZERO_ROW: _zero_row,
 }
 
@@ -84,18 +87,30 @@ def _one_at_a_time(tensors: dict[str, Tensor], each_edge: bool) -> Iterator[tupl
 
 
 def _all_at_once(tensors: dict[str, Tensor]) -> dict[str, _Family]:
-    return {f"each input {words}": _Family(list(tensors), change) for words, change in _CHANGES.items()}
+    changes = _CHANGES.items() if len(tensors) > 1 else ()
+    return {f"each input {words}": _Family(list(tensors), change) for words, change in changes}
+
+
+def _every_family(tensors: dict[str, Tensor]) -> dict[str, _Family]:
+    return _all_at_once(tensors) | dict(_one_at_a_time(tensors, True)) | dict(_one_at_a_time(tensors, False))
+
+
+def changed_by(family: str, inputs: Inputs, options: Options) -> list[str]:
+    return [] if family == AS_GIVEN else _every_family(varied_inputs(inputs, options))[family].inputs
+
+
+def is_shifted(family: str) -> bool:
+    return family.endswith("times its RMS")
 
 
 def families(inputs: Inputs, options: Options, most: int = MOST_FAMILIES) -> list[str]:
     """Where there would be more than `most`, several inputs and edges share a family. No kind of change is dropped."""
     tensors = varied_inputs(inputs, options)
-    names = list(dict(_one_at_a_time(tensors, each_edge=True)))
-    if len(names) > most:
-        names = list(dict(_one_at_a_time(tensors, each_edge=False)))
-    if len(names) > most and len(tensors) > 1:
-        names = [*_all_at_once(tensors), *names][: max(most, len(_CHANGES))]
-    return [AS_GIVEN, *names]
+    together = list(_all_at_once(tensors))
+    alone = list(dict(_one_at_a_time(tensors, each_edge=True)))
+    if len(alone) + len(together) > most:
+        alone = list(dict(_one_at_a_time(tensors, each_edge=False)))[: max(most, len(_CHANGES)) - len(together)]
+    return [AS_GIVEN, *alone, *together]
 
 
 def copy_inputs(inputs: Inputs, options: Options) -> Inputs:
@@ -133,8 +148,7 @@ def vary(inputs: Inputs, family: str, options: Options) -> Inputs:
     if family == AS_GIVEN:
         return copies
     tensors = varied_inputs(copies, options)
-    known = _all_at_once(tensors) | dict(_one_at_a_time(tensors, True)) | dict(_one_at_a_time(tensors, False))
-    names, change = known[family]
+    names, change = _every_family(tensors)[family]
     for name in names:
         random = generator(tensors[name].device, options.seed, f"{family} {name}")
         rewrite(tensors[name], lambda values, rms: change(values, rms, random))  # noqa: B023

@@ -45,16 +45,21 @@ class Movement:
             return (output - self.truth).abs_().float().masked_fill_(output == self.truth, 0)
         return (output != self.truth).float()
 
-    def add_noisy(self, moved: Tensor) -> None:
+    def _add(self, spread: Spread, moved: Tensor) -> None:
         if self.held_out is None:
             self.held_out = moved
         else:
-            self.noisy.add(moved)
+            spread.add(moved)
             self.flips = self.flips + moved.count_nonzero() if self.grid else self.flips
 
+    def is_unmoved(self) -> bool:
+        return self.held_out is None or not self.held_out.any()
+
+    def add_noisy(self, moved: Tensor) -> None:
+        self._add(self.noisy, moved)
+
     def add_dithered(self, moved: Tensor) -> None:
-        self.dithered.add(moved)
-        self.flips = self.flips + moved.count_nonzero() if self.grid else self.flips
+        self._add(self.dithered, moved)
 
     def add_chosen(self, moved: Tensor) -> None:
         self.chosen = torch.maximum(self.chosen, moved.nan_to_num(math.inf, math.inf))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import torch
 from torch import Tensor
@@ -12,7 +12,18 @@ from . import yardsticks
 from .calls import tensors_in
 from .domain import OutOfDomainError
 from .expectation import Expectation, Traits, agrees, within_rounding
-from .families import AS_GIVEN, MOST_FAMILIES, copy_inputs, families, vary
+from .families import (
+    AS_GIVEN,
+    MOST_FAMILIES,
+    SIGNS,
+    SMALL,
+    changed_by,
+    copy_inputs,
+    families,
+    is_shifted,
+    varied_inputs,
+    vary,
+)
 from .figures import Gauge, mismatch
 from .noise import Noise
 from .options import Figures, Inputs, Options, Outputs, Run
@@ -78,10 +89,25 @@ class Oracle:
         self._most_kept = _MOST_KEPT_ELEMENTS // max(sum(each.numel() for each in own.values()), 1)
         on_card = any(device.type != "cpu" for device in self._devices)
         budget, operator = (_CARD_BUDGET, _CARD_OPERATOR) if on_card else (_CPU_BUDGET, _CPU_OPERATOR)
-        most = min(int(budget / (runs.elements + operator * (runs.operators + 1))), MOST_FAMILIES)
+        self._most_families = min(int(budget / (runs.elements + operator * (runs.operators + 1))), MOST_FAMILIES)
+
+    @cached_property
+    def families(self) -> list[str]:
         # A fixed tolerance means nothing on inputs of another size.
-        varies = any(rule != "allclose" for rule in self._rules.values())
-        self.families = families(inputs, options, most) if varies else [AS_GIVEN]
+        if all(rule == "allclose" for rule in self._rules.values()):
+            return [AS_GIVEN]
+        return self._within_domains(families(self._inputs, self._options, self._most_families))
+
+    def _within_domains(self, names: list[str]) -> list[str]:
+        """An input between 0 and 1 that must not be negative is a probability or a random draw, and stays one."""
+        for name, tensor in varied_inputs(self._inputs, self._options).items():
+            values, signs = yardsticks.as_number(tensor), f"{name} {SIGNS}"
+            if values.min() >= 0 and values.max() <= 1 and isinstance(self._expect(signs), str):
+                kept = (signs, f"{name} {SMALL}")
+                names = [
+                    each for each in names if each in kept or name not in changed_by(each, self._inputs, self._options)
+                ]
+        return names
 
     def _random_state(self) -> list[Tensor]:
         cards = [getattr(torch, each.type).get_rng_state(each) for each in self._devices if each.type != "cpu"]
@@ -109,19 +135,21 @@ class Oracle:
         for method in methods:
             try:
                 runs = Runs(self._subject, self._inputs, method, refuse_nan=False)
-                if method.dtype is not None and not agrees(runs.truth, own):
+                if method.dtype is not None and not (runs.computes and agrees(runs.truth, own)):
                     continue
                 leaned = runs.leaned()
                 self._traits = {name: Traits.of(own[name], runs.truth[name], leaned[name]) for name in self._rounded}
                 del leaned
-                return runs, self._expectation(runs, own)
+                return runs, self._expectation(AS_GIVEN, runs, own)
             except Exception:
                 if method is methods[-1]:
                     raise
         raise AssertionError("the last method agrees with the reference, since it is the reference")
 
-    def _expectation(self, runs: Runs, own: Outputs) -> Expectation:
-        return within_rounding(self._subject, runs, own, self._traits) if self._rounded else Expectation(own)
+    def _expectation(self, family: str, runs: Runs, own: Outputs) -> Expectation:
+        if not self._rounded:
+            return Expectation(own)
+        return within_rounding(self._subject, runs, own, self._traits, is_shifted(family))
 
     def _gauged(self, family: str, expectation: Expectation) -> _Expected:
         gauges = {}
@@ -147,7 +175,7 @@ class Oracle:
             if self._refuses_nan and _has_nan(runs.truth):
                 raise OutOfDomainError("the true result holds a NaN")
             own = {name: each.clone() for name, each in self._reference(copy_inputs(inputs, self._options)).items()}
-            found = self._gauged(family, self._expectation(runs, own))
+            found = self._gauged(family, self._expectation(family, runs, own))
         except Exception as error:
             found = _first_line(error)
         if len(self._kept) < self._most_kept:

@@ -1,5 +1,6 @@
 """Runs the reference on one family's inputs, in each of the ways that the rule needs."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from .widen import CannotWidenError, Widen
 _WIDE_SAMPLES = 6
 _OWN_SAMPLES = 4
 _RANDOM_PUSHES = 4
+_NO_WORK = re.compile(r"_like$|^new_")
 _LEAN = 2.0**-8
 _PRODUCTS_PER_ELEMENT_MOVED = 64
 
@@ -76,6 +78,8 @@ class Runs:
         self.decisions = Decisions(subject.precision, refuse_nan)
         self.operators = 0
         self.elements = 0
+        self.computes = False
+        """Whether PyTorch's own operators take part, or only code that cannot be widened."""
         self.truth = self._wide(lambda execute: self.decisions.recording(self._counting(execute)))
         self.decisions.note_read(list(self.truth.values()))
 
@@ -84,6 +88,7 @@ class Runs:
             result = execute(call)
             self.operators += 1
             if not call.operator.is_view:
+                self.computes |= bool(call.tensors) and not _NO_WORK.search(call.name)
                 made = sum(each.numel() for each in tensors_in(result))
                 read = 0 if "index" in call.name else sum(each.numel() for each in call.tensors)
                 self.elements += read + made * (1 + terms_summed(call, result) // _PRODUCTS_PER_ELEMENT_MOVED)
@@ -114,14 +119,14 @@ class Runs:
             with _dropped_if_refused():
                 yield self._wide(self.decisions.replaying, self._subject.noise)
 
-    def dithered(self) -> Iterator[Outputs]:
+    def dithered(self, alone: bool) -> Iterator[Outputs]:
         """In its own dtypes, on inputs whose last bit may differ: this shows the reference's own rounding."""
-        subject, alone = self._subject, self.method.dtype is None
+        subject = self._subject
         for _ in range(_OWN_SAMPLES + (_WIDE_SAMPLES if alone else 0)):
             inputs = copy_inputs(self._inputs, subject.options)
             for tensor in varied_inputs(inputs, subject.options).values():
                 if tensor.dtype not in FP8:
-                    size = subject.precision.noise(tensor.dtype) * (2 if alone else 1)
+                    size = subject.precision.noise(tensor.dtype) * (1 if self.method.dtype else 2)
                     rewrite(tensor, lambda values, _: subject.noise.nudged(values, size, values.dtype))  # noqa: B023
             with _dropped_if_refused():
                 yield self._run(inputs, self.decisions.replaying(Call.run), widened=False)

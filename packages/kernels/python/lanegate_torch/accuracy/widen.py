@@ -81,13 +81,24 @@ class Widen:
                 narrow.append((value, wide))
             return wide
 
-        result = self._run(call.mapped(widen))
-        terms = min(terms_summed(call, result), _LONGEST_CHAIN)
-        if self._noise and terms > 1 and is_float(result) and not written:
-            result = self._noise.nudged(result, math.sqrt(terms) * self._precision.arithmetic, self._dtype)
+        call = call.mapped(widen)
+        result = self._run(call)
+        if self._noise and is_float(result) and not written:
+            result = self._with_inner_rounding(call, result, self._noise)
         for target, wide in narrow:
             target.copy_(wide)
             result = target if result is wide else result
+        return result
+
+    def _with_inner_rounding(self, call: Call, result: Tensor, noise: Noise) -> Tensor:
+        """What other ways to compute one operator add, and noise on its inputs does not show."""
+        terms = min(terms_summed(call, result), _LONGEST_CHAIN)
+        if terms > 1:
+            return noise.nudged(result, math.sqrt(terms) * self._precision.arithmetic, self._dtype)
+        if call.name == "_softmax":
+            # As exp(x - logsumexp(x)), or in base two, it rounds numbers of the size of x.
+            sizes = call.tensors[0].abs().where(result > 0, 0).clamp_max(_LONGEST_CHAIN)
+            return result * (1 + sizes * self._precision.arithmetic * noise.like(result))
         return result
 
     @staticmethod

@@ -10,16 +10,11 @@ from torch import Tensor
 
 from .decisions import Decision
 from .movement import Movement
-from .precision import FP8, Precision, roundoff
+from .precision import FP8
 
 Kind = Literal["rms", "largest", "flips", "differing"]
 
-_RMS_FLOOR = 1.0
-_LARGEST_FLOOR = 5.0
-# An element has jumped if another decision moves it by this many times its scale.
-_JUMP = 2
-_ROUNDING_JUMP = 5
-_OWN_JUMP = 10
+LARGEST_FLOOR = 5.0
 _BITS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
@@ -46,7 +41,7 @@ class Yardstick:
         if kind == "rms":
             settled = errors if self.unsettled is None else errors.masked_fill(self.unsettled, 0)
             count = self.judged - (0 if self.unsettled is None else self.unsettled.sum())
-            return torch.linalg.vector_norm(settled) / torch.as_tensor(count).clamp_min(1).sqrt()
+            return (settled.square().sum() / torch.as_tensor(count).clamp_min(1)).sqrt()
         return (self.flipped(output) if self.flipped else errors).count_nonzero()
 
 
@@ -84,62 +79,9 @@ def allclose(own: Tensor, atol: float, rtol: float) -> Yardstick:
     return Yardstick("tolerance", errors, {"differing": 0}, own, own.numel(), scale=allowed)
 
 
-def _whole_rows(unsettled: Tensor) -> Tensor:
+def whole_rows(unsettled: Tensor) -> Tensor:
     """Where most of a row has jumped, the rest stood still by chance."""
     return unsettled | (unsettled.float().mean(-1, keepdim=True) > 0.5) if unsettled.dim() > 1 else unsettled
-
-
-def typical_size(truth: Tensor, own: Tensor) -> Tensor:
-    sizes = as_number(truth).abs()
-    ordinary = sizes < torch.finfo(own.dtype).max / 2
-    return (sizes.where(ordinary, 0) / ordinary.sum().clamp_min(1)).sum().float()
-
-
-def _least_scale(own: Tensor, size: Tensor, given_size: Tensor, precision: Precision, has_truth: bool) -> Tensor:
-    """An error far below the output's usual size is lost in the next addition, whatever the element's own size."""
-    unit, tiny = roundoff(own.dtype), torch.finfo(own.dtype).tiny
-    share = max(unit**2, 4 * precision.arithmetic) if has_truth else precision.noise(own.dtype) / 4
-    # Cards flush float32's subnormals to zero, and keep float16's.
-    smallest = tiny * unit if own.dtype == torch.float16 else torch.finfo(torch.float32).tiny
-    return torch.maximum(size * share, given_size * 4 * precision.arithmetic).clamp_min(smallest)
-
-
-def floats(
-    own: Tensor, movement: Movement, precision: Precision, given_size: Tensor, has_truth: bool, jumps: bool
-) -> Yardstick:
-    truth, largest = movement.truth, torch.finfo(own.dtype).max
-    size = as_number(truth).abs().float()
-    least = _least_scale(own, typical_size(truth, own), given_size, precision, has_truth)
-    scale = torch.hypot(movement.noisy.rms(size), size * (precision.noise(own.dtype) / math.sqrt(3)))
-    scale = torch.maximum(scale, movement.dithered.rms(size)).maximum(least)
-    judged = own.isfinite() & (size < largest / 2) & scale.isfinite()
-    # A mask is an infinity or the dtype's extreme that the reference put there, and did not reach by overflow.
-    masks = (own.abs() >= largest) & ((own == truth) | (truth.abs() > 1e300))
-    unsettled = None
-    if jumps:
-        own_distance = movement.distance(own).where(own.isfinite(), 0)
-        jumped = (movement.chosen > _JUMP * scale) | (movement.rounded > _ROUNDING_JUMP * scale)
-        jumped |= own_distance > _OWN_JUMP * scale
-        reach = torch.maximum(movement.chosen, movement.rounded).maximum(own_distance)
-        # A close call may also decide whether an element is masked.
-        either = reach > largest / 2
-        masks, judged = masks & ~either, judged & ~either
-        unsettled = _whole_rows(jumped & judged) & judged
-        scale = torch.where(unsettled, scale.maximum(reach.where(unsettled, 0).max() / 4), scale)
-    divisor = scale.where(judged, 1)
-    mask_signs = own.sign().where(masks, 0)
-
-    def errors_of(distance: Tensor) -> Tensor:
-        return (distance / divisor).nan_to_num_(math.inf, math.inf).masked_fill_(~judged, 0)
-
-    def errors(output: Tensor) -> Tensor:
-        unmasked = masks & ~(output * mask_signs > largest / 2)
-        return errors_of(movement.distance(output)).masked_fill_(unmasked, math.inf)
-
-    held_out = movement.none if movement.held_out is None else movement.held_out
-    scatter = errors_of(held_out.nan_to_num(0, 0)).max().clamp_min(_LARGEST_FLOOR)
-    floors: dict[Kind, Tensor | float] = {"rms": _RMS_FLOOR, "largest": scatter}
-    return Yardstick("float", errors, floors, truth, (judged | masks).sum(), unsettled, divisor)
 
 
 def quantised(own: Tensor, movement: Movement) -> Yardstick:
@@ -168,7 +110,7 @@ def quantised(own: Tensor, movement: Movement) -> Yardstick:
     return Yardstick(
         "quantised",
         errors,
-        {"largest": _LARGEST_FLOOR, "flips": 1 + expected + 1.5 * expected.sqrt()},
+        {"largest": LARGEST_FLOOR, "flips": 1 + expected + 1.5 * expected.sqrt()},
         movement.truth,
         own.numel(),
         by_element(unsettled.float()) > 0,
@@ -178,7 +120,7 @@ def quantised(own: Tensor, movement: Movement) -> Yardstick:
 
 def integers(own: Tensor, movement: Movement) -> Yardstick:
     moved = (movement.spread + movement.chosen + movement.rounded + movement.distance(own)) > 0
-    unsettled = _whole_rows(moved)
+    unsettled = whole_rows(moved)
     return Yardstick(
         "integer",
         lambda output: movement.distance(output).masked_fill(unsettled, 0),
@@ -205,4 +147,4 @@ def choices(truth: Tensor, decision: Decision) -> Yardstick:
         repeated = torch.zeros_like(again).scatter_(dim, order, again)
         return apart.masked_fill(repeated | (got != inside), math.inf).reshape(output.shape)
 
-    return Yardstick("choice", errors, {"largest": _LARGEST_FLOOR}, truth, truth.numel())
+    return Yardstick("choice", errors, {"largest": LARGEST_FLOOR}, truth, truth.numel())
