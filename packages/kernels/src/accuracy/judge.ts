@@ -41,7 +41,8 @@ function warningsOf(figures: CaseAccuracy): string[] {
   const warnings = blindOutputs(figures);
   for (const { name, elements, judged, unsettled } of figures.families[0]?.outputs ?? []) {
     if (judged < elements / 2) warnings.push(`most of ${name} is NaN or overflows in the reference, and is not judged`);
-    else if (unsettled > 0.9 * elements) warnings.push(`most of ${name} hangs on near ties, and is only loosely judged`);
+    else if (unsettled > 0.9 * elements)
+      warnings.push(`most of ${name} hangs on near ties, and is only loosely judged`);
   }
   if (figures.truth === "reference") {
     warnings.push("the reference cannot be run in float64, so its own output stands for the truth, with wider limits");
