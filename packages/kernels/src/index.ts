@@ -16,4 +16,4 @@ export { type BenchResult, benchKernel } from "./quick/bench.js";
 export { type CheckOptions, checkKernel } from "./quick/check.js";
 export type { QuickOptions, QuickResult, TimedOptions } from "./quick/common.js";
 export type { BenchCard, BenchRate } from "./quick/limits.js";
-export { type TuneOptions, type TuneResult, type TuneVariant, tuneKernel } from "./quick/tune.js";
+export { type TuneOptions, type TuneResult, type TuneVariant, tuneKernel, tuneVariants } from "./quick/tune.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { mkdir, readdir, rm } from "node:fs/promises";
+import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { canonicalJson, jsonValueSchema, parseWith, versionSchema } from "@lanegate/core";
-import { readDocument, resolveUserPath, sha256, writeFileDurably } from "@lanegate/host";
+import { makeFolder, readDocument, resolveUserPath, sha256, writeFileDurably } from "@lanegate/host";
 import { type ZodType, z } from "zod";
 import { SearchError } from "./errors.js";
 
@@ -71,6 +71,6 @@ async function claim(dir: string, given: Readonly<Record<string, unknown>>): Pro
   } else {
     await writeFileDurably(path, `${JSON.stringify(header, null, 2)}\n`);
   }
-  await mkdir(join(dir, ENTRIES), { recursive: true });
+  makeFolder(join(dir, ENTRIES));
   return join(dir, ENTRIES);
 }

@@ -1,5 +1,6 @@
 import { didYouMean } from "@lanegate/core";
 import type { KernelArm, KernelSection } from "@lanegate/schema";
+import type { Axes } from "@lanegate/search";
 import { requireBuiltin } from "../arms/native/builtin.js";
 import { backendOfFile, wordsOfSource } from "../arms/native/file.js";
 import { backendNameOf } from "../arms/registry.js";
@@ -10,8 +11,8 @@ const MAX_VARIANTS = 1024;
 
 export type Defines = NonNullable<KernelArm["defines"]>;
 
-/** Every combination of the section's `tune` values, or else of the parameters that a built-in kernel leaves unset. */
-export function sweepOf(section: KernelSection): Defines[] {
+/** The section's `tune` values, or else those of the parameters that a built-in kernel leaves unset. */
+export function sweepOf(section: KernelSection): Axes {
   const { candidate } = section;
   const backend = backendNameOf(section, "candidate");
   const isFile = backendOfFile(candidate.kernel) !== undefined;
@@ -24,10 +25,7 @@ export function sweepOf(section: KernelSection): Defines[] {
   }
   const total = product(axes.map(([, values]) => values.length));
   if (total > MAX_VARIANTS) refuse(`${total} variants are more than the limit of ${MAX_VARIANTS}`);
-  return axes.reduce<Defines[]>(
-    (all, [name, values]) => all.flatMap((each) => [...new Set(values)].map((value) => ({ ...each, [name]: value }))),
-    [{}],
-  );
+  return Object.fromEntries(axes);
 }
 
 /** A misspelt macro compiles, and crowns one of several equal kernels. A pasted name may still be used, so it only warns. */

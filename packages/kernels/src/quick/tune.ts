@@ -1,18 +1,14 @@
-import { counted, type Gate, LanegateError, type Verdict } from "@lanegate/core";
+import { canonicalJson, counted, type Gate, type Verdict } from "@lanegate/core";
 import type { KernelArm, KernelPlan, KernelSection, KernelTiming } from "@lanegate/schema";
+import { type Gain, type SearchOptions, type SearchResult, search, settingsOf, type Visit } from "@lanegate/search";
 import { blindSpotsOf } from "../judge/blind-spots.js";
 import { gate } from "../judge/gate.js";
 import { speedOver } from "../judge/words.js";
-import type { Lane } from "../lane/lane.js";
-import { withCandidate } from "../lane/prepare.js";
-import { benchLane, weakestOf } from "./bench.js";
-import { checkLane } from "./check.js";
-import { prepareQuickly, type TimedOptions } from "./common.js";
-import { type Defines, sweepOf, unusedParameterWarnings } from "./sweep.js";
+import type { TimedOptions } from "./common.js";
+import { sweepOf, unusedParameterWarnings } from "./sweep.js";
+import { armOf, findingSchema, firstLane, rememberUnswept, variantTrial } from "./variants.js";
 
 const BLOCKS = 9;
-/** The errors of building that another value of a define can cure. */
-const OF_A_VARIANT = ["compile_failed", "no_such_kernel", "unsupported", "invalid_arm"];
 
 export interface TuneVariant {
   /** The swept ones. */
@@ -24,7 +20,7 @@ export interface TuneVariant {
   readonly timing: KernelTiming | null;
 }
 
-export interface TuneOptions extends TimedOptions {
+export interface TuneOptions extends TimedOptions, Pick<SearchOptions, "budgetMs" | "dir" | "part"> {
   /** Told of each variant as it ends, so that a long sweep can be followed, and one that is stopped is not lost. */
   readonly onVariant?: (variant: TuneVariant) => void;
 }
@@ -34,110 +30,92 @@ export interface TuneResult {
   readonly headline: string;
   readonly gates: Gate[];
   readonly warnings: string[];
-  /** The fastest first, and the dropped ones last. */
+  /** Each at its first look: the winner, then the fastest, and the dropped ones last. */
   readonly variants: TuneVariant[];
   /** The fastest exact variant, as a campaign's `candidate`. */
   readonly winner: KernelArm | null;
+  /** The winner's ratio to the control, measured afresh after it was picked. `null` if the budget ran out first. */
+  readonly confirmed?: Gain | null;
 }
 
-/** Checks every combination of the section's `tune` values on all epochs, and times those that pass. Never evidence. */
+/** The variants that `tuneKernel` would try. It builds nothing. */
+export function tuneVariants(section: KernelSection): NonNullable<KernelArm["defines"]>[] {
+  return settingsOf(sweepOf(section));
+}
+
+/**
+ * Checks every combination of the section's `tune` values on all epochs, times those that pass, races the fastest, and
+ * measures the winner afresh. Never evidence.
+ */
 export async function tuneKernel(given: KernelSection, options: TuneOptions = {}): Promise<TuneResult> {
   const section = { ...given, timing: { blocks: BLOCKS, ...given.timing } };
-  const combinations = sweepOf(section);
+  const combinations = tuneVariants(section);
   const doubts = await unusedParameterWarnings(section, options.baseDir ?? process.cwd());
-  const armOf = (defines: Defines): KernelArm => ({
-    ...section.candidate,
-    defines: { ...section.candidate.defines, ...defines },
-  });
-  const variants: TuneVariant[] = [];
-  const keep = (variant: TuneVariant): void => {
-    variants.push(variant);
-    options.onVariant?.(variant);
+  options.onProgress?.({ task: "trying variants", done: 0, total: combinations.length });
+  const base = await firstLane(section, combinations, options);
+  await rememberUnswept(base, section.candidate, combinations.length, options);
+
+  const { plan } = base;
+  const { budgetMs, dir, part, signal, onProgress } = options;
+  const identity = { settings: section, kernel: plan.candidate.sha256, control: plan.control.sha256 };
+  const onVisit = (visit: Visit): void => {
+    if (visit.phase === "screen") for (const variant of variantOf(visit)) options.onVariant?.(variant);
   };
-  const refusals: LanegateError[] = [];
-  const built = new Set<string>();
-  let base: Lane | undefined;
-  for (const [done, defines] of combinations.entries()) {
-    options.onProgress?.({ task: "trying variants", done, total: combinations.length });
-    const candidate = armOf(defines);
-    const building = base
-      ? withCandidate(base, candidate)
-      : prepareQuickly({ ...section, candidate }, { ...options, onProgress: undefined });
-    const lane = await building.catch(refusalOf);
-    if (lane instanceof LanegateError) {
-      refusals.push(lane);
-      keep({ defines, outcome: "invalid", reason: lane.message, timing: null });
-      continue;
-    }
-    if (base === undefined) await rememberUnswept(lane, section.candidate, combinations.length, options);
-    base ??= lane;
-    // A built-in kernel ignores some parameters at some values of others.
-    if (built.has(lane.plan.candidate.sha256)) continue;
-    built.add(lane.plan.candidate.sha256);
-    keep({ defines, ...(await tryVariant(lane, options)) });
-  }
-  if (base === undefined) throw refusals[0];
-  const result = rank(variants, armOf, base.plan);
+  // A wrong variant is worth knowing of, so none is skipped for being slow.
+  const spec = { axes: sweepOf(section), best: "highest", baseline: "paired", tryAll: true } as const;
+  const found = await search(spec, variantTrial(section, base, options), {
+    budgetMs,
+    dir,
+    part,
+    signal,
+    onProgress,
+    identity,
+    onVisit,
+  });
+  const result = resultOf(found, section, plan);
   return { ...result, warnings: [...doubts, ...result.warnings] };
 }
 
-/** A variant that cannot be built is dropped. Any other error ends the sweep. */
-function refusalOf(error: unknown): LanegateError {
-  if (error instanceof LanegateError && OF_A_VARIANT.includes(error.code)) return error;
-  throw error;
+function variantOf({ setting: defines, detail }: Visit): TuneVariant[] {
+  const { outcome, ...finding } = findingSchema.parse(detail);
+  return outcome === "repeat" ? [] : [{ defines, outcome, ...finding }];
 }
 
-/** The kernel as it was given has been tuned too, whichever values a campaign later gives it. */
-async function rememberUnswept(
-  lane: Lane,
-  arm: KernelArm,
-  variants: number,
-  { onAttempt }: TimedOptions,
-): Promise<void> {
-  const unswept = onAttempt && (await withCandidate(lane, arm).catch(refusalOf));
-  if (unswept === undefined || unswept instanceof LanegateError) return;
-  const { name, sha256 } = unswept.plan.candidate;
-  await (await onAttempt?.({ name, sha256 }))?.conclude(`a sweep of ${counted(variants, "variant")}`);
+/** A variant that went wrong in a later look is shown as that left it. */
+function variantsOf({ visits, leader }: SearchResult): TuneVariant[] {
+  const shown = new Map<string, Visit>();
+  for (const visit of visits) if (visit.phase === "screen" || visit.out) shown.set(canonicalJson(visit.setting), visit);
+  const rank = ({ defines, timing }: TuneVariant): number =>
+    leader !== null && canonicalJson(defines) === canonicalJson(leader)
+      ? Number.MAX_VALUE
+      : (timing?.ratio.median ?? 0);
+  return [...shown.values()].flatMap(variantOf).sort((a, b) => rank(b) - rank(a));
 }
 
-async function tryVariant(lane: Lane, { onAttempt }: TimedOptions): Promise<Omit<TuneVariant, "defines">> {
-  const { candidate, exactness } = lane.plan;
-  const attempt = await onAttempt?.({ name: candidate.name, sha256: candidate.sha256 });
-  const withControl = exactness.reference === "control" || exactness.nan === "bits";
-  const checked = await checkLane(lane, { withControl, stopEarly: true });
-  const timed = checked.verdict === "pass" ? await benchLane(lane, { epochs: 2, limits: false }) : null;
-  const { verdict, headline, gates } = timed ?? checked;
-  await attempt?.conclude(headline);
-  if (timed?.verdict === "pass") return { outcome: "timed", reason: headline, timing: weakestOf(timed.cards) };
-  const trouble = gates.find((each) => each.mandatory && each.verdict === verdict);
-  const isOwn = verdict === "fail" && !trouble?.id.startsWith("control_sound");
-  const outcome = !isOwn ? "unmeasured" : /^(exact|within_tolerance)/.test(trouble?.id ?? "") ? "inexact" : "failed";
-  return { outcome, reason: trouble?.reason ?? headline, timing: null };
-}
+function resultOf(found: SearchResult, section: KernelSection, plan: KernelPlan): TuneResult {
+  const variants = variantsOf(found);
+  const [best, ...others] = variants.flatMap(({ timing }) => timing?.ratio ?? []);
+  const untried =
+    found.conclusion === "part_done" ? 0 : found.rows.filter(({ outcome }) => outcome === "untried").length;
+  const isOpen = untried > 0 || variants.some(({ outcome }) => outcome === "unmeasured");
+  const kept = best === undefined ? 0 : others.length + 1;
+  const reason = `${kept} of ${counted(variants.length, "variant")} passed the check`;
+  const survivors = gate("variants_kept", kept === 0 && isOpen ? null : kept > 0, kept, 1, reason);
+  const result = { verdict: survivors.verdict, gates: [survivors], variants, confirmed: found.gain };
+  const unreached = untried > 0 ? [`the budget ended with ${counted(untried, "variant")} untried`] : [];
+  if (best === undefined || found.leader === null)
+    return { ...result, headline: reason, warnings: unreached, winner: null };
 
-function rank(tried: readonly TuneVariant[], armOf: (defines: Defines) => KernelArm, plan: KernelPlan): TuneResult {
-  const variants = tried.toSorted((a, b) => (b.timing?.ratio.median ?? 0) - (a.timing?.ratio.median ?? 0));
-  const timed = variants.flatMap(({ defines, timing }) => (timing ? [{ defines, ratio: timing.ratio }] : []));
-  const [best, ...others] = timed;
-  const holds =
-    best === undefined && variants.some(({ outcome }) => outcome === "unmeasured") ? null : best !== undefined;
-  const survivors = gate(
-    "variants_kept",
-    holds,
-    timed.length,
-    1,
-    `${timed.length} of ${counted(variants.length, "variant")} passed the check`,
-  );
-  const result = { verdict: survivors.verdict, gates: [survivors], variants };
-  if (best === undefined) return { ...result, headline: survivors.reason, warnings: [], winner: null };
-  const tied = others.filter(({ ratio }) => ratio.high >= best.ratio.median).length;
-  const luck = `${counted(tied, "other variant")} cannot be told from the winner, whose figure is partly luck; bench it again`;
-  const noGain = "even the winner is not clearly faster than the control";
-  const settings = Object.entries(best.defines).map((define) => define.join("="));
-  return {
-    ...result,
-    headline: `${speedOver(plan.control.name, best.ratio)} with ${settings.join(", ")}; ${survivors.reason}`,
-    warnings: [...(tied > 0 ? [luck] : []), ...(best.ratio.low > 1 ? [] : [noGain]), ...blindSpotsOf(plan)],
-    winner: armOf(best.defines),
-  };
+  const ratio = found.gain ?? best;
+  const tied = others.filter(({ high }) => high >= best.median).length;
+  const warnings = [
+    ...unreached,
+    ...(found.gain === null ? ["the winner was not measured again, so its figure is partly luck; bench it"] : []),
+    ...(tied > 0 ? [`${counted(tied, "other variant")} came close to the winner, and may be as good`] : []),
+    ...(ratio.low > 1 ? [] : ["even the winner is not clearly faster than the control"]),
+    ...blindSpotsOf(plan),
+  ];
+  const settings = Object.entries(found.leader).map((define) => define.join("="));
+  const headline = `${speedOver(plan.control.name, ratio)} with ${settings.join(", ")}; ${reason}`;
+  return { ...result, headline, warnings, winner: armOf(section, found.leader) };
 }

@@ -19,7 +19,7 @@ export function benchKernel(section: KernelSection, options: RememberedOptions =
 
 export function tuneKernel(
   section: KernelSection,
-  options: RememberedOptions & Pick<TuneOptions, "onVariant"> = {},
+  options: RememberedOptions & Pick<TuneOptions, "onVariant" | "budgetMs" | "dir" | "part"> = {},
 ): Promise<TuneResult> {
   return tune(section, remembering("tune", options));
 }

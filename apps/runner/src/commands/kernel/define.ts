@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { attach } from "../../action.js";
 import { list, wholeNumber } from "../../arguments.js";
 import { withCorpusOptions } from "../fixtures/corpus-options.js";
+import { withSearchOptions } from "../search/define.js";
 
 const KERNEL = "a built-in kernel's name, a .c, .cu or .cl file, file.py:function or library.so:namespace::op";
 
@@ -29,7 +30,7 @@ export function defineKernel(program: Command): void {
     .option("--kernel <kernel>", `${KERNEL} (default: tuned)`)
     .addOption(synonym("candidate", "kernel"))
     .option("--param <name=values>", "a define and its values, such as BLOCK=64,128,256; repeatable", repeated);
-  attach(withTimingOptions(tune), async () => (await import("./tune.js")).tune);
+  attach(withSearchOptions(withTimingOptions(tune), "none"), async () => (await import("./tune.js")).tune);
 }
 
 function synonym(flag: string, of: string): Option {

@@ -1,22 +1,26 @@
-import { formatMs, formatRatio, type TuneVariant } from "@lanegate/kernels";
+import { formatMs, formatRatio, type TuneVariant, tuneVariants } from "@lanegate/kernels";
 import { tuneKernel } from "@lanegate/stages";
 import { stringify } from "yaml";
 import type { Action } from "../../action.js";
 import { colors } from "../../terminal/colors.js";
 import { verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain, table } from "../../terminal/text.js";
+import { planOf, type SearchFlags, searchOptionsOf } from "../search/flags.js";
 import { paragraphs } from "./print.js";
 import { type KernelFlags, readRequest } from "./section.js";
 
 const REASON_CHARACTERS = 160;
 
-export const tune: Action<KernelFlags> = async (invocation) => {
+export const tune: Action<KernelFlags & SearchFlags> = async (invocation) => {
   const { section, options, written } = await readRequest(
     invocation,
     invocation.options.op === "gather-finalize" ? "tuned-finalize" : "tuned",
   );
+  const search = searchOptionsOf(invocation.options);
+  if (invocation.options.planOnly) return planOf(tuneVariants(section));
   const result = await tuneKernel(section, {
     ...options,
+    ...search,
     onVariant: (variant) => invocation.note(table([rowOf(variant)])),
   });
   const campaign = { devices: invocation.options.devices, kernel: { ...written, candidate: result.winner } };
