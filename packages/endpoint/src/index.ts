@@ -41,3 +41,4 @@ export { parseServer } from "./server/command.js";
 export { type IdentifyOptions, identifyServer, type ServerIdentity } from "./server/identity.js";
 export { type RunningServer, type StartOptions, startServer, withServer } from "./server/start.js";
 export { loadSuite } from "./suite/load.js";
+export { checkTemplate, fillServer } from "./tune/template.js";

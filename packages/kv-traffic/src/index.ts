@@ -8,4 +8,6 @@ export type { KvAdvice } from "./judge/setup-advice.js";
 export type { KvPreview } from "./prepare.js";
 export type { KvHooks } from "./recorder.js";
 export { type KvOptions, planKv, rehearseKv, runKv } from "./run.js";
+export { type KvSizeOptions, type KvSizeResult, sizeKv } from "./size/size.js";
+export { type RestoreTimes, restoreTimes } from "./size/times.js";
 export type { KvPlanOptions } from "./target.js";

@@ -1,5 +1,6 @@
-import type { Highlight, Section } from "@lanegate/core";
+import type { Block, Highlight, Section } from "@lanegate/core";
 import { sum } from "@lanegate/core/stats";
+import { restoreTimes } from "@lanegate/kv-traffic";
 import type { KvAnalysis, KvAnalysisStage, KvRun } from "@lanegate/schema";
 import { facts, section, table } from "../document/blocks.js";
 import { bytesFigure, figure, formatNumber } from "../document/format.js";
@@ -55,6 +56,30 @@ export function kvSection(evidence: KvRun | KvAnalysis): Section[] {
         ],
       },
     },
+    ...timeBlocks(evidence),
     ...table(["Stage", "Requests", "Device to host", "Host to device"], rows),
   ]);
+}
+
+function timeBlocks(evidence: KvRun | KvAnalysis): Block[] {
+  const times = restoreTimes(evidence);
+  if (times === null) return [];
+  const { coldMs, restoredMs, firstBranchMs } = times;
+  const after = restoredMs === null ? "after the pressure, with no restore shown" : "restored from host memory";
+  const afterMs = restoredMs ?? firstBranchMs;
+  const text = `The first token took ${formatNumber(coldMs)} ms cold, and ${formatNumber(afterMs)} ms ${after}.`;
+  return [
+    {
+      kind: "chart",
+      chart: {
+        title: "Time to the first token",
+        form: "bars",
+        labelAxis: "Prompt",
+        valueAxis: "ms",
+        labels: ["cold", after],
+        series: [{ name: "first token", tone: "candidate", values: [coldMs, afterMs] }],
+      },
+    },
+    { kind: "text", text: `${text} These are single requests: they show the size of the saving, and prove no speed.` },
+  ];
 }

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { attach } from "../../action.js";
 import { amount, list, wholeNumber } from "../../arguments.js";
+import { withServerOptions } from "../search/define.js";
 
 const count = wholeNumber(1);
 const choice = (flags: string, description: string, choices: string[]): Option =>
@@ -28,19 +29,42 @@ export function defineKv(program: Command): void {
     .option("--server-log <file>", "NInfer's request log, or llama-server's output")
     .option("--out <dir>", "where the evidence goes (default: kv-<date>-<time>)")
     .option("--plan-only", "show the traffic, and send none")
-    .addOption(
-      choice("--answers <mode>", "how answers are checked; `control` suits a tiny model (default: nonce)", [
-        "nonce",
-        "control",
-      ]),
-    )
     .optionsGroup("Server:")
     .option("--pool-tokens <n>", "the device's KV capacity, if the server does not tell", count)
     .option("--metrics-url <url>", "a Prometheus page: one for each replica, and LMCache's (repeatable)", list)
     .option("--cgroup <name>", "the server's cgroup; makes the memory gate mandatory")
     .addOption(engine("the engine, if it is not recognised"))
     .option("--model <id>", "the model to ask for (default: the first that the server lists)")
-    .option("--api-key-env <name>", "the variable that holds the server's key (default: LANEGATE_API_KEY)")
+    .option("--api-key-env <name>", "the variable that holds the server's key (default: LANEGATE_API_KEY)");
+  attach(withTraffic(run), async () => (await import("./run.js")).run);
+
+  const size = kv
+    .command("size")
+    .description("find the smallest host cache that still restores, starting the server afresh for each size")
+    .requiredOption("--command <command>", "the server, with {size} where the size of its host cache goes")
+    .option("--min <size>", "the least to try, in the unit of the server's flag (default: 1)", wholeNumber(0))
+    .option("--max <size>", "the most to try (default: 8192)", count)
+    .option("--tolerance <share>", "stop once the answer is known to within this share (default: 0.05)", amount)
+    .option("--out <dir>", "keeps each run, so that the same command goes on after a stop (default: kv-size-<hash>)")
+    .optionsGroup("Server:")
+    .option("--url <url>", "where it will answer, if its port is fixed")
+    .option("--pool-tokens <n>", "the device's KV capacity, if the server does not tell", count)
+    .option("--server-log <file>", "NInfer's request log")
+    .addOption(engine("the engine, if it is not recognised"));
+  attach(withTraffic(withServerOptions(size)), async () => (await import("./size.js")).size);
+
+  const judge = kv
+    .command("judge")
+    .description("give the verdict of a saved analysis")
+    .argument("<file>", "analysis.json, or the folder that holds it")
+    .option("--pool-tokens <n>", "the device's KV capacity, if the file does not say", count)
+    .option("--min-cached-tokens <n>", "what a branch must reuse (default: about 88% of the prefix)", count)
+    .addOption(engine("the engine, if the file does not say"));
+  attach(judge, async () => (await import("./judge.js")).judge);
+}
+
+function withTraffic(command: Command): Command {
+  return command
     .optionsGroup("Traffic:")
     .addOption(
       choice("--shape <shape>", "branches add a turn (default), or replace the question", [
@@ -65,18 +89,14 @@ export function defineKv(program: Command): void {
     .option("--seed <n>", "seeds the documents' text (default: 1)", wholeNumber(0))
     .option("--extra-body <json>", "fields added to each request", json)
     .optionsGroup("Verdict and evidence:")
+    .addOption(
+      choice("--answers <mode>", "how answers are checked; `control` suits a tiny model (default: nonce)", [
+        "nonce",
+        "control",
+      ]),
+    )
     .option("--min-cached-tokens <n>", "what a branch must reuse (default: about 88% of the prefix)", count)
     .option("--optional <gates>", "gates to report without letting them decide", list)
     .option("--quiet-for <duration>", "how long telemetry must hold still to end a stage, such as 5s")
     .option("--keep-text", "store prompts and answers whole, not only as hashes");
-  attach(run, async () => (await import("./run.js")).run);
-
-  const judge = kv
-    .command("judge")
-    .description("give the verdict of a saved analysis")
-    .argument("<file>", "analysis.json, or the folder that holds it")
-    .option("--pool-tokens <n>", "the device's KV capacity, if the file does not say", count)
-    .option("--min-cached-tokens <n>", "what a branch must reuse (default: about 88% of the prefix)", count)
-    .addOption(engine("the engine, if the file does not say"));
-  attach(judge, async () => (await import("./judge.js")).judge);
 }

@@ -48,7 +48,7 @@ function defaultFolder(): string {
 }
 
 /** Each remaining flag is the setting of the same name. The library checks their values. */
-function settingsOf({ metricsUrl, optional, quietFor, ...rest }: Partial<Options>): KvSettings {
+export function settingsOf({ metricsUrl, optional, quietFor, ...rest }: Partial<Options>): KvSettings {
   const quietMs = quietFor === undefined ? undefined : parseDurationMs(quietFor === "0" ? "0s" : quietFor);
   if (quietMs === null)
     throw new LanegateError("input", "bad_flag", "--quiet-for takes a duration with its unit, such as 5s");

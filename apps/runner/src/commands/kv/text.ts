@@ -1,6 +1,13 @@
 import { grouped } from "@lanegate/core";
 import { sum } from "@lanegate/core/stats";
-import type { KvAdvice, KvAnalysis, KvJudgement, KvPreview, KvRun } from "@lanegate/kv-traffic";
+import {
+  type KvAdvice,
+  type KvAnalysis,
+  type KvJudgement,
+  type KvPreview,
+  type KvRun,
+  restoreTimes,
+} from "@lanegate/kv-traffic";
 import type { KvAnalysisStage } from "@lanegate/schema";
 import { colors } from "../../terminal/colors.js";
 import { gateTable, verdictLine } from "../../terminal/gates.js";
@@ -38,12 +45,9 @@ export function adviceText(advice: readonly KvAdvice[]): string[] {
   return advice.map(({ why, next }) => `${colors.bold("Why:")}  ${plain(why)}\n${colors.bold("Next:")} ${plain(next)}`);
 }
 
-export function judgementText(
-  { verdict, decision, gates, advice }: KvJudgement,
-  { stages }: KvRun | KvAnalysis,
-): string {
+export function judgementText({ verdict, decision, gates, advice }: KvJudgement, evidence: KvRun | KvAnalysis): string {
   const head = ["stage", "requests", "prompt tokens", "reused", "bytes to host", "bytes to device"].map(colors.dim);
-  const rows = Object.entries<KvAnalysisStage>(stages).map(([name, stage]) => {
+  const rows = Object.entries<KvAnalysisStage>(evidence.stages).map(([name, stage]) => {
     const hits = stage.done.flatMap(({ result }) => result.prefix_cache_hit_tokens ?? []);
     const reused = hits.length === 0 ? null : sum(hits);
     const counts = [
@@ -59,6 +63,16 @@ export function judgementText(
     verdictLine(verdict, decision),
     gateTable(gates),
     table([head, ...rows], [1, 2, 3, 4, 5]),
+    ...timesText(evidence),
     ...adviceText(advice),
   ].join("\n\n");
+}
+
+function timesText(evidence: KvRun | KvAnalysis): string[] {
+  const times = restoreTimes(evidence);
+  if (times === null) return [];
+  const after = times.restoredMs === null ? "after the pressure" : "restored";
+  return [
+    `First token: ${figure(times.coldMs)} ms cold, ${figure(times.restoredMs ?? times.firstBranchMs)} ms ${after}`,
+  ];
 }
