@@ -17,6 +17,8 @@ conda_env torch python=3.12 pytorch-cpu numpy safetensors ruff mypy || return
 conda_env nvrtc cuda-nvrtc=13.0 cuda-cudart-dev=13.0 || return
 conda_env ollama 'ollama=0.24.0=cpu*' || return
 command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } || return
+[ -x /usr/sbin/slurmctld ] ||
+  { apt-get update -qq && apt-get install -y -qq --no-install-recommends slurmctld slurmd slurm-client munge >/dev/null; } || return
 
 mkdir -p "$programs/bin"
 ln -sf "$programs/llama/bin/llama-server" "$programs/torch/bin/ruff" "$programs/torch/bin/mypy" "$programs/bin/"

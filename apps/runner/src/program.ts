@@ -9,6 +9,7 @@ import { defineKv } from "./commands/kv/define.js";
 import { definePreflight } from "./commands/preflight/define.js";
 import { defineRecord } from "./commands/record/define.js";
 import { defineReport } from "./commands/report/define.js";
+import { defineSlurm } from "./commands/slurm/define.js";
 import { defineStart } from "./commands/start/define.js";
 import { defineValidate } from "./commands/validate/define.js";
 
@@ -34,5 +35,6 @@ export function createProgram(): Command {
   defineKv(program);
   defineEndpoint(program);
   defineRecord(program);
+  defineSlurm(program);
   return program.helpCommand(true);
 }
