@@ -8,22 +8,20 @@ import { describeWithLlama } from "#testing/llama";
 import { describeNeeding, REPO_ROOT } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
 import { TEMPLATES } from "./catalogue.js";
-import { LONG, runTemplate, unpassed } from "./testing/commands.js";
+import { LONG, runTemplate, SLOW_CONTROL, unpassed } from "./testing/commands.js";
 
 const EXAMPLES = join(REPO_ROOT, "apps/runner/examples");
 
-/** A busy machine may cost a kernel its blocks. That must be told as a loss, and is the only failure allowed. */
-function expectPassOrHonestLoss(outcome) {
-  const lost = unpassed(outcome);
-  expect(lost.filter(({ id }) => !["block_wins", "median_saving"].includes(id))).toEqual([]);
-  expect(outcome).toMatchObject(lost.length === 0 ? { code: 0, verdict: "pass" } : { code: 1, verdict: "fail" });
+function expectPass(outcome) {
+  expect(unpassed(outcome)).toEqual([]);
+  expect(outcome).toMatchObject({ code: 0, verdict: "pass" });
 }
 
 describe("demo", () => {
   it("takes the sharded gather from start to end, and leaves evidence that verifies", LONG, async () => {
     const cwd = scratchDir();
-    const outcome = await json(["demo"], { cwd, env: { XDG_STATE_HOME: join(cwd, "state") } });
-    expectPassOrHonestLoss(outcome);
+    const outcome = await json(["demo"], { cwd, env: { ...SLOW_CONTROL, XDG_STATE_HOME: join(cwd, "state") } });
+    expectPass(outcome);
     expect(outcome.headline).toMatch(/\dx the speed of control \(\d+% interval/);
     expect(outcome.record).toMatchObject({ profile: "quick", packet_spent: true, fixture: { epochs: 288 } });
     expect(readdirSync(join(cwd, "lanegate-demo/demo-ledger"))).not.toEqual([]);
@@ -59,7 +57,7 @@ describeWithLlama("demo serving", () => {
 });
 
 describe("init", () => {
-  it("runs the kernel template as written", LONG, async () => expectPassOrHonestLoss(await runTemplate("kernel")));
+  it("runs the kernel template as written", LONG, async () => expectPass(await runTemplate("kernel")));
 
   it.each(Object.keys(TEMPLATES))("writes a %s campaign that is valid", async (template) => {
     const { campaign } = await json(["init", join(scratchDir(), "new"), "--template", template]);
@@ -81,5 +79,5 @@ describe("init", () => {
 });
 
 describeNeeding("PyTorch in LANEGATE_PYTHON", Boolean(process.env.LANEGATE_PYTHON), "init with PyTorch", () => {
-  it("runs the torch template as written", LONG, async () => expectPassOrHonestLoss(await runTemplate("torch")));
+  it("runs the torch template as written", LONG, async () => expectPass(await runTemplate("torch")));
 });

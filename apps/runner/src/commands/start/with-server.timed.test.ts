@@ -5,14 +5,12 @@ import { json } from "#testing/cli";
 import { describeWithLlama } from "#testing/llama";
 import { STAND_IN_KEY, standIn } from "#testing/localmaxxing";
 import { scratchDir } from "#testing/scratch";
-import { LONG, runTemplate, unpassed } from "./testing/commands.js";
+import { LONG, runTemplate, SLOW_CONTROL, unpassed } from "./testing/commands.js";
 
 describeWithLlama("demos with a server", () => {
-  // Each stage needs the one before it to win. Blocks lost to a noisy machine earn another try; nothing else does.
-  const retry = { count: 2, condition: /'block_wins/ };
-  it("takes one file through every stage, to a record that is submitted once", { ...LONG, retry }, async () => {
+  it("takes one file through every stage, to a record that is submitted once", LONG, async () => {
     const dir = scratchDir();
-    const outcome = await json(["demo", "full", "--dir", dir]);
+    const outcome = await json(["demo", "full", "--dir", dir], { env: SLOW_CONTROL });
     expect(
       unpassed(outcome)
         .map(({ id, reason }) => `${id}: ${reason}`)

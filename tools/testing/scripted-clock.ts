@@ -1,0 +1,72 @@
+// Gives real kernel workers a made-up clock, so that a test's verdict on speed does not depend on the machine.
+// The kernels run and their outputs are judged as ever, but only for one cycle of each turn.
+import childProcess from "node:child_process";
+import { syncBuiltinESMExports } from "node:module";
+import { PassThrough, Readable } from "node:stream";
+import { encodeFrame, readFrames } from "../../packages/kernels/src/protocol/frames.js";
+
+const MS_PER_CALL = { slow: 0.04, other: 0.01 };
+const realSpawn = childProcess.spawn;
+
+function script(child, slow: RegExp) {
+  const { stdin, stdout } = child;
+  const requests = new PassThrough();
+  const asked = [];
+  let msPerCall = MS_PER_CALL.other;
+  const bytesOf = (header, payload) => Buffer.concat(encodeFrame(header, [payload]));
+
+  async function* shortened() {
+    for await (const { header, payload } of readFrames(requests)) {
+      asked.push(header.steps);
+      const load = header.steps.find((step) => step.do === "load");
+      if (load && slow.test(JSON.stringify(load.arm) + payload.toString("latin1"))) msPerCall = MS_PER_CALL.slow;
+      yield bytesOf(
+        { steps: header.steps.map((step) => (step.do === "run" ? { ...step, cycles: 1 } : step)) },
+        payload,
+      );
+    }
+  }
+  const replies = new PassThrough();
+  async function retime() {
+    for await (const { header, payload } of readFrames(stdout, (text) => replies.write(text))) {
+      const steps = asked.shift();
+      const results = header.results.map((result, at) =>
+        steps[at].do === "run"
+          ? { ...result, elapsed_ms: msPerCall * steps[at].calls.length * steps[at].cycles }
+          : result,
+      );
+      replies.write(bytesOf({ ...header, results }, payload));
+    }
+  }
+
+  Readable.from(shortened()).pipe(stdin.on("error", () => {}));
+  retime()
+    .catch(() => {})
+    .finally(() => replies.end());
+  return Object.assign(child, { stdin: requests, stdout: replies });
+}
+
+function spawnWith(spawn) {
+  childProcess.spawn = spawn;
+  syncBuiltinESMExports();
+}
+
+/** From now on an arm whose description or code matches `slow` takes four times as long as any other. Returns the undo. */
+export function scriptClock(slow: RegExp) {
+  spawnWith((program, args, options) => {
+    const child = realSpawn(program, args, options);
+    return Array.isArray(args) && args.some((word) => word.endsWith('exec "$@" 3>&1')) ? script(child, slow) : child;
+  });
+  return () => spawnWith(realSpawn);
+}
+
+/** The environment in which a `lanegate` command does the same. */
+export function scriptedClockEnv(slow: RegExp) {
+  const tsx = new URL("../../node_modules/tsx/dist/loader.mjs", import.meta.url);
+  return { NODE_OPTIONS: `--import ${tsx} --import ${import.meta.url}`, SCRIPTED_SLOW: slow.source };
+}
+
+if (process.env.SCRIPTED_SLOW) {
+  scriptClock(new RegExp(process.env.SCRIPTED_SLOW));
+  delete process.env.NODE_OPTIONS;
+}
