@@ -24,6 +24,7 @@ export { type CompareJudgement, judgeComparison } from "./compare/judge.js";
 export { observeComparison } from "./compare/observe.js";
 export { planComparison } from "./compare/plan.js";
 export type { CompareHooks } from "./compare/round.js";
+export { changeRows } from "./compare/rows.js";
 export { type CompareSection, type CompareSettings, compareSectionSchema } from "./compare/settings.js";
 export { type Comparison, comparisonPath, readComparison } from "./compare/store.js";
 export {
@@ -39,6 +40,7 @@ export { seededText } from "./load/text.js";
 export { type MetricSample, parseMetrics, sumMetric } from "./metrics/prometheus.js";
 export { parseServer } from "./server/command.js";
 export { type IdentifyOptions, identifyServer, type ServerIdentity } from "./server/identity.js";
+export { publicServer } from "./server/public.js";
 export { type RunningServer, type StartOptions, startServer, withServer } from "./server/start.js";
 export { loadSuite } from "./suite/load.js";
 export { checkTemplate, fillServer } from "./tune/template.js";

@@ -1,10 +1,12 @@
 import type { CampaignEvidence } from "@lanegate/campaign";
 import type { Report } from "@lanegate/core";
 import { formatFault, LanegateError, type Verdict } from "@lanegate/core";
+import { readBench, readComparison } from "@lanegate/endpoint";
 import { readDocument, withoutHomes } from "@lanegate/host";
 import { type KvJudgeOptions, readKvEvidence } from "@lanegate/kv-traffic";
 import { campaignRecordSchema, laneRecordSchema, validateValue } from "@lanegate/schema";
 import { campaignReport } from "./campaign-report.js";
+import { benchReport, comparisonReport } from "./endpoint-reports.js";
 import { renderHtml } from "./html/page.js";
 import { kvReport, laneReport } from "./lab-report.js";
 import { renderMarkdown } from "./markdown/render.js";
@@ -23,9 +25,12 @@ export function reportCampaign(evidence: CampaignEvidence): RenderedReport {
   return renderReport(campaignReport(evidence.record, evidence));
 }
 
-/** The report of one file: a lane record, a `record.json` or a KV analysis. A file that does not add up is refused. */
+/** The report of one file: a lane record, a `record.json`, a bench, a comparison or a KV analysis. A file that does not add up is refused. */
 export async function reportFile(path: string, options: KvJudgeOptions = {}): Promise<RenderedReport> {
   const document = await readDocument(path);
+  const own = Object(document.value).kind;
+  if (own === "endpoint_compare") return renderReport(comparisonReport(await readComparison(path)));
+  if (own === "endpoint_bench") return renderReport(benchReport(await readBench(path)));
   const { kind, faults } = validateValue(document.value);
   if (faults.length > 0) {
     throw new LanegateError(
@@ -40,7 +45,7 @@ export async function reportFile(path: string, options: KvJudgeOptions = {}): Pr
   throw new LanegateError(
     "input",
     "not_evidence",
-    `${path} (${kind}) has no report; only a campaign's evidence, a record or a KV analysis has`,
+    `${path} (${kind}) has no report; only a campaign's evidence, a record, a bench, a comparison or a KV analysis has`,
   );
 }
 

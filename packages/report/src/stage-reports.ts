@@ -1,20 +1,25 @@
 import type { CampaignEvidence } from "@lanegate/campaign";
 import type { Highlight, Section } from "@lanegate/core";
+import { compareFiguresSchema, comparePlanSchema } from "@lanegate/endpoint";
 import {
   type CampaignRecord,
   counterObservationsSchema,
   endpointFiguresSchema,
+  endpointObservationsSchema,
+  endpointPlanSchema,
   kernelFiguresSchema,
   kernelPlanSchema,
   kvRunSchema,
   type StageSummary,
 } from "@lanegate/schema";
 import { section } from "./document/blocks.js";
+import { compareHighlights, compareSections } from "./sections/compare.js";
 import { corpusHighlights, corpusSection } from "./sections/corpus.js";
 import { countersSection } from "./sections/counters.js";
-import { endpointHighlights, endpointSection } from "./sections/endpoint.js";
+import { endpointHighlights, endpointSection, endpointServers } from "./sections/endpoint.js";
 import { kvHighlights, kvSection } from "./sections/kv.js";
 import { stageTitle } from "./sections/lane.js";
+import { serversSection } from "./sections/servers.js";
 import { timingHighlights, timingSection } from "./sections/timing.js";
 
 /** What one stage left. A `record.json` alone has no plan and no observations. */
@@ -45,9 +50,23 @@ const BUILT_IN: Readonly<Record<string, (view: StageView) => StageReport | undef
     const counters = counterObservationsSchema.optional().parse(observations);
     return counters && { sections: countersSection(counters) };
   },
-  endpoint({ figures }) {
+  compare({ plan, figures }) {
+    const compared = compareFiguresSchema.optional().parse(figures);
+    const planned = comparePlanSchema.optional().parse(plan);
+    if (compared !== undefined)
+      return { highlights: compareHighlights(compared), sections: compareSections(compared, planned) };
+    return { sections: serversSection({ control: planned?.control.server, candidate: planned?.candidate.server }, {}) };
+  },
+  endpoint({ plan, observations, figures }) {
     const endpoint = endpointFiguresSchema.optional().parse(figures);
-    return endpoint && { highlights: endpointHighlights(endpoint), sections: endpointSection(endpoint) };
+    const servers = endpointServers(
+      endpointPlanSchema.optional().parse(plan),
+      endpointObservationsSchema.optional().parse(observations),
+    );
+    return {
+      highlights: endpoint && endpointHighlights(endpoint),
+      sections: [...servers, ...(endpoint ? endpointSection(endpoint) : [])],
+    };
   },
   kv({ observations }) {
     const kv = kvRunSchema.optional().parse(observations);

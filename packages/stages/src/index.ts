@@ -32,6 +32,7 @@ export {
   verifyCampaign,
 } from "./campaigns.js";
 export { completeCampaign } from "./complete.js";
+export { compareStage } from "./compare/index.js";
 export { countersStage } from "./counters/index.js";
 export { examineMachine } from "./doctor/examine.js";
 export { HOW_TO_GET } from "./doctor/how-to-get.js";

@@ -1,5 +1,6 @@
 import { CampaignError, type Harness, type Stage } from "@lanegate/campaign";
 import manifest from "../package.json" with { type: "json" };
+import { compareStage } from "./compare/index.js";
 import { countersStage } from "./counters/index.js";
 import { endpointStage } from "./endpoint/index.js";
 import { kernelStage } from "./kernel/stage.js";
@@ -7,7 +8,7 @@ import { kvStage } from "./kv/index.js";
 import { idleCheck } from "./preflight/index.js";
 
 /** In the order in which a campaign runs those that it lists. */
-const BUILT_IN: readonly Stage[] = [kernelStage, countersStage, endpointStage, kvStage];
+const BUILT_IN: readonly Stage[] = [kernelStage, countersStage, endpointStage, compareStage, kvStage];
 
 export interface StageOptions {
   /** Stages of your own. They run after the built-in ones, in this order. */

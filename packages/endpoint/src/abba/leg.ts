@@ -59,7 +59,7 @@ export async function observeLeg(plan: EndpointPlan, request: LegRequest, option
 }
 
 /** Found before the candidate is announced, a wrong key, address or port costs nothing. */
-export async function requireStartable({ candidate }: EndpointPlan): Promise<void> {
+export async function requireStartable({ candidate }: Pick<EndpointPlan, "candidate">): Promise<void> {
   await readyToStart(candidate.server).catch((cause: unknown) => {
     throw cause instanceof EndpointError
       ? new EndpointError(cause.code, `the candidate: ${cause.message}`, { cause })

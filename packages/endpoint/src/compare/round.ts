@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Progress } from "@lanegate/core";
 import { isLoopbackUrl, type StageMode } from "@lanegate/schema";
-import { requireUnchanged } from "../abba/leg.js";
+import { requireStartable, requireUnchanged } from "../abba/leg.js";
 import type { PlanOptions } from "../abba/plan.js";
 import type { EnergyMeter } from "../load/energy.js";
 import { hasEnough } from "../load/measure.js";
@@ -17,8 +17,8 @@ export interface CompareHooks extends PlanOptions {
   readonly mode?: StageMode;
   /** The servers' logs go here. */
   readonly logDir: string;
-  /** Called just before a server is started or first asked, each time. */
-  readonly beforeStart?: (arm: ArmName) => Promise<void>;
+  /** Called just before the candidate is started or asked, each time. */
+  readonly beforeCandidate?: () => Promise<void>;
   /** Called whenever there is more to keep, with a name for it. Never while anything is timed. */
   readonly keep?: (
     name: string,
@@ -47,7 +47,10 @@ export async function withArm<Result>(
 ): Promise<Result> {
   const { baseDir: cwd, signal, logDir } = hooks;
   if (Object.keys(plan[arm].files).length > 0) await requireUnchanged(plan, arm, hooks);
-  await hooks.beforeStart?.(arm);
+  if (arm === "candidate" && (hooks.mode ?? "run") === "run") {
+    if (plan.candidate.server.command !== undefined) await requireStartable(plan);
+    await hooks.beforeCandidate?.();
+  }
   const options = {
     name: arm,
     cwd,

@@ -7,21 +7,15 @@ import {
   overallVerdict,
   parseWith,
   publicFields,
-  replaceSecrets,
   type Verdict,
   versionSchema,
 } from "@lanegate/core";
 import { expandHome, readDocument, writeFileDurably } from "@lanegate/host";
 import { z } from "zod";
+import { publicServer } from "../server/public.js";
 import type { CompareFigures } from "./figures.js";
 import { judgeComparison } from "./judge.js";
-import {
-  type ArmName,
-  type CompareObservations,
-  type ComparePlan,
-  compareObservationsSchema,
-  comparePlanSchema,
-} from "./stored.js";
+import { type CompareObservations, type ComparePlan, compareObservationsSchema, comparePlanSchema } from "./stored.js";
 
 /** `compare.json`. It holds no verdict: that is computed whenever it is read. */
 const comparisonFileSchema = z.strictObject({
@@ -56,30 +50,11 @@ export function comparisonFile(
 ): ComparisonFile {
   const stored = {
     ...plan,
-    control: publicArm(plan.control),
-    candidate: publicArm(plan.candidate),
+    control: { ...plan.control, server: publicServer(plan.control.server) },
+    candidate: { ...plan.candidate, server: publicServer(plan.candidate.server) },
     extra_body: publicFields(plan.extra_body),
   };
   return { schema_version: 1, kind: "endpoint_compare", measured_at: measuredAt, plan: stored, observations };
-}
-
-function publicArm(arm: ComparePlan[ArmName]): ComparePlan[ArmName] {
-  const blanked = (words: string[]): string[] =>
-    replaceSecrets(words, ({ value }) => (value.includes("{env:") ? value : "[redacted]"));
-  const { command, stop, env } = arm.server;
-  const variables = Object.entries(env ?? {}).map(([name, value]) => [
-    name,
-    blanked([`${name}=${value}`])
-      .join("")
-      .slice(name.length + 1),
-  ]);
-  const server = {
-    ...arm.server,
-    command: command && blanked(command),
-    stop: stop && blanked(stop),
-    env: env && Object.fromEntries(variables),
-  };
-  return { ...arm, server };
 }
 
 export function writeComparison(dir: string, file: ComparisonFile): Promise<void> {

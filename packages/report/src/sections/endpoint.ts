@@ -1,7 +1,8 @@
 import type { Highlight, Section, Series } from "@lanegate/core";
-import { type EndpointFigures, RATE_FORMULAS } from "@lanegate/schema";
+import { type EndpointFigures, type EndpointObservations, type EndpointPlan, RATE_FORMULAS } from "@lanegate/schema";
 import { facts, section, table } from "../document/blocks.js";
 import { figure, formatNumber, intervalName } from "../document/format.js";
+import { serversSection } from "./servers.js";
 
 function percent(value: number): string {
   return `${value > 0 ? "+" : ""}${formatNumber(value)}%`;
@@ -16,6 +17,13 @@ export function endpointHighlights({ result, change_pct: change }: EndpointFigur
   return [
     { value: formatNumber(result.tok_s), meaning: `tokens a second (${percent(change.median)} for the median prompt)` },
   ];
+}
+
+export function endpointServers(plan?: EndpointPlan, observations?: EndpointObservations): Section[] {
+  const builds = Object.fromEntries(
+    (observations?.legs ?? []).flatMap(({ name, pass }) => (pass ? [[armOf(name), pass.server]] : [])),
+  );
+  return serversSection({ control: plan?.control.server, candidate: plan?.candidate.server }, builds);
 }
 
 export function endpointSection({ formula, legs, prompts, change_pct: change, result }: EndpointFigures): Section[] {

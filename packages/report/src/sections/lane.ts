@@ -8,6 +8,7 @@ const STAGE_TITLES: Record<string, string> = {
   kernel: "Phase A: exactness and timing",
   counters: "Phase B: counters",
   endpoint: "Endpoint A-B-B-A",
+  compare: "Speed and quality",
   kv: "KV cache",
 };
 

@@ -22,11 +22,16 @@ export function identitiesSection({ record, plan, packetSha256, journalSha256 }:
   ]);
 }
 
+// Each is bound by its hash, and shown as it was written in the section on servers.
+const SERVER_WORD = /\b(?:control|candidate)\.(?:command|env)\b/;
+
 /** The names are those of files and variables, so they stay as they are written. */
 function boundBlocks(plan: NonNullable<CampaignEvidence["plan"]>): Block[] {
   return [{ stage: "Campaign", ...plan }, plan.idle_check, ...plan.stages].flatMap(({ stage, identities }) => {
     const bound = facts(
-      Object.entries(identities).map(([name, value]) => [name, value === null ? null : storedCell(value)]),
+      Object.entries(identities)
+        .filter(([name]) => !SERVER_WORD.test(name))
+        .map(([name, value]) => [name, value === null ? null : storedCell(value)]),
     );
     return bound.length === 0 ? [] : [{ kind: "heading", text: stageTitle(stage) }, ...bound];
   });

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { attach } from "../../action.js";
 import { wholeNumber } from "../../arguments.js";
+import { defineCompare } from "./define-compare.js";
 
 export function defineEndpoint(program: Command): void {
-  const bench = program
-    .command("endpoint")
-    .description("measure a running server")
+  const endpoint = program.command("endpoint").description("measure and compare servers");
+  const bench = endpoint
     .command("bench")
     .description("measure the decode speed of a server that is already up")
     .requiredOption("--url <url>", "the server, with or without /v1")
@@ -18,4 +18,5 @@ export function defineEndpoint(program: Command): void {
     .option("--canonical [id]", "measure one of LocalMaxxing's prompts as its own client does, for the verified badge")
     .option("--api-url <url>", "the LocalMaxxing service to fetch that prompt from");
   attach(bench, async () => (await import("./bench.js")).bench);
+  defineCompare(endpoint);
 }

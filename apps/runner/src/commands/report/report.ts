@@ -12,6 +12,8 @@ interface Flags {
   readonly poolTokens?: number;
 }
 
+const RESULT_FILES = ["analysis.json", "compare.json", "bench.json"];
+
 export const report: Action<Flags> = async ({ args: [given = ""], options: { out, poolTokens } }) => {
   const { rendered, dir, name } = await renderPath(resolveUserPath(given), poolTokens);
   const files = await writeReport(rendered, resolveUserPath(out ?? dir), name);
@@ -24,8 +26,8 @@ async function renderPath(
   path: string,
   poolTokens?: number,
 ): Promise<{ rendered: RenderedReport; dir: string; name?: string }> {
-  const analysis = join(path, "analysis.json");
-  if (existsSync(analysis)) return { rendered: await reportFile(analysis, { poolTokens }), dir: path };
+  const result = RESULT_FILES.map((name) => join(path, name)).find(existsSync);
+  if (result !== undefined) return { rendered: await reportFile(result, { poolTokens }), dir: path };
   if (statSync(path, { throwIfNoEntry: false })?.isFile() && !/\.ya?ml$/i.test(path)) {
     return { rendered: await reportFile(path, { poolTokens }), dir: ".", name: `${parse(path).name}.report` };
   }
