@@ -31,8 +31,8 @@ export {
   runCampaign,
   verifyCampaign,
 } from "./campaigns.js";
-export { completeCampaign } from "./complete.js";
 export { compareStage } from "./compare/index.js";
+export { completeCampaign } from "./complete.js";
 export { countersStage } from "./counters/index.js";
 export { examineMachine } from "./doctor/examine.js";
 export { HOW_TO_GET } from "./doctor/how-to-get.js";

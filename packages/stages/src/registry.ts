@@ -7,12 +7,15 @@ import { kernelStage } from "./kernel/stage.js";
 import { kvStage } from "./kv/index.js";
 import { idleCheck } from "./preflight/index.js";
 
+/** A stage with any section. TypeScript relates two of those only member by member, which this form makes it do. */
+type AnyStage = { [Member in keyof Stage]: Stage[Member] };
+
 /** In the order in which a campaign runs those that it lists. */
-const BUILT_IN: readonly Stage[] = [kernelStage, countersStage, endpointStage, compareStage, kvStage];
+const BUILT_IN: readonly AnyStage[] = [kernelStage, countersStage, endpointStage, compareStage, kvStage];
 
 export interface StageOptions {
   /** Stages of your own. They run after the built-in ones, in this order. */
-  readonly stages?: readonly Stage[];
+  readonly stages?: readonly AnyStage[];
 }
 
 export function harnessOf({ stages: own = [] }: StageOptions = {}): Harness {
