@@ -118,6 +118,7 @@ export {
   type KernelPlan,
   kernelPlanSchema,
 } from "./kernel/plan.js";
+export { formatVerdictSchema } from "./kernel/problem.js";
 export { type KernelSection, kernelSectionSchema, type LaunchMode, launchModeSchema } from "./kernel/section.js";
 export { type TensorSpec, tensorSpecSchema } from "./kernel/tensor.js";
 export {

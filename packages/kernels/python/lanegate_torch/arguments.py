@@ -2,15 +2,20 @@
 
 import inspect
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypedDict
 
-from .errors import UsageError
+from .errors import Misfit, did_you_mean
 
 # A parameter of such a type or name never gets a spare tensor.
 NUMBER_TYPE = re.compile(r"(?!.*(?:Tensor|Any)).*\b(?:float|int|bool|number)\b")
 NUMBER_NAMES = frozenset({"eps", "epsilon"})
+OUTPUT_NAME = re.compile(r"(?:.*_)?(?:out|output|result|dst)(?:\d*|_.*)")
+# Stands for `**keywords`.
+ANY_KEYWORD = "**"
+ADVICE = "Give the arm `args`, a list of tensors' names and numbers"
 
 
 class Argument(TypedDict, total=False):
@@ -51,45 +56,71 @@ def parameters_of(function: Callable[..., object]) -> list[Parameter] | None:
         return None
     if any(one.kind is one.VAR_POSITIONAL for one in found):
         return None
-    named = [one for one in found if one.kind is not one.VAR_KEYWORD]
     return [
-        Parameter(one.name, one.default is one.empty, one.kind is one.KEYWORD_ONLY, str(one.annotation))
-        for one in named
+        Parameter(ANY_KEYWORD, False, True, "")
+        if one.kind is one.VAR_KEYWORD
+        else Parameter(one.name, one.default is one.empty, one.kind is one.KEYWORD_ONLY, str(one.annotation))
+        for one in found
     ]
 
 
-def infer_arguments(
-    parameters: Sequence[Parameter] | None,
-    keywords: dict[str, Argument],
-    inputs: Sequence[str],
-    outputs: Sequence[str],
-    sizes: Collection[str],
-) -> Arguments:
-    """A parameter named after a tensor or size gets it. The others get the remaining tensors, outputs first."""
+class Offer(NamedTuple):
+    """The names that a call can draw on."""
+
+    # In the operation's order, tensors and numbers alike.
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+    # Whatever is no tensor: sizes, and some of the inputs.
+    numbers: Collection[str]
+    # Given only to a parameter of the same name.
+    extras: Collection[str] = ()
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.outputs, *self.inputs, *self.numbers, *self.extras]))
+
+
+def _share_out(unnamed: Sequence[Parameter], spare: Offer) -> dict[str, str] | None:
+    """What is left, for the parameters that are named after nothing; None if that cannot be told."""
+    inputs, outputs = list(spare.inputs), list(spare.outputs)
+    given: dict[str, str] = {}
+    numbers = [name for name in inputs if name in spare.numbers]
+    for one in (one for one in unnamed if one.required and not one.takes_tensor()):
+        if not numbers:
+            raise Misfit(f"its parameter `{one.name}` has no value. {ADVICE}")
+        given[one.name] = numbers.pop(0)
+        inputs.remove(given[one.name])
+    others = [one for one in unnamed if one.takes_tensor()]
+    for one in [one for one in others if one.required and OUTPUT_NAME.fullmatch(one.name)][: len(outputs)]:
+        given[one.name] = outputs.pop(0)
+        others.remove(one)
+    tensors = [name for name in inputs if name not in numbers]
+    required = sum(one.required for one in others)
+    takers = [one.name for one in others if one.required or not one.keyword_only]
+    for names in (tensors, inputs, [*outputs, *tensors], [*outputs, *inputs]):
+        if required <= len(names) <= len(takers):
+            return {**given, **dict(zip(takers, names, strict=False))}
+    return None
+
+
+def infer_arguments(parameters: Sequence[Parameter] | None, keywords: dict[str, Argument], offer: Offer) -> Arguments:
+    """A parameter named after an input, output or size gets it. The others get what remains in order, outputs first."""
     spoken_for = set(Arguments([], keywords).names())
     if parameters is None:
-        return Arguments([Argument(name=name) for name in inputs if name not in spoken_for], keywords)
+        return Arguments([Argument(name=name) for name in offer.inputs if name not in spoken_for], keywords)
 
-    unset = [one for one in parameters if one.name not in keywords]
-    given = {one.name: one.name for one in unset if one.name in (*inputs, *outputs, *sizes)}
-    spare_inputs, spare_outputs = (
-        [name for name in names if name not in given and name not in spoken_for] for names in (inputs, outputs)
-    )
-    for one in unset:
-        if one.required and one.name not in given and not one.takes_tensor():
-            raise UsageError(
-                f"its parameter `{one.name}` has no value. Give the arm `args`, a list of tensors' names and numbers"
-            )
-    others = [one for one in unset if one.name not in given and one.takes_tensor()]
-    required = sum(one.required for one in others)
-    tensors = spare_inputs if required <= len(spare_inputs) else [*spare_outputs, *spare_inputs]
-    takers = [one.name for one in others if one.required or not one.keyword_only]
-    if not required <= len(tensors) <= len(takers):
-        raise UsageError(
-            f"cannot tell how to call it: it takes ({', '.join(one.name for one in parameters)}), and the tensors are "
-            f"{', '.join([*outputs, *inputs])}. Give the arm `args`, a list of tensors' names and numbers"
+    unset = [one for one in parameters if one.name not in (*keywords, ANY_KEYWORD)]
+    given = {one.name: one.name for one in unset if one.name in offer.names()}
+    inputs, outputs = ([name for name in names if name not in {*given, *spoken_for}] for names in offer[:2])
+    unnamed = [one for one in unset if one.name not in given]
+    shared = _share_out(unnamed, Offer(inputs, outputs, offer.numbers))
+    if shared is None and any(one.required for one in unnamed):
+        raise Misfit(
+            f"cannot tell how to call it: it takes ({', '.join(one.name for one in parameters)}), and there are "
+            f"{', '.join([*offer.outputs, *offer.inputs])}. {ADVICE}"
         )
-    given.update(zip(takers, tensors, strict=False))
+    given.update(shared or {})
+    if any(one.name == ANY_KEYWORD for one in parameters):
+        given.update({name: name for name in inputs if name not in given.values()})
 
     # By position while that is possible, since not every callable takes keywords.
     positional: list[Argument] = []
@@ -98,3 +129,28 @@ def infer_arguments(
             break
         positional.append(Argument(name=given.pop(one.name)))
     return Arguments(positional, {**keywords, **{key: Argument(name=name) for key, name in given.items()}})
+
+
+def arguments_for(
+    parameters: Sequence[Parameter] | None, args: list[Argument] | None, kwargs: dict[str, Argument], offer: Offer
+) -> Arguments:
+    """The arm's own `args` where it has them, else what its signature tells."""
+    arguments = infer_arguments(parameters, kwargs, offer) if args is None else Arguments(args, kwargs)
+    known = offer.names()
+    for name in arguments.names():
+        if name not in known:
+            advice = did_you_mean(name, known) or ". Text is written { value: text }"
+            raise Misfit(f"the argument `{name}` is none of {', '.join(known)}{advice}")
+    return arguments
+
+
+def bound_call(
+    function: Callable[..., object], arguments: Arguments, known: Mapping[str, object]
+) -> Callable[[], object]:
+    """A call with nothing left to look up inside the timer."""
+
+    def value_of(argument: Argument) -> object:
+        return known[argument["name"]] if "name" in argument else argument["value"]
+
+    keywords = {key: value_of(argument) for key, argument in arguments.keywords.items()}
+    return partial(function, *map(value_of, arguments.positional), **keywords)

@@ -1,94 +1,70 @@
-"""Loads an arm: an op from a shared library, or a function from a module."""
+"""What every kind of arm is to the worker, and the table of kinds."""
 
-import hashlib
-import importlib
-import json
-import sys
-from collections.abc import Callable, Sequence
-from functools import partial
-from pathlib import Path
-from typing import TypedDict
+import pkgutil
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
 
 import torch
 
-from .arguments import Argument, Arguments, infer_arguments, parameters_of
-from .errors import UsageError, did_you_mean
-from .pinned import PinnedFile, PinnedFiles, PinnedFinder
+from .arguments import Offer
+
+Hook = Callable[[], object]
+
+# Each is called with the `load` step's `arm`, its payload and the device. It is imported only when it is needed.
+LOADERS = {
+    "python": ".python_arm:PythonArm",
+    "reference": ".problem.reference:ReferenceArm",
+}
 
 
-class ArmSpec(TypedDict):
-    """As `src/torch/prepare.ts` writes it. Its paths start from the working directory."""
+@dataclass(frozen=True)
+class Given:
+    """All that one call may use. The inputs hold their values already."""
 
-    call: str
-    files: dict[str, PinnedFile]
-    root: str
-    module: str | None
-    entry: str | None
-    sizes: dict[str, float]
+    # Those that are updated in place are here, and not among the outputs.
+    inputs: dict[str, torch.Tensor]
+    outputs: dict[str, torch.Tensor]
+    # The case's sizes, and the inputs that are no tensors.
+    values: dict[str, object]
+    # The names of the operation's inputs in their order, tensors and numbers alike.
+    order: Sequence[str]
+    # Inputs that are the same in every call.
+    constants: Collection[str]
+    case: int
 
+    def known(self) -> dict[str, object]:
+        return {**self.values, **self.inputs, **self.outputs}
 
-class CallSpec(TypedDict):
-    name: str
-    args: list[Argument] | None
-    kwargs: dict[str, Argument]
-    compile: bool
-
-
-def _attribute(owner: object, dotted: str, missing: str) -> Callable[..., object]:
-    for name in dotted.split("."):
-        if not hasattr(owner, name):
-            raise UsageError(missing + did_you_mean(name, dir(owner)))
-        owner = getattr(owner, name)
-    if not callable(owner):
-        raise UsageError(f"`{dotted}` is a {type(owner).__name__}, which cannot be called")
-    return owner
+    def offer(self) -> Offer:
+        return Offer(self.order, list(self.outputs), self.values, self.inputs)
 
 
-def _load(spec: ArmSpec, name: str, files: PinnedFiles) -> Callable[..., object]:
-    if spec["entry"] is None:
-        return _attribute(torch.ops, name, f"PyTorch has no op `{name}`: name its library, as in `ops.so:{name}`")
-    root, entry, module = Path(spec["root"]).resolve(), Path(spec["entry"]).resolve(), spec["module"]
-    if module is None:
-        try:
-            torch.ops.load_library(str(entry))
-        except OSError as error:
-            raise UsageError(f"PyTorch {torch.__version__} cannot load {entry}: {error.__cause__ or error}") from error
-        return _attribute(torch.ops, name, f"{entry} registers no op `{name}`")
-    sys.path.insert(0, str(root))
-    sys.meta_path.insert(0, PinnedFinder(files, root, module, entry))
-    return _attribute(importlib.import_module(module), name, f"{entry} has no `{name}`")
+@dataclass(frozen=True)
+class Bound:
+    """One call, ready to be timed."""
+
+    run: Hook
+    # The outputs that it fills. It returns the others.
+    written: Collection[str] = ()
+    # For an arm with memory of its own: `push` before the clock starts, `wait` before it stops, and `pull` after.
+    push: Hook | None = None
+    wait: Hook | None = None
+    pull: Hook | None = None
+    # Such as `kernel.py:12: `, to begin a message with.
+    place: str = ""
 
 
-class Arm:
-    def __init__(self, spec: ArmSpec, code: bytes) -> None:
-        self.files = PinnedFiles(spec["files"], code)
-        self.hashes = {**self.files.hashes, "call": hashlib.sha256(spec["call"].encode()).hexdigest()}
-        self._call: CallSpec = json.loads(spec["call"])
-        self._sizes = spec["sizes"]
-        function = _load(spec, self._call["name"], self.files)
-        self.files.require_unchanged()
-        self._parameters = parameters_of(function)
-        self._function = torch.compile(function, dynamic=False) if self._call["compile"] else function
+class Arm(Protocol):
+    hashes: dict[str, str]
 
-    def arguments(self, inputs: Sequence[str], outputs: Sequence[str]) -> Arguments:
-        args, kwargs = self._call["args"], self._call["kwargs"]
-        if args is None:
-            arguments = infer_arguments(self._parameters, kwargs, inputs, outputs, self._sizes)
-        else:
-            arguments = Arguments(args, kwargs)
-        known = [*outputs, *inputs, *self._sizes]
-        for name in arguments.names():
-            if name not in known:
-                advice = did_you_mean(name, known) or ". Text is written { value: text }"
-                raise UsageError(f"the argument `{name}` is none of {', '.join(known)}{advice}")
-        return arguments
+    def bind(self, given: Given) -> Bound:
+        """Never timed, so an arm's setup belongs here."""
 
-    def bind(self, arguments: Arguments, tensors: dict[str, torch.Tensor]) -> Callable[[], object]:
-        """A call with nothing left to look up inside the timer."""
-        known: dict[str, object] = {**self._sizes, **tensors}
+    def require_unchanged(self) -> None:
+        """Raises if a file that was hashed has changed."""
 
-        def value_of(argument: Argument) -> object:
-            return known[argument["name"]] if "name" in argument else argument["value"]
 
-        keywords = {key: value_of(argument) for key, argument in arguments.keywords.items()}
-        return partial(self._function, *map(value_of, arguments.positional), **keywords)
+def load_arm(spec: Mapping[str, object], code: bytes, device: torch.device) -> Arm:
+    arm: Arm = pkgutil.resolve_name(f"{__package__}{LOADERS[str(spec.get('kind', 'python'))]}")(spec, code, device)
+    return arm

@@ -1,65 +1,103 @@
 """One call of the arm on given tensors, and what becomes of its result."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from typing import TypedDict
 
 import torch
 
-from .arm import Arm
-from .errors import UsageError
+from .arm import Arm, Given
+from .errors import Misfit, UsageError
 from .finished import tensors_in
+from .layout import bytes_of, type_name
 from .memory import Memory, View
+from .results import as_tensor, leaves
+from .values import read_values
 
 # A NaN in every floating-point type.
 POISON_BYTE = 0xFF
-# How `src/torch/tensors/workload.ts` names the output of an input that is overwritten.
+# How an operation names the output of an input that is overwritten.
 IN_PLACE = " after"
 
 
+class Setting(TypedDict, total=False):
+    """What the calls of one case share."""
+
+    case: int
+    values: dict[str, str]
+    order: list[str]
+    constants: list[str]
+    switches: dict[str, bool]
+
+
+def _tensors(memory: Memory, views: Sequence[View], role: str) -> dict[str, torch.Tensor]:
+    return {view["name"]: memory.tensor(view) for view in views if view["role"] == role}
+
+
 def _form(tensor: torch.Tensor) -> str:
-    return f"{str(tensor.dtype).removeprefix('torch.')} {list(tensor.shape)} on {tensor.device.type}"
-
-
-def _saw(returned: list[torch.Tensor]) -> str:
-    forms = " and ".join(map(_form, returned)) or "no tensor"
-    return f"but it returned {forms}. For an operation of your own, `tensors.outputs` declares the outputs"
-
-
-def _copy_all(copies: list[tuple[torch.Tensor, torch.Tensor]]) -> None:
-    for target, source in copies:
-        target.copy_(source)
+    return f"{type_name(tensor.dtype)} {list(tensor.shape)} on {tensor.device.type}"
 
 
 class Call:
-    def __init__(self, arm: Arm, memory: Memory, views: Sequence[View]) -> None:
-        inputs = {view["name"]: memory.tensor(view) for view in views if view["role"] == "input"}
-        outputs = {view["name"]: memory.tensor(view) for view in views if view["role"] == "output"}
+    """Made once its inputs hold values, since the arm's setup reads them."""
+
+    def __init__(self, arm: Arm, memory: Memory, views: Sequence[View], setting: Setting) -> None:
+        inputs, outputs = _tensors(memory, views, "input"), _tensors(memory, views, "output")
         # The arm overwrites a copy, so that each call starts from the same values and the inputs can be checked.
         self._in_place = {name: outputs.pop(name + IN_PLACE) for name in inputs if name + IN_PLACE in outputs}
-        arguments = arm.arguments(list(inputs), list(outputs))
-        self.run = arm.bind(arguments, {**inputs, **outputs, **self._in_place})
-        copies = [(target, inputs[name]) for name, target in self._in_place.items()]
-        self.restore = partial(_copy_all, copies) if copies else None
-        self.push = self.wait = self.pull = None
-        self._awaited = {name: tensor for name, tensor in outputs.items() if name not in arguments.names()}
-        written = [tensor for name, tensor in outputs.items() if name not in self._awaited]
+        self._copies = [(bytes_of(target), bytes_of(inputs[name])) for name, target in self._in_place.items()]
+        self.restore = self._restore if self._copies else None
+        self._restore()
+        tensors = {**inputs, **self._in_place}
+        values = read_values(setting.get("values", {}), tensors)
+        order, constants = setting.get("order", list(inputs)), setting.get("constants", [])
+        bound = arm.bind(Given(tensors, outputs, values, order, constants, setting.get("case", 0)))
+        self.run, self.push, self.wait, self.pull = bound.run, bound.push, bound.wait, bound.pull
+        self._place = bound.place
+        self._advice = (
+            "" if "order" in setting else ". For an operation of your own, `tensors.outputs` declares the outputs"
+        )
+        self._awaited = {name: tensor for name, tensor in outputs.items() if name not in bound.written}
+        written = [tensor for name, tensor in outputs.items() if name in bound.written]
         self.outputs = [*written, *self._in_place.values()]
-        self._written = {tensor.data_ptr() for tensor in self.outputs}
+
+    def _restore(self) -> None:
+        for target, source in self._copies:
+            target.copy_(source)
+
+    def _is_written(self, leaf: object) -> bool:
+        return isinstance(leaf, torch.Tensor) and any(
+            leaf is tensor or (tensor.numel() > 0 and leaf.data_ptr() == tensor.data_ptr()) for tensor in self.outputs
+        )
+
+    def _misfit(self, wanted: str, returned: Sequence[torch.Tensor]) -> Misfit:
+        forms = " and ".join(map(_form, returned)) or "no tensor"
+        return Misfit(f"{self._place}{wanted}, but it returned {forms}{self._advice}")
+
+    def _match(self, result: object) -> tuple[Mapping[str, torch.Tensor], list[torch.Tensor]]:
+        """Where each returned value goes."""
+        # This refuses what could be lazy, before anything of it is read.
+        tensors_in(result)
+        # Many ops also return what they wrote in place.
+        found = {name: leaf for name, leaf in leaves(result) if not self._is_written(leaf)}
+        tensors = {name: leaf for name, leaf in found.items() if isinstance(leaf, torch.Tensor)}
+        # A plain function may return the values that the other arm writes in place.
+        for targets in ({**self._awaited, **self._in_place}, self._awaited):
+            for returned in (tensors, found) if self._awaited else (tensors,):
+                if len(returned) == len(targets):
+                    names = targets if returned.keys() == targets.keys() else returned
+                    pairs = zip(names, targets.values(), strict=True)
+                    return targets, [as_tensor(returned[name], target.device) for name, target in pairs]
+        if not self._awaited:
+            return {}, []
+        wanted = f"the arm must return {', '.join(self._awaited)} or take it as an argument"
+        raise self._misfit(wanted, list(tensors.values()))
 
     def store(self, result: object) -> list[torch.Tensor]:
         """Copies the returned outputs to where the coordinator reads them, and gives the originals."""
-        # Many ops also return what they wrote in place.
-        returned = [tensor for tensor in tensors_in(result) if tensor.data_ptr() not in self._written]
-        # A plain function may return the values that the other arm writes in place.
-        returns_all = len(returned) == len(self._awaited) + len(self._in_place)
-        targets = {**self._awaited, **self._in_place} if returns_all else self._awaited
-        if not targets:
-            return []
-        if len(returned) != len(targets):
-            raise UsageError(f"the arm must return {', '.join(targets)} or take it as an argument, {_saw(returned)}")
+        targets, returned = self._match(result)
         for (name, target), tensor in zip(targets.items(), returned, strict=True):
             if _form(tensor) != _form(target):
-                raise UsageError(f"`{name}` must be {_form(target)}, {_saw([tensor])}")
+                raise self._misfit(f"`{name}` must be {_form(target)}", [tensor])
             target.copy_(tensor)
         return returned
 

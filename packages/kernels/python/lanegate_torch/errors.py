@@ -1,4 +1,6 @@
 import difflib
+import inspect
+import re
 import sys
 import traceback
 from collections.abc import Iterable
@@ -7,6 +9,20 @@ from pathlib import Path
 
 class UsageError(Exception):
     """A mistake that its message explains in full, so that no traceback is shown."""
+
+
+class Misfit(UsageError):
+    """An arm that does not fit the operation, or an operation that does not fit the card: bad input, not a verdict."""
+
+
+def place_of(function: object) -> str:
+    """`kernel.py:12: `, or nothing for what has no source."""
+    code = getattr(inspect.unwrap(function) if callable(function) else None, "__code__", None)
+    return f"{Path(code.co_filename).name}:{code.co_firstlineno}: " if code else ""
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    return isinstance(error, MemoryError) or bool(re.search("out of memory|can't allocate memory", str(error)))
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

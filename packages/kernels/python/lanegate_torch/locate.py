@@ -17,6 +17,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
 from .errors import UsageError, did_you_mean
+from .signatures import Call, require_fit
 
 FRAMEWORKS = ("torch", "triton")
 FRAMEWORK_DISTRIBUTIONS = (*FRAMEWORKS, "pytorch-triton", "pytorch-triton-xpu", "triton-xpu")
@@ -126,7 +127,9 @@ def _module_of(file: Path) -> tuple[Path, str]:
     return root, name if file.stem.isidentifier() and name not in sys.stdlib_module_names else "lanegate_arm"
 
 
-def locate(base_dir: str, file: str | None, module: str | None, function: str) -> dict[str, object]:
+def locate(
+    base_dir: str, file: str | None, module: str | None, function: str | None, call: Call | None
+) -> dict[str, object]:
     root, name = _module_of(Path(file).resolve()) if file else (Path(base_dir).resolve(), module)
     if name is None:
         return {"root": str(root), "module": None, "files": {}, "versions": _versions(set())}
@@ -135,7 +138,9 @@ def locate(base_dir: str, file: str | None, module: str | None, function: str) -
     if path is None:
         raise UsageError(f"there is no module `{name}` in {root}, nor among the packages of {sys.executable}")
     files, installed = _follow(name, path)
-    if path.suffix == ".py":
+    if path.suffix == ".py" and function is not None:
         _require_name(path, function)
+        if call is not None:
+            require_fit(path, function, call)
     paths = {imported: str(found) for imported, found in files.items()}
     return {"root": str(root), "module": name, "files": paths, "versions": _versions(installed)}

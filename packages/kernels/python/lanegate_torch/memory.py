@@ -1,12 +1,12 @@
 """The coordinator's buffers, and the tensors that lie in them."""
 
-import math
 from collections.abc import Sequence
 from typing import TypedDict
 
 import torch
 
 from .fences import fenced
+from .layout import Form, arranged, byte_count, dtype_of
 
 
 class Range(TypedDict):
@@ -15,10 +15,8 @@ class Range(TypedDict):
     bytes: int
 
 
-class View(TypedDict):
+class View(Form):
     name: str
-    dtype: str
-    shape: list[int]
     role: str
     buffer: int
     offset: int
@@ -32,17 +30,17 @@ class Memory:
         ]
         self._tensors: dict[tuple[int, int], torch.Tensor] = {}
 
-    def _bytes(self, span: Range) -> torch.Tensor:
+    def at(self, span: Range) -> torch.Tensor:
         return self._buffers[span["buffer"]].narrow(0, span["offset"], span["bytes"])
 
     def overwriting(self, span: Range) -> torch.Tensor:
         """An arm may keep what it made of a tensor for as long as that has the same version."""
         if (tensor := self._tensors.get((span["buffer"], span["offset"]))) is not None:
             torch.autograd.graph.increment_version(tensor)
-        return self._bytes(span)
+        return self.at(span)
 
     def fill(self, span: Range, value: int) -> None:
-        self._bytes(span).fill_(value)
+        self.at(span).fill_(value)
 
     def write(self, span: Range, data: memoryview) -> None:
         if data:
@@ -51,16 +49,16 @@ class Memory:
     def read(self, span: Range) -> bytearray:
         data = bytearray(span["bytes"])
         if data:
-            torch.frombuffer(data, dtype=torch.uint8).copy_(self._bytes(span))
+            torch.frombuffer(data, dtype=torch.uint8).copy_(self.at(span))
         return data
 
     def tensor(self, view: View) -> torch.Tensor:
         """It gets a storage of its own: torch.compile refuses to write to views of one storage in several dtypes."""
         buffer = self._buffers[view["buffer"]]
-        tensor = torch.empty(0, dtype=getattr(torch, view["dtype"]), device=buffer.device)
+        tensor = torch.empty(0, dtype=dtype_of(view), device=buffer.device)
         start = int(buffer.storage_offset()) + view["offset"]
-        end = start + math.prod(view["shape"]) * tensor.element_size()
-        tensor = tensor.set_(buffer.untyped_storage()[start:end]).view(view["shape"])
+        end = start + byte_count(view)
+        tensor = arranged(tensor.set_(buffer.untyped_storage()[start:end]), view)
         self._tensors[view["buffer"], view["offset"]] = tensor
         return tensor
 

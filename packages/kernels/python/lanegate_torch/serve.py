@@ -3,14 +3,16 @@
 import ctypes
 import faulthandler
 import os
+import runpy
 import signal
 import sys
 from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import cast
 
-from .errors import UsageError, explain
+from .errors import Misfit, UsageError, explain
 from .frames import Payloads, read_frames, write_frame
 from .host import list_cpus
 from .locate import locate
@@ -44,14 +46,25 @@ def _session() -> Callable[[dict[str, object], Payloads], object]:
     return Session().perform
 
 
+def _is_cpu_build() -> bool:
+    spec = find_spec("torch")
+    facts = runpy.run_path(str(Path(str(spec and spec.origin)).with_name("version.py")))
+    return all(facts.get(name, "unknown") is None for name in ("cuda", "hip", "xpu"))
+
+
 def _perform(step: dict[str, object], payloads: Payloads) -> object:
     question = step.get("question")
     if question is not None and find_spec("torch") is None:
         raise UsageError("it has no PyTorch. Name your interpreter with torch.python, --python or $LANEGATE_PYTHON")
-    if question == {"devices": "cpu"}:
+    if question == {"devices": "cpu"} or (question == {"devices": None} and _is_cpu_build()):
         return {"answer": list_cpus()}
     if isinstance(question, dict) and "locate" in question:
         return {"answer": locate(**question["locate"])}
+    if isinstance(question, dict) and "environment" in question:
+        # A worker that was started ahead learns its card only now. Drivers read these when they are first used.
+        os.environ.update(question["environment"])
+        _session()
+        return {"answer": None}
     return _session()(step, payloads)
 
 
@@ -63,7 +76,7 @@ def _answer(steps: list[dict[str, object]], payloads: Payloads) -> dict[str, obj
         for step in steps:
             results.append(_perform(step, payloads))
     except (Exception, SystemExit) as error:
-        return {"results": results, "error": explain(error)}
+        return {"results": results, "error": explain(error), "misfit": isinstance(error, Misfit)}
     finally:
         faulthandler.unregister(signal.SIGTERM)
     return {"results": results}

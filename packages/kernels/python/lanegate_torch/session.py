@@ -7,14 +7,20 @@ from typing import TypedDict, cast
 
 import torch
 
-from .arm import Arm, ArmSpec
+from .accuracy import set_switches
+from .arm import Arm, load_arm
 from .bandwidth import best_bytes_per_second, evict_cache
-from .calls import Call, store_results
+from .calls import Call, Setting, store_results
 from .cpu_events import count_cpu_events
-from .devices import keeps_subnormals, list_devices, open_device, profiled
-from .errors import UsageError
+from .devices import keeps_subnormals, list_devices, open_device, profiled, synchronize
+from .digests import folded_digest
+from .errors import Misfit, UsageError, is_out_of_memory
 from .frames import Payloads
 from .memory import Memory, Range, View
+from .problem.judge import Judge
+from .problem.reference import ReferenceArm
+from .problem.rules import Terms
+from .shared import Address, Shared
 from .timing import Cycle, floor_ms
 
 Result = dict[str, object]
@@ -30,23 +36,31 @@ class Session:
     _device: torch.device
     _arm: Arm
     _memory: Memory
+    _judge: Judge
 
     def __init__(self) -> None:
         torch.set_grad_enabled(False)
-        self._calls: list[Call] = []
+        self._views: list[list[View]] = []
+        self._setting = Setting()
+        self._calls: dict[int, Call] = {}
+        self._shared: Shared | None = None
         self._cycles: dict[tuple[str, tuple[int, ...]], Cycle] = {}
 
     def perform(self, step: dict[str, object], payloads: Payloads) -> Result:
         name, span = step.pop("do"), cast(Range, step)
         if name == "load":
-            self._arm = Arm(cast(ArmSpec, step["arm"]), bytes(payloads.take(span["bytes"])))
+            self._arm = load_arm(cast(Result, step["arm"]), bytes(payloads.take(span["bytes"])), self._device)
             return {"loaded": self._arm.hashes}
         if name == "fill":
             self._memory.fill(span, cast(int, step["value"]))
+        elif "shared" in step:
+            self._exchange(name == "write", span, cast(int, step["shared"]))
         elif name == "write":
             self._memory.write(span, payloads.take(span["bytes"]))
         elif name == "read":
             payloads.given.append(self._memory.read(span))
+        elif name == "digest" and step.get("folded"):
+            return {"sha256": folded_digest(self._memory.at(span))}
         elif name == "digest":
             return {"sha256": hashlib.sha256(self._memory.read(span)).hexdigest()}
         else:
@@ -56,8 +70,37 @@ class Session:
             return handler(**step) or {}
         return {}
 
-    def do_query(self, question: dict[str, str | None]) -> Result:
-        return {"answer": list_devices(question["devices"])}
+    def _exchange(self, inward: bool, span: Range, offset: int) -> None:
+        assert self._shared is not None
+        shared = self._shared.at(offset, span["bytes"])
+        if inward:
+            self._memory.overwriting(span).copy_(shared)
+        else:
+            shared.copy_(self._memory.at(span))
+        synchronize(self._device)
+
+    def _join(self, address: Address | None) -> bool:
+        if self._shared is not None:
+            self._shared.close()
+        self._shared = None
+        try:
+            self._shared = None if address is None else Shared.join(address)
+        except OSError as error:
+            if address is None or not address["on_card"]:
+                raise UsageError(
+                    f"cannot share memory with the judge, which must be on this machine: {error}"
+                ) from error
+        return self._shared is not None
+
+    def do_query(self, question: Result) -> Result:
+        if "join" in question:
+            return {"answer": self._join(cast("Address | None", question["join"]))}
+        if "terms" in question:
+            self._judge = Judge(cast(ReferenceArm, self._arm), self._device, cast(Terms, question["terms"]))
+            return {"answer": self._judge.count()}
+        if "task" in question:
+            return {"answer": self._judge.perform(str(question.pop("task")), question)}
+        return {"answer": list_devices(cast("str | None", question["devices"]))}
 
     def do_open(self, card: Card) -> Result:
         if card["threads"] is not None:
@@ -66,12 +109,25 @@ class Session:
         return {"device": {**card["device"], "keeps_subnormals": keeps_subnormals(self._device)}}
 
     def do_alloc(self, sizes: list[int]) -> None:
-        self._memory = Memory(self._device, sizes)
+        try:
+            self._memory = Memory(self._device, sizes)
+        except RuntimeError as error:
+            if is_out_of_memory(error):
+                raise Misfit(
+                    f"there is no room for {sum(sizes) / 2**30:.1f} GiB of tensors: make them smaller"
+                ) from error
+            raise
         self.do_bind([])
 
-    def do_bind(self, calls: list[list[View]]) -> None:
-        self._calls = [Call(self._arm, self._memory, views) for views in calls]
-        self._cycles = {}
+    def do_bind(self, calls: list[list[View]], setting: Setting | None = None) -> None:
+        self._views, self._setting = calls, setting or Setting()
+        self._calls, self._cycles = {}, {}
+        set_switches(self._setting.get("switches", {}))
+
+    def _call(self, index: int) -> Call:
+        if index not in self._calls:
+            self._calls[index] = Call(self._arm, self._memory, self._views[index], self._setting)
+        return self._calls[index]
 
     def do_move(self, cpu: int) -> None:
         if hasattr(os, "sched_getaffinity"):
@@ -82,7 +138,7 @@ class Session:
     def _cycle(self, calls: list[int], mode: str) -> Cycle:
         key = (mode, tuple(calls))
         if key not in self._cycles:
-            self._cycles[key] = Cycle([self._calls[index] for index in calls], self._device, mode)
+            self._cycles[key] = Cycle([self._call(index) for index in calls], self._device, mode)
         return self._cycles[key]
 
     def do_run(self, calls: list[int], cycles: int, mode: str) -> Result:
@@ -90,7 +146,7 @@ class Session:
         elapsed_ms = cycle.time_ms(cycles)
         if cycles > 0:
             store_results([self._calls[index] for index in dict.fromkeys(calls)], cycle.results, self._memory)
-        self._arm.files.require_unchanged()
+        self._arm.require_unchanged()
         return {"elapsed_ms": elapsed_ms}
 
     def do_profile(self, calls: list[int], cycles: int) -> Result:
@@ -105,7 +161,7 @@ class Session:
         before = cycle.made
         with profiled(self._device):
             events = count_cpu_events(work)
-        self._arm.files.require_unchanged()
+        self._arm.require_unchanged()
         return {"calls": cycle.made - before, "driver": None, "cpu_events": events}
 
     def do_floor(self, calls: int, cycles: int, mode: str) -> Result:

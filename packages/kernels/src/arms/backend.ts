@@ -1,11 +1,15 @@
 import type { JsonValue, WorkOptions } from "@lanegate/core";
-import type { GatherOperation, KernelArm, KernelDevice, KernelSection, RouteMaps } from "@lanegate/schema";
+import type { KernelArm, KernelDevice, KernelSection, RouteMaps } from "@lanegate/schema";
+import type { Signature } from "../operation/operation.js";
+import type { Workshop } from "./workshop.js";
 
 /** What the whole lane shares. */
 export interface LaneContext extends WorkOptions {
   readonly section: KernelSection;
   /** Where the section's relative paths start. */
   readonly baseDir: string;
+  /** @internal */
+  readonly workshop?: Workshop;
 }
 
 /** How a backend's worker is started so that it sees one card. */
@@ -45,10 +49,12 @@ export interface PreparedArm {
 export interface Backend {
   /** Whether an arm that names no backend is evidently this one's. */
   claims(arm: KernelArm): boolean;
+  /** What starts a worker ahead of its card, where a worker is slow to start. */
+  command?(context: LaneContext): Pick<Card, "argv" | "env">;
   /** The cards with these ids, or the default card for `null`. It keeps none of them open. */
   cards(ids: readonly string[] | null, context: LaneContext): Promise<Card[]>;
-  /** Must give the same result each time, and never loads the arm. `gather` is `null` for any other operation. */
-  prepare(arm: KernelArm, card: Card, gather: GatherOperation | null, context: LaneContext): Promise<PreparedArm>;
+  /** Must give the same result each time, and never loads the arm. */
+  prepare(arm: KernelArm, card: Card, signature: Signature, context: LaneContext): Promise<PreparedArm>;
   /** The arm's `identity` now, without building it again. By default it is prepared again, and its hashes count too. */
   identify?(...args: Parameters<Backend["prepare"]>): Promise<PreparedArm["identity"]>;
 }

@@ -2,9 +2,9 @@ import { sum } from "@lanegate/core/stats";
 import { sha256 } from "@lanegate/host";
 import type { TensorSpec } from "@lanegate/schema";
 import { KernelError } from "../errors.js";
-import type { Step, StepOf, View } from "../protocol/messages.js";
+import type { Setting, Step, StepOf, View } from "../protocol/messages.js";
+import type { Tensors } from "../workload/host/inputs.js";
 import { bytesOf, dataOf, inWholePages } from "../workload/tensors.js";
-import type { Tensors } from "../workload/workload.js";
 
 /** As a float of any width it is large and finite, so a kernel that reads past a tensor gets a wrong sum. */
 const GUARD_BYTE = 0xcb;
@@ -56,14 +56,23 @@ export class Buffers {
   }
 
   /** Call number `n` then works on set `n`. */
-  allocating(): Step[] {
+  allocating(setting: Setting): Step[] {
     const calls = Array.from({ length: this.sets }, (): View[] => []);
     for (const { set, view } of this.#slots) calls[set]?.push(view);
     return [
       { do: "alloc", sizes: this.#slots.map(sizeOf) },
       ...this.#guards.map(({ range }): Step => ({ do: "fill", ...range, value: GUARD_BYTE })),
-      { do: "bind", calls },
+      { do: "bind", calls, setting },
     ];
+  }
+
+  /** For each set, where its inputs or its outputs are. */
+  ranges(role: TensorSpec["role"]): { constant: boolean; data: Range }[][] {
+    return Array.from({ length: this.sets }, (_, set) =>
+      this.#slots
+        .filter((slot) => slot.set === set && slot.view.role === role)
+        .map(({ view, data }) => ({ constant: view.constant ?? false, data })),
+    );
   }
 
   writing(sets: readonly Tensors[], only?: readonly number[]): [Step[], Uint8Array[]] {
@@ -97,10 +106,13 @@ export class Buffers {
   }
 
   /** The steps, and how to read their digests. */
-  inspecting(sets: readonly number[]): [StepOf<"digest">[], (digests: readonly string[]) => Inspection] {
+  inspecting(
+    sets: readonly number[],
+    folded: boolean,
+  ): [StepOf<"digest">[], (digests: readonly string[]) => Inspection] {
     const inputs = this.#inputs.filter(({ set }) => sets.includes(set));
     const guards = this.#guards.filter(({ set }) => sets.includes(set));
-    const ranges = [...inputs.map(({ data }) => data), ...guards.map(({ range }) => range)];
+    const ranges = [...inputs.map(({ data }) => ({ ...data, folded })), ...guards.map(({ range }) => range)];
     const read = (digests: readonly string[]): Inspection => {
       const damaged = guards.filter(({ range }, at) => digests[inputs.length + at] !== guardSha256(range.bytes));
       return {
@@ -115,7 +127,7 @@ export class Buffers {
 /** A band is a row wide, so that row -1 and one row too many both fall inside. */
 function slotOf(spec: TensorSpec, set: number, buffer: number): Slot {
   const bytes = bytesOf(spec);
-  const rowBytes = bytesOf({ ...spec, shape: spec.shape.slice(-1) });
+  const rowBytes = bytesOf({ dtype: spec.dtype, shape: spec.shape.slice(-1) });
   const band = Math.min(MAX_GUARD_BYTES, inWholePages(rowBytes));
   return {
     set,

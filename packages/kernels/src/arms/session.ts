@@ -1,11 +1,12 @@
 import { freemem } from "node:os";
 import { sum } from "@lanegate/core/stats";
-import type { KernelDevice, LaunchMode } from "@lanegate/schema";
-import type { Lane, Placement } from "../lane/lane.js";
+import type { ArmRole, KernelDevice, LaunchMode } from "@lanegate/schema";
+import type { CaseLane, Lane, Placement } from "../lane/lane.js";
 import type { ResultOf, Step } from "../protocol/messages.js";
-import { SETUP_TIMEOUT_MS, WorkerProcess } from "../protocol/worker-process.js";
-import type { Tensors } from "../workload/workload.js";
+import { SETUP_TIMEOUT_MS, type WorkerProcess } from "../protocol/worker-process.js";
+import type { Courier, Examiner, Sample } from "../workload/examiner.js";
 import { Buffers, type Inspection } from "./buffers.js";
+import { Workshop } from "./workshop.js";
 
 export interface SessionOptions {
   /** Goes between the campaign's launcher and the worker, such as a profiler. */
@@ -24,14 +25,23 @@ export interface Turn {
   readonly poison: number;
   /** Whether to empty the cache just before the calls. */
   readonly cold?: boolean;
+  /** Nobody will look at its outputs. Those of an arm's latest two other turns stay valid. */
+  readonly unseen?: boolean;
 }
 
 /** What the buffers held after a turn. */
 export interface Sighting {
   readonly elapsedMs: number;
-  /** For each set of buffers. */
-  readonly outputs: Tensors[];
+  /** Only the examiner can read them. */
+  readonly outputs: unknown;
   inspection?: Inspection;
+}
+
+/** The case that an arm is working on. */
+interface Duty {
+  readonly role: ArmRole;
+  readonly lane: CaseLane;
+  readonly examiner: Examiner;
 }
 
 /** Buffers are replaced while the old ones live, and their contents pass through the host. */
@@ -48,6 +58,9 @@ export class ArmSession {
   msPerCall = 0;
   loaded: Record<string, string> | null = null;
   #buffers = new Buffers([], 0);
+  #duty: Duty | undefined;
+  #courier: Courier | undefined;
+  #mostBytes = 0;
   #idleBytes = 0;
   #allowanceBytes: number | undefined;
   #stdoutBytesAtLoad = 0;
@@ -63,10 +76,9 @@ export class ArmSession {
   static async spawn(placement: Placement, lane: Lane, options: SessionOptions = {}): Promise<ArmSession> {
     const { launcher, timeout_ms } = lane.plan.workers;
     const { timeoutMs = timeout_ms } = options;
-    const worker = await WorkerProcess.start({
-      argv: placement.card.argv,
+    const worker = await (lane.options.workshop ?? new Workshop()).worker(placement.card, {
       launcher: [...launcher, ...(options.launcher ?? [])],
-      env: { ...placement.env, ...placement.card.env, ...options.env },
+      env: { ...placement.env, ...options.env },
       cwd: lane.options.baseDir,
       signal: lane.options.signal,
       timeoutMs,
@@ -74,9 +86,14 @@ export class ArmSession {
     return new ArmSession(worker, placement, lane, timeoutMs);
   }
 
+  /** What `stage` then works on. */
+  assign(duty: Duty): void {
+    this.#duty = duty;
+  }
+
   /** The calls of one cycle on the buffers that are staged. */
   get cycle(): number[] {
-    return Array.from({ length: this.lane.plan.timing.calls }, (_, call) => call % this.#buffers.sets);
+    return Array.from({ length: need(this.#duty).lane.plan.timing.calls }, (_, call) => call % this.#buffers.sets);
   }
 
   /** What was printed on standard output since the arm was loaded. */
@@ -101,36 +118,40 @@ export class ArmSession {
   }
 
   /** Puts each set of inputs into buffers in new memory. Call number `n` then works on set `n`. */
-  async stage(sets: readonly Tensors[], before: readonly Step[] = []): Promise<void> {
-    this.#buffers = new Buffers(this.lane.workload.tensors, sets.length);
+  async stage(samples: readonly Sample[], before: readonly Step[] = []): Promise<void> {
+    const { role, lane, examiner } = need(this.#duty);
+    this.#buffers = new Buffers(lane.workload.tensors, samples.length);
+    this.#mostBytes = Math.max(this.#mostBytes, this.#buffers.bytes);
     this.#limitMemory();
-    await this.worker.ask([...before, ...this.#buffers.allocating()]);
-    await this.write(sets);
+    await this.worker.ask([...before, ...this.#buffers.allocating(lane.workload.setting)]);
+    this.#courier = await examiner.courier(role, this.worker, this.#buffers);
+    await this.write(samples);
   }
 
   /** Gives the same buffers new contents: all, or only some sets. */
-  async write(sets: readonly Tensors[], only?: readonly number[]): Promise<void> {
-    await this.worker.ask(...this.#buffers.writing(sets, only));
+  async write(samples: readonly Sample[], only?: readonly number[]): Promise<void> {
+    await this.worker.ask(...(await need(this.#courier).writing(samples, only)));
   }
 
   /** Poisons the outputs, makes the calls and reads the outputs. It is one request, so nothing comes between. */
-  async take({ before = [], calls, cycles, mode, poison, cold }: Turn): Promise<Sighting> {
+  async take({ before = [], calls, cycles, mode, poison, cold, unseen }: Turn): Promise<Sighting> {
+    const [reading, outputsIn] = need(this.#courier).reading(!unseen);
     const preparation: Step[] = [
       ...before,
       ...this.#buffers.poisoning(poison),
       ...(cold ? [{ do: "evict" as const }] : []),
     ];
-    const steps: Step[] = [...preparation, { do: "run", calls: [...calls], cycles, mode }, ...this.#buffers.reading()];
+    const steps: Step[] = [...preparation, { do: "run", calls: [...calls], cycles, mode }, ...reading];
     const callCount = sum(steps.map((step) => (step.do === "run" ? step.calls.length * step.cycles : 0)));
     const reply = await this.worker.ask(steps, [], this.timeoutMs + PATIENCE * callCount * this.msPerCall);
     const elapsedMs = (reply.results[preparation.length] as ResultOf<"run">).elapsed_ms;
     this.msPerCall = elapsedMs / (calls.length * cycles);
-    return { elapsedMs, outputs: this.#buffers.outputsIn(reply.payload) };
+    return { elapsedMs, outputs: outputsIn(reply.payload) };
   }
 
   /** Hashes the inputs and the guard bands of these sets, given in rising order, where they lie. */
   async inspect(sets: readonly number[]): Promise<Inspection> {
-    const [steps, read] = this.#buffers.inspecting(sets);
+    const [steps, read] = this.#buffers.inspecting(sets, need(this.#courier).folds);
     return read((await this.worker.ask(steps)).results.map(({ sha256 }) => sha256));
   }
 
@@ -141,8 +162,13 @@ export class ArmSession {
 
   #limitMemory(): void {
     const free = Math.min(freemem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-    const buffers = COPIES_OF_BUFFERS * this.#buffers.bytes;
+    const buffers = COPIES_OF_BUFFERS * this.#mostBytes;
     this.#allowanceBytes ??= this.lane.plan.workers.memory_limit_bytes ?? free / 2;
     this.worker.memoryLimitBytes = this.#idleBytes + RUNTIME_BYTES + buffers + this.#allowanceBytes;
   }
+}
+
+function need<Part>(part: Part | undefined): Part {
+  if (part === undefined) throw new Error("the arm has no case, or no buffers yet");
+  return part;
 }

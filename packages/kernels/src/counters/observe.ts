@@ -11,7 +11,8 @@ import type {
   CountersSection,
 } from "@lanegate/schema";
 import { ArmSession } from "../arms/session.js";
-import type { Lane, LaneCard } from "../lane/lane.js";
+import { inWorkshop } from "../arms/workshop.js";
+import { type CaseLane, caseLanes, type Lane, type LaneCard } from "../lane/lane.js";
 import { WorkerFailure } from "../protocol/worker-process.js";
 import { launchCount } from "./judge/launches.js";
 import { type ProfileResult, profileResultSchema } from "./profile-result.js";
@@ -50,6 +51,10 @@ export async function observePhaseB(
   plan: CounterPlan,
   options: PhaseBOptions,
 ): Promise<CounterObservations> {
+  return inWorkshop(lane.options, (within) => observeLegs({ ...lane, options: within }, plan, options));
+}
+
+async function observeLegs(lane: Lane, plan: CounterPlan, options: PhaseBOptions): Promise<CounterObservations> {
   const profilers = await findProfilers(plan, options.section, lane.options);
   const observations: CounterObservations = { schema_version: 1, legs: [] };
   for (const planned of plan.cards) {
@@ -164,9 +169,18 @@ async function profileArm(
   }
 }
 
-async function profileCalls(session: ArmSession, { lane, calls: count }: LegWork): Promise<ProfileResult> {
+/** Of a problem's cases, the first is profiled. */
+async function profileCalls(
+  session: ArmSession,
+  { lane: whole, card, role, calls: count }: LegWork,
+): Promise<ProfileResult> {
+  const lane = caseLanes(whole)[0] as CaseLane;
+  const examiner = await lane.workload.examiner(lane, card);
+  session.assign({ role, lane, examiner });
   const sets = Array.from({ length: Math.min(count, lane.plan.timing.input_sets) }, (_, set) => set);
-  await session.stage(sets.map((set) => lane.workload.timingInputs(set)));
+  const samples = [];
+  for (const number of sets) samples.push(await examiner.sample({ kind: "timing", number }));
+  await session.stage(samples);
   const calls = Array.from({ length: count }, (_, call) => call % sets.length);
   const { results } = await session.worker.ask([
     // Compiling and autotuning are over before the profiler looks.

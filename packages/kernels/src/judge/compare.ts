@@ -1,4 +1,5 @@
 import type { ArmRole, KernelLook, KernelPlan, KernelTrial } from "@lanegate/schema";
+import { inaccuracyOf } from "./accuracy.js";
 
 /** One look whose outputs are not what they must be. */
 export interface Discrepancy {
@@ -6,8 +7,9 @@ export interface Discrepancy {
   readonly look: number;
 }
 
-/** The exactness rule, on digests alone: each arm against the oracle, then the candidate against the control. */
+/** The rule, on stored digests or errors alone: each arm against the oracle, then the candidate against the control. */
 export function discrepancyOf(trial: KernelTrial, arm: ArmRole, rule: KernelPlan["exactness"]): Discrepancy | null {
+  if (trial.accuracy !== undefined) return inaccuracyOf(trial, arm) === null ? null : { against: "oracle", look: 0 };
   const find = (against: Discrepancy["against"], isWrong: (look: KernelLook) => boolean): Discrepancy | null => {
     const look = trial[arm].findIndex(isWrong);
     return look < 0 ? null : { against, look };
@@ -28,4 +30,10 @@ export function discrepancyOf(trial: KernelTrial, arm: ArmRole, rule: KernelPlan
 
 export function repeats(looks: readonly KernelLook[]): boolean {
   return looks.every((look) => look.bits_sha256 === looks[0]?.bits_sha256);
+}
+
+/** Whether outputs must have certain bits, so that a repeat, or another card, must give the same. */
+export function isBitwise({ exactness, problem }: KernelPlan): boolean {
+  const rules = problem?.cases.flatMap(({ accuracy }) => Object.values(accuracy)) ?? [];
+  return exactness.ulp_tolerance === null && rules.every((rule) => rule === "exact");
 }

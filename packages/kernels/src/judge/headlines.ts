@@ -1,17 +1,40 @@
 import type { Gate } from "@lanegate/core";
-import type { Conclusion, KernelPlan, KernelTiming } from "@lanegate/schema";
+import type { Conclusion, KernelFigures, KernelPlan, KernelTiming } from "@lanegate/schema";
 import { firstTrouble } from "./gate.js";
 import { minSavingMs } from "./speed-gates.js";
 import { formatMs, LEAST_CONFIDENCE, speedOver } from "./words.js";
 
-export function speedHeadline(plan: KernelPlan, timing: KernelTiming, conclusion: Conclusion): string {
-  const { ulp_tolerance } = plan.exactness;
+export function speedHeadline(
+  plan: KernelPlan,
+  figures: KernelFigures,
+  timing: KernelTiming,
+  conclusion: Conclusion,
+): string {
   const maps = plan.workload.route_maps === "canonical" ? " on the canonical route map" : "";
-  const right = ulp_tolerance === null ? `exact${maps}` : `within ${ulp_tolerance} ULP`;
-  const speed = speedWords(plan, timing, conclusion);
-  const times = `${formatMs(timing.candidate_ms)} against ${formatMs(timing.control_ms)} a cycle`;
+  const speed = slowerWords(figures) ?? speedWords(plan, timing, conclusion);
+  const count = plan.problem?.cases.length ?? 1;
+  const times =
+    count > 1
+      ? `the geometric mean of ${count} cases`
+      : `${formatMs(timing.candidate_ms)} against ${formatMs(timing.control_ms)} a cycle`;
   const where = `${plan.timing.mode === "graph" ? "graph replay" : "eager launches"}${plan.cards.length > 1 ? `, on the weakest card` : ""}`;
-  return `${speedOver(plan.control.name, timing.ratio)}: ${plan.candidate.name} is ${right} ${speed}; ${times} (${where})`;
+  return `${speedOver(plan.control.name, timing.ratio)}: ${plan.candidate.name} is ${rightWords(plan, figures)}${maps} ${speed}; ${times} (${where})`;
+}
+
+/** How right a candidate that passed is. It says "exact" only where every bit was. */
+export function rightWords({ exactness, problem }: KernelPlan, { exact }: KernelFigures): string {
+  if (exactness.ulp_tolerance !== null) return `within ${exactness.ulp_tolerance} ULP`;
+  if (exact || problem === undefined) return "exact";
+  const isLoose = problem.cases.some(({ accuracy }) => Object.values(accuracy).includes("allclose"));
+  return isLoose ? "within allclose's tolerance" : "right within rounding";
+}
+
+/** Where a case of a problem is clearly slower. */
+export function slowerWords({ cases = [] }: KernelFigures): string | null {
+  const names = [...new Set(cases.filter(({ slower }) => slower).map(({ name }) => name))];
+  if (names.length === 0) return null;
+  if (cases.every(({ slower }) => slower)) return "but slower";
+  return `but slower in ${names.length === 1 ? `the case ${names[0]}` : `${names.length} cases`}`;
 }
 
 /** The gates go by the campaign's thresholds, which may ask less than the interval shows, or more. */
@@ -30,5 +53,10 @@ export function troubleHeadline(plan: KernelPlan, gates: readonly Gate[]): strin
   const where = card === undefined ? "" : ` on card ${card}`;
   if (verdict === "unknown" || name === "control_sound")
     return `${plan.candidate.name} is unmeasured${where}: ${reason}`;
-  return `${plan.candidate.name} ${name?.startsWith("exact") ? "is not exact" : `fails ${name}`}${where}: ${reason}`;
+  const fault = name?.startsWith("exact")
+    ? "is not exact"
+    : name?.startsWith("accurate")
+      ? "is wrong"
+      : `fails ${name}`;
+  return `${plan.candidate.name} ${fault}${where}: ${reason}`;
 }

@@ -1,9 +1,9 @@
 import { canonicalJson } from "@lanegate/core";
-import type { CardObservation, KernelPlan } from "@lanegate/schema";
+import type { ArmRole, CardObservation, KernelPlan } from "@lanegate/schema";
 import { ROLES } from "../roles.js";
 
 /** How the device that a worker opened, or the code that it loaded, differs from the plan's; `null` if neither does. */
-export function driftOf(plan: KernelPlan, card: CardObservation): string | null {
+export function driftOf(plan: KernelPlan, card: Pick<CardObservation, "id" | ArmRole>): string | null {
   const planned = plan.cards.find(({ id }) => id === card.id);
   if (planned === undefined) return `card ${card.id} is not in the plan`;
   for (const role of ROLES) {

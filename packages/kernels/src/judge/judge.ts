@@ -7,7 +7,7 @@ import { firstTrouble } from "./gate.js";
 import { speedHeadline, troubleHeadline } from "./headlines.js";
 import { remainderOf } from "./mismatch-words.js";
 import { rehearsalOf, SMOKE_SCOPE, wholeScope } from "./scope.js";
-import { minSavingMs } from "./speed-gates.js";
+import { isSpeedGate, minSavingMs } from "./speed-gates.js";
 import { formatMs, formatRatio } from "./words.js";
 
 const OUTCOMES = {
@@ -35,19 +35,19 @@ export function judgePhaseA(plan: KernelPlan, observations: KernelObservations, 
 }
 
 function judgeRun(plan: KernelPlan, { cards }: KernelObservations): Judgement {
-  const findings = judgeCards(plan, cards, wholeScope(plan));
+  const findings = judgeCards(plan, cards, wholeScope);
   const conclusion = conclude(findings);
   const timing = weakest(findings);
   const headline =
     timing !== null && ["faster", "not_faster", "slower"].includes(conclusion)
-      ? speedHeadline(plan, timing, conclusion)
+      ? speedHeadline(plan, findings.figures, timing, conclusion)
       : troubleHeadline(plan, findings.gates);
   return { ...common(plan, findings), headline, conclusion, ...OUTCOMES[conclusion] };
 }
 
 function judgeRehearsal(planned: KernelPlan, { cards }: KernelObservations): Judgement {
   const plan = rehearsalOf(planned);
-  const findings = judgeCards(plan, cards, { ...wholeScope(plan), speed: "advisory" });
+  const findings = judgeCards(plan, cards, (each) => ({ ...wholeScope(each), speed: "advisory" }));
   const floorOf = ({ saving_ms, noise_ms }: KernelTiming): number => Math.abs(saving_ms.median) + noise_ms;
   const [noisiest] = timingsOf(findings).sort((a, b) => floorOf(b) - floorOf(a));
   const judgement = common(plan, findings);
@@ -78,7 +78,7 @@ function judgeRehearsal(planned: KernelPlan, { cards }: KernelObservations): Jud
 }
 
 function judgeSmoke(plan: KernelPlan, { cards }: KernelObservations): Judgement {
-  const { gates } = judgeCards({ ...plan, cards: plan.cards.slice(0, 1) }, cards, SMOKE_SCOPE);
+  const { gates } = judgeCards({ ...plan, cards: plan.cards.slice(0, 1) }, cards, () => SMOKE_SCOPE);
   const passed = `${plan.candidate.name} loads and runs; its output was neither compared nor timed`;
   return { gates, headline: overallVerdict(gates) === "pass" ? passed : troubleHeadline(plan, gates) };
 }
@@ -100,19 +100,16 @@ export function compilerWarningsOf({ cards }: KernelPlan): string[] {
 
 function conclude(findings: Findings): keyof typeof OUTCOMES {
   const failed = findings.gates.filter((each) => each.mandatory && each.verdict === "fail").map(({ id }) => id);
-  const controlPrinted = findings.cards.some(
+  const controlPrinted = findings.cases.some(
     ({ card }) => (card.control?.stdout_bytes ?? 0) > (card.candidate?.stdout_bytes ?? 0),
   );
   if (failed.some((id) => id.startsWith("control_sound") || (controlPrinted && id.startsWith("quiet"))))
     return "unmeasured";
-  if (failed.some((id) => /^(exact|within_tolerance|repeatable|cards_agree)/.test(id))) return "inexact";
+  if (failed.some((id) => /^(exact|accurate|within_tolerance|repeatable|cards_agree)/.test(id))) return "inexact";
   if (!failed.every(isSpeedGate)) return "candidate_failed";
+  if (failed.some((id) => id.startsWith("no_case_slower"))) return "slower";
   if (failed.length > 0) return (weakest(findings)?.ratio.high ?? 1) < 1 ? "slower" : "not_faster";
   return overallVerdict(findings.gates) === "pass" ? "faster" : "unmeasured";
-}
-
-function isSpeedGate(id: string): boolean {
-  return /^(block_wins|median_saving)/.test(id);
 }
 
 function timingsOf({ cards }: Findings): KernelTiming[] {

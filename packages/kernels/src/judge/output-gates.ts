@@ -1,7 +1,8 @@
 import { counted, type Gate } from "@lanegate/core";
 import { sum } from "@lanegate/core/stats";
 import type { ArmRole, CardObservation, KernelPhase, KernelPlan, KernelTrial } from "@lanegate/schema";
-import { discrepancyOf, repeats } from "./compare.js";
+import { accuracyGate, inaccuracyOf } from "./accuracy.js";
+import { discrepancyOf, isBitwise, repeats } from "./compare.js";
 import { gate, unmeasured } from "./gate.js";
 import { briefly, describeMismatch } from "./mismatch-words.js";
 import type { Scope } from "./scope.js";
@@ -16,7 +17,7 @@ const SUFFIXES: Record<KernelPhase, string> = {
 /** One gate for each phase. An untimed check has a single one. */
 export function exactnessGates(plan: KernelPlan, card: CardObservation, scope: Scope): Gate[] {
   const { ulp_tolerance, reference } = plan.exactness;
-  const name = ulp_tolerance === null ? "exact" : "within_tolerance";
+  const name = plan.problem ? "accurate" : ulp_tolerance === null ? "exact" : "within_tolerance";
   const groups =
     scope.trials.timing === 0
       ? [{ id: name, phases: [...PHASES] }]
@@ -34,6 +35,7 @@ export function exactnessGates(plan: KernelPlan, card: CardObservation, scope: S
   return groups.map(({ id, phases }) => {
     const trials = phases.flatMap((phase) => card[phase]);
     const wanted = sum(phases.map((phase) => scope.trials[phase]));
+    if (plan.problem) return accuracyGate(id, card, phases, wanted);
     const unit = id.endsWith(SUFFIXES.timing) ? "block" : "epoch";
     const wrong = trials.filter((trial) => discrepancyOf(trial, "candidate", plan.exactness) !== null).length;
     const compared = trials.filter((trial) => isComplete(trial, plan, scope)).length;
@@ -104,7 +106,7 @@ export function conductGates(plan: KernelPlan, card: CardObservation, scope: Sco
         ? unmeasured(rule.id, 0)
         : gate(rule.id, breaches.length === 0, breaches.length, 0, breaches[0] ?? rule.kept);
     // Sums in a free order differ from call to call, and that is what a tolerance is declared for.
-    return { ...found, mandatory: rule !== REPEATABLE || plan.exactness.ulp_tolerance === null };
+    return { ...found, mandatory: rule !== REPEATABLE || isBitwise(plan) };
   });
 }
 
@@ -114,14 +116,17 @@ export function controlGate(plan: KernelPlan, card: CardObservation): Gate {
   const mismatch = card.mismatches.find(({ arm, against }) => arm === "control" && against === "oracle");
   const unlikeOracle: Rule["breach"] = (trial, arm) => {
     if (discrepancyOf(trial, arm, plan.exactness) === null) return null;
+    const inaccuracy = inaccuracyOf(trial, arm);
+    if (inaccuracy !== null) return `is wrong itself: ${inaccuracy}`;
     const detail = mismatch ? `: ${briefly(describeMismatch(mismatch))}` : "";
     return `differs from the oracle${detail}; if its bits are the truth, set \`reference: control\``;
   };
-  const rules = [...MEMORY_RULES, ...(plan.exactness.ulp_tolerance === null ? [REPEATABLE] : [])];
+  const rules = [...MEMORY_RULES, ...(isBitwise(plan) ? [REPEATABLE] : [])];
   const breaches = [unlikeOracle, ...rules.map((rule) => rule.breach)].flatMap((breach) =>
     breachesOf(card, "control", breach),
   );
-  const kept = `the control ${plan.exactness.reference === "oracle" ? "equals the oracle and " : ""}keeps to its buffers`;
+  const right = plan.problem ? "is right and " : plan.exactness.reference === "oracle" ? "equals the oracle and " : "";
+  const kept = `the control ${right}keeps to its buffers`;
   return gate("control_sound", breaches.length === 0, breaches.length, 0, breaches[0] ?? kept);
 }
 

@@ -10,6 +10,9 @@ export interface Scope {
   readonly speed: "mandatory" | "advisory" | "unjudged";
 }
 
+/** Given the plan of one case. */
+export type ScopeOf = (plan: KernelPlan) => Scope;
+
 export function wholeScope({ workload, timing }: KernelPlan): Scope {
   const trials = {
     pre_timing: workload.pre_timing_epochs,

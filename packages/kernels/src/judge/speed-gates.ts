@@ -7,6 +7,10 @@ export function minSavingMs({ timing }: KernelPlan, { control_ms }: KernelTiming
   return timing.min_saving.unit === "ms" ? timing.min_saving.value : (control_ms * timing.min_saving.value) / 100;
 }
 
+export function isSpeedGate(id: string): boolean {
+  return /^(block_wins|median_saving|no_case_slower)/.test(id);
+}
+
 export function speedGates(plan: KernelPlan, timing: KernelTiming | null): Gate[] {
   const { blocks, min_wins, min_saving } = plan.timing;
   const threshold = { [min_saving.unit]: min_saving.value };

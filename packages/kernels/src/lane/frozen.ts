@@ -7,14 +7,15 @@ import type { ArmRole, Identities, KernelPlan } from "@lanegate/schema";
 import type { Card, PreparedArm } from "../arms/backend.js";
 import { BACKENDS } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
+import { operationOf, signatureOf } from "../operation/registry.js";
 import { ROLES } from "../roles.js";
-import { hashCorpusFiles, locateCorpus, obtainCorpus } from "../workload/corpus.js";
-import { findCards, type Lane, type LaneOptions, MADE, openWorkload, type Placement } from "./lane.js";
+import { findCards, type Lane, type LaneOptions, MADE, type Placement } from "./lane.js";
 
 export async function saveLaneCode(lane: Lane, builtDir: string): Promise<void> {
   for (const { build, code } of lane.cards.flatMap((card) => ROLES.map((role) => card[role]))) {
     if (build.code_sha256 !== null) await writeFileDurably(codePath(builtDir, build.code_sha256), code);
   }
+  for (const [codeSha256, code] of lane.code) await writeFileDurably(codePath(builtDir, codeSha256), code);
 }
 
 /** The lane of a stored plan, with the code that was saved. Nothing is compiled again. */
@@ -37,23 +38,25 @@ export async function reopenLane(
       return { id: planned.id, control: await place("control"), candidate: await place("candidate") };
     }),
   );
+  const kept = plan.problem?.reference.code_sha256;
   return {
     [MADE]: true,
     plan,
     options,
     cards,
-    workload: await openWorkload(plan.gather, plan.workload.route_maps, options),
+    code: new Map(kept ? [[kept, await readCode(options.builtDir, kept)]] : []),
+    workloads: await operationOf(options.section).reopen(plan, options),
   };
 }
 
 /** Looks afresh at the sources, compilers, cards and inputs. It loads neither arm. */
 export async function identifyLane(plan: KernelPlan, options: LaneOptions): Promise<Identities> {
-  const facts: Record<string, JsonValue> = { inputs: await identifyInputs(plan, options) };
+  const facts: Record<string, JsonValue> = { inputs: await operationOf(options.section).identify(options) };
   for (const cards of await findCards(options, idsOf(plan))) {
     const suffix = plan.cards.length > 1 ? ` on card ${cards.candidate.id}` : "";
     for (const role of ROLES) {
       const backend = BACKENDS[plan[role].backend];
-      const args = [options.section[role], cards[role], plan.gather, options] as const;
+      const args = [options.section[role], cards[role], signatureOf(plan), options] as const;
       const arm = backend.identify
         ? await backend.identify(...args)
         : await backend.prepare(...args).then(({ identity, hashes }) => ({ ...identity, hashes }));
@@ -64,13 +67,6 @@ export async function identifyLane(plan: KernelPlan, options: LaneOptions): Prom
     }
   }
   return Object.fromEntries(flatten(facts, ""));
-}
-
-async function identifyInputs(plan: KernelPlan, options: LaneOptions): Promise<JsonValue> {
-  if (plan.gather !== null) {
-    return hashCorpusFiles((await obtainCorpus(await locateCorpus(options, options.cacheDir), options)).dir);
-  }
-  return (await openWorkload(null, "any", options)).identity;
 }
 
 function flatten(value: JsonValue, path: string): [string, Identities[string]][] {

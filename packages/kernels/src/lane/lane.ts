@@ -1,11 +1,12 @@
-import type { ArmBuild, ArmRole, GatherOperation, KernelPlan, RouteMaps } from "@lanegate/schema";
+import type { ArmBuild, ArmRole, KernelPlan } from "@lanegate/schema";
 import type { Card, LaneContext } from "../arms/backend.js";
 import { BACKENDS, backendNameOf } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
-import { openTensorWorkload } from "../torch/tensors/workload.js";
-import { locateCorpus, obtainCorpus } from "../workload/corpus.js";
-import { gatherWorkload } from "../workload/gather.js";
+import type { CodeStore } from "../operation/operation.js";
+import { operationOf } from "../operation/registry.js";
+import { ROLES } from "../roles.js";
 import type { Workload } from "../workload/workload.js";
+import { casePlans } from "./cases.js";
 
 export interface LaneOptions extends LaneContext {
   /** Where a corpus is generated, and found again. */
@@ -32,9 +33,33 @@ export interface Lane {
   /** @internal */
   readonly options: LaneOptions;
   /** @internal */
-  readonly workload: Workload;
+  readonly workloads: readonly Workload[];
+  /** @internal */
+  readonly code: CodeStore;
   /** @internal */
   readonly cards: readonly LaneCard[];
+}
+
+/** A lane with one of its cases alone. */
+export interface CaseLane extends Lane {
+  readonly workload: Workload;
+}
+
+export function caseLanes(lane: Lane): CaseLane[] {
+  return casePlans(lane.plan).map((plan, at) => {
+    const workload = lane.workloads[at] as Workload;
+    return { ...lane, plan, workload, workloads: [workload] };
+  });
+}
+
+/** Starts, side by side, the workers that these arms and the judges will need. */
+export function stockWorkshop(context: LaneContext, roles: readonly ArmRole[] = ROLES): void {
+  const { section, workshop, baseDir: cwd, signal } = context;
+  const name = backendNameOf(section, "candidate");
+  // Behind a launcher, a worker that only waits may hold what another needs.
+  const command = section.launcher === undefined ? BACKENDS[name].command?.(context) : undefined;
+  const arms = roles.filter((role) => backendNameOf(section, role) === name && section[role].env === undefined);
+  if (command) workshop?.stock({ ...command, cwd, signal }, arms.length, operationOf(section).judges);
 }
 
 /** Each card as either arm's backend sees it. */
@@ -64,13 +89,4 @@ function isSameCard({ device: first }: Card, { device: second }: Card): boolean 
 
 function refuse(message: string): never {
   throw new KernelError("input", "unknown_device", message);
-}
-
-export async function openWorkload(
-  gather: GatherOperation | null,
-  routeMaps: RouteMaps,
-  options: LaneOptions,
-): Promise<Workload> {
-  if (gather === null) return openTensorWorkload(options);
-  return gatherWorkload(gather, await obtainCorpus(await locateCorpus(options, options.cacheDir), options), routeMaps);
 }

@@ -1,14 +1,16 @@
 import { canonicalJson } from "@lanegate/core";
 import { sha256 } from "@lanegate/host";
-import type { ArmRole, CorpusSpec, GatherOperation, KernelArm, KernelPlan, KernelSection } from "@lanegate/schema";
+import type { ArmRole, KernelArm, KernelPlan, RouteMaps } from "@lanegate/schema";
 import type { Card, PreparedArm } from "../arms/backend.js";
-import { findBuiltin } from "../arms/native/builtin.js";
 import { BACKENDS, backendNameOf } from "../arms/registry.js";
-import { KernelError } from "../errors.js";
-import { ROLES } from "../roles.js";
-import { locateCorpus, proveCorpus } from "../workload/corpus.js";
-import { findCards, type Lane, type LaneCard, type LaneOptions, MADE, openWorkload, type Placement } from "./lane.js";
+import { inWorkshop } from "../arms/workshop.js";
+import type { CodeStore, PlannedCase, Signature } from "../operation/operation.js";
+import { operationOf, signatureOf } from "../operation/registry.js";
+import type { Workload } from "../workload/workload.js";
+import { findCards, type Lane, type LaneCard, type LaneOptions, MADE, type Placement, stockWorkshop } from "./lane.js";
 import { settingsOf } from "./settings.js";
+
+type Cards = readonly Record<ArmRole, Card>[];
 
 export interface PrepareOptions extends LaneOptions {
   readonly profile: "lab" | "quick";
@@ -20,50 +22,78 @@ export interface PrepareOptions extends LaneOptions {
 
 /** Finds the cards, builds both arms and makes the inputs, the quickest to fail first. It loads neither arm. */
 export async function prepareLane(options: PrepareOptions): Promise<Lane> {
-  const { section, profile, onProgress } = options;
-  const place = usesTensors(section) ? null : await locateCorpus(options, options.cacheDir);
-  const gather = place === null ? null : gatherOf(section, place.spec);
+  return { ...(await inWorkshop(options, prepare)), options };
+}
+
+async function prepare(options: PrepareOptions): Promise<Lane> {
+  const { section, profile, onProgress, workshop } = options;
+  const operation = operationOf(section);
+  stockWorkshop(options, []);
+  let finding: Promise<Cards> | undefined;
+  const find = (): Promise<Cards> => {
+    finding ??= findCards(options, options.devices ?? null).then((found) => {
+      if (found[0]) workshop?.aim(found[0].candidate);
+      return found;
+    });
+    return finding;
+  };
+  const code: CodeStore = new Map();
+  const described = await operation.describe(options, async () => (await find())[0]?.candidate as Card, code);
+  const { signature, problem } = described;
   onProgress?.({ task: "building the arms" });
-  const found = await findCards(options, options.devices ?? null);
-  const control = await buildArm("control", found, gather, options);
+  const found = await find();
+  const control = await buildArm("control", found, signature, options);
   const same = canonicalJson(section.control) === canonicalJson(section.candidate);
-  const candidate = same ? control : await buildArm("candidate", found, gather, options);
+  const candidate = same ? control : await buildArm("candidate", found, signature, options);
   const cards = found.map((card, at) => ({
     id: card.candidate.id,
     control: control.placements[at] as Placement,
     candidate: candidate.placements[at] as Placement,
   }));
 
-  const corpus = place !== null && options.audit ? await proveCorpus(place, options) : null;
+  const corpus = (options.audit ? await described.audit?.() : null) ?? null;
   const routeMaps = [control, candidate].some(({ arm }) => arm.route_maps === "canonical") ? "canonical" : "any";
-  const workload = await openWorkload(gather, routeMaps, options);
+  const workloads = await described.open(routeMaps);
   const facts = {
-    gather,
+    gather: signature.gather,
     control: control.arm,
     candidate: candidate.arm,
     cards: cards.map(plannedCard),
   };
+  const cases = workloads.map((workload) => ({
+    ...settingsOf(section, { ...facts, workload, workloads, profile }),
+    workload: plannedWorkload(workload, routeMaps),
+  }));
+  const first = cases[0] as (typeof cases)[number];
+  const planned = problem?.cases.map((each, at): PlannedCase => {
+    const { workload, timing } = cases[at] ?? first;
+    return { ...each, workload, timing };
+  });
   const plan: KernelPlan = {
-    schema_version: 1,
+    schema_version: problem === undefined ? 1 : 2,
     ...facts,
-    ...settingsOf(section, { ...facts, workload, profile }),
+    ...first,
     corpus,
-    workload: {
-      identity: workload.identity,
-      tensors: [...workload.tensors],
-      pre_timing_epochs: workload.preTimingEpochs,
-      post_timing_epochs: workload.postTimingEpochs,
-      route_maps: routeMaps,
-    },
+    ...(problem && planned && { problem: { ...problem, cases: planned } }),
   };
-  return { [MADE]: true, plan, options, workload, cards };
+  return { [MADE]: true, plan, options, workloads, code, cards };
+}
+
+function plannedWorkload(workload: Workload, routeMaps: RouteMaps): KernelPlan["workload"] {
+  return {
+    identity: workload.identity,
+    tensors: [...workload.tensors],
+    pre_timing_epochs: workload.preTimingEpochs,
+    post_timing_epochs: workload.postTimingEpochs,
+    route_maps: routeMaps,
+  };
 }
 
 /** The same lane with another candidate, which must take the same route maps. */
 export async function withCandidate(lane: Lane, candidate: KernelArm): Promise<Lane> {
   const options = { ...lane.options, section: { ...lane.options.section, candidate } };
   const found = lane.cards.map((card) => ({ control: card.control.card, candidate: card.candidate.card }));
-  const { arm, placements } = await buildArm("candidate", found, lane.plan.gather, options);
+  const { arm, placements } = await buildArm("candidate", found, signatureOf(lane.plan), options);
   const cards = lane.cards.map((card, at) => ({ ...card, candidate: placements[at] as Placement }));
   return { ...lane, options, cards, plan: { ...lane.plan, candidate: arm, cards: cards.map(plannedCard) } };
 }
@@ -72,27 +102,10 @@ function plannedCard({ id, control, candidate }: LaneCard): KernelPlan["cards"][
   return { id, control: control.build, candidate: candidate.build };
 }
 
-function usesTensors(section: KernelSection): boolean {
-  if (section.tensors === undefined) return false;
-  const misplaced = (["op", "corpus", "scale"] as const).find((key) => section[key] !== undefined);
-  if (misplaced === undefined) return true;
-  throw new KernelError(
-    "input",
-    "invalid_workload",
-    `\`${misplaced}\` is for the gather, and cannot go with \`tensors\``,
-  );
-}
-
-function gatherOf(section: KernelSection, { dtype, tokens, topk, hidden, scale }: CorpusSpec): GatherOperation {
-  const fused = ROLES.some((role) => findBuiltin(section[role].kernel)?.op === "gather-finalize");
-  const op = section.op ?? (fused ? "gather-finalize" : "gather");
-  return { op, dtype, tokens, topk, hidden, scale: section.scale ?? scale };
-}
-
 async function buildArm(
   role: ArmRole,
-  cards: readonly Record<ArmRole, Card>[],
-  gather: GatherOperation | null,
+  cards: Cards,
+  signature: Signature,
   options: LaneOptions,
 ): Promise<{ arm: KernelPlan[ArmRole]; placements: Placement[] }> {
   const arm = options.section[role];
@@ -100,7 +113,7 @@ async function buildArm(
   const placements: Placement[] = [];
   const builds: PreparedArm[] = [];
   for (const { [role]: card } of cards) {
-    const prepared = await BACKENDS[backend].prepare(arm, card, gather, options);
+    const prepared = await BACKENDS[backend].prepare(arm, card, signature, options);
     const { identity, hashes, load, code, launches, log = "" } = prepared;
     const build = {
       device: card.device,

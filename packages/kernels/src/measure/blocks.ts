@@ -1,8 +1,9 @@
 import type { KernelPlan, KernelTrial } from "@lanegate/schema";
 import { POISON_BYTES } from "../arms/buffers.js";
 import type { Step } from "../protocol/messages.js";
-import { blockCases, type Case } from "./cases.js";
+import type { Sample } from "../workload/examiner.js";
 import type { Pair } from "./pair.js";
+import { blockSamples } from "./samples.js";
 
 /**
  * Not the first CPU, which takes most interrupts. Always the same: after a change of core, a busy machine's scheduler
@@ -35,22 +36,21 @@ export async function timeBlocks(pair: Pair, options: BlockOptions = {}): Promis
     const count = block % STAY_BLOCKS === 0 || block === blocks ? sets : Math.ceil(sets * REWRITTEN_SHARE);
     return Array.from({ length: count }, (_, at) => (block * count + at) % sets).sort((a, b) => a - b);
   };
-  const held: Case[] = [];
+  const held: Sample[] = [];
   const trials: KernelTrial[] = [];
   for (let block = 0; block < blocks; block++) {
     pair.report(cold ? "timing on a cold cache" : "timing", block, blocks);
     pair.when = `in timed block ${block}`;
-    const [fresh, replaced] = [await blockCases(pair.lane, block), replacedAt(block)];
-    for (const set of replaced) held[set] = fresh[set] as Case;
-    const inputs = held.map((each) => each.inputs);
+    const [fresh, replaced] = [await blockSamples(pair, block), replacedAt(block)];
+    for (const set of replaced) held[set] = fresh[set] as Sample;
     // Neither arm is always the first to ask for memory.
     const sessions = Math.floor(block / STAY_BLOCKS) % 2 === 0 ? pair.sessions : pair.sessions.toReversed();
     for (const session of sessions)
-      await (block % STAY_BLOCKS === 0 ? session.stage(inputs, [MOVE]) : session.write(inputs, replaced));
+      await (block % STAY_BLOCKS === 0 ? session.stage(held, [MOVE]) : session.write(held, replaced));
 
     const calls = sessions[0]?.cycle.map((set) => (set + block) % sets) ?? [];
     for (const session of block === 0 && warmup_cycles > 0 ? sessions : []) {
-      await session.take({ calls, cycles: warmup_cycles, mode, poison: POISON_BYTES[0] });
+      await session.take({ calls, cycles: warmup_cycles, mode, poison: POISON_BYTES[0], unseen: true });
     }
     const cycleMs = calls.length * Math.max(...sessions.map((session) => session.msPerCall));
     const settling = { calls, cycles: Math.min(cycles, Math.ceil(SETTLING_MS / cycleMs)), mode };
@@ -59,7 +59,7 @@ export async function timeBlocks(pair: Pair, options: BlockOptions = {}): Promis
     const isBrief = cycleMs < SETTLING_MS;
     const turns = {
       timed: { before, calls, cycles, mode, cold },
-      untimed: { before: isBrief ? before : [], ...settling, cycles: isBrief ? cycles : 1 },
+      untimed: { before: isBrief ? before : [], ...settling, cycles: isBrief ? cycles : 1, unseen: true },
     };
     trials.push(await pair.timeBlock(block, held, turns, replacedAt(block + 1)));
   }

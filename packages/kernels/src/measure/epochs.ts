@@ -1,5 +1,4 @@
 import type { KernelTrial } from "@lanegate/schema";
-import { epochCase } from "./cases.js";
 import type { Pair } from "./pair.js";
 
 export interface EpochOptions {
@@ -21,9 +20,8 @@ export async function checkEpochs(
   for (let done = 0; done < total; done++) {
     pair.report(phase === "pre_timing" ? "checking outputs" : "checking outputs again", done, total);
     pair.when = `in epoch ${first + done}`;
-    const sample = await epochCase(pair.lane, first + done);
-    for (const session of pair.sessions)
-      await (done === 0 ? session.stage([sample.inputs]) : session.write([sample.inputs]));
+    const sample = await pair.sample({ kind: "epoch", number: first + done });
+    for (const session of pair.sessions) await (done === 0 ? session.stage([sample]) : session.write([sample]));
     const trial = await pair.callOn(phase, first + done, sample);
     if (options.until?.(trial)) return;
   }

@@ -1,20 +1,10 @@
-import type {
-  ArmRole,
-  CardObservation,
-  KernelMismatch,
-  KernelPhase,
-  KernelTrial,
-  WorkerObservation,
-} from "@lanegate/schema";
+import type { ArmRole, CardObservation, KernelPhase, KernelPlan, KernelTrial } from "@lanegate/schema";
 import { POISON_BYTES } from "../arms/buffers.js";
-import { ArmSession, type Sighting, type Turn } from "../arms/session.js";
-import { KernelError } from "../errors.js";
-import { driftOf } from "../judge/identity.js";
-import type { Lane, LaneCard } from "../lane/lane.js";
-import { WorkerFailure } from "../protocol/worker-process.js";
-import { ROLES } from "../roles.js";
-import type { Case } from "./cases.js";
-import { noteMismatch } from "./mismatch.js";
+import type { ArmSession, Sighting, Turn } from "../arms/session.js";
+import { inWorkshop } from "../arms/workshop.js";
+import { type CaseLane, caseLanes, type Lane, type LaneCard } from "../lane/lane.js";
+import type { Draw, Examiner, Sample } from "../workload/examiner.js";
+import { Crew, type CrewOptions } from "./crew.js";
 import { type Sightings, trialOf } from "./trial.js";
 
 const ABBA = ["control", "candidate", "candidate", "control"] as const;
@@ -33,44 +23,60 @@ const BLOCK = [
   ["control", "timed"],
 ] as const;
 
-export interface PairOptions {
-  /** Without it the candidate is held against the oracle alone. */
-  readonly withControl: boolean;
-  /** Awaited once all else has started, just before the candidate is loaded. */
-  readonly beforeCandidate?: () => Promise<void>;
-}
-
-/** The arms of one card, of which only one is ever awake, and what has been seen of them. */
+/** The arms of one card at work on one case, of which only one is ever awake, and what has been seen of them. */
 export class Pair {
   /** Says where the work stands, should a worker fail. */
   when = "while starting";
-  readonly #sessions = new Map<ArmRole, ArmSession>();
+  /** Further parts of the observation. */
+  readonly notes: Partial<CardObservation> = {};
+  readonly #crew: Crew;
   readonly #trials: Record<KernelPhase, KernelTrial[]> = { pre_timing: [], timing: [], post_timing: [] };
-  readonly #mismatches: KernelMismatch[] = [];
   readonly #startedMs = performance.now();
-  #fault: CardObservation["fault"] = null;
+  #lane: CaseLane;
 
   private constructor(
-    readonly lane: Lane,
-    readonly card: LaneCard,
-  ) {}
+    lane: CaseLane,
+    crew: Crew,
+    private readonly examiner: Examiner,
+  ) {
+    this.#lane = lane;
+    this.#crew = crew;
+  }
 
-  /** Starts the arms, does the work and leaves no process behind. A worker's failure is part of the observation. */
-  static async observe(
-    lane: Lane,
+  /**
+   * Starts the arms, does the work for each case and leaves neither behind. A worker's failure is part of the
+   * observation, and the cases after it have none.
+   */
+  static observe(
+    whole: Lane,
     card: LaneCard,
-    options: PairOptions,
+    options: CrewOptions,
     work: (pair: Pair) => Promise<void>,
-  ): Promise<CardObservation> {
-    const pair = new Pair(lane, card);
-    try {
-      if (await pair.#start(options)) await work(pair);
-    } catch (error) {
-      pair.#blame(error);
-    } finally {
-      await Promise.all(pair.sessions.map((session) => session.close()));
-    }
-    return pair.observation();
+  ): Promise<CardObservation[]> {
+    return inWorkshop(whole.options, async (within) => {
+      const crew = new Crew({ ...whole, options: within }, card, options);
+      const observed: CardObservation[] = [];
+      try {
+        for (const lane of caseLanes(crew.lane)) {
+          const pair = new Pair(lane, crew, await lane.workload.examiner(lane, card));
+          await pair.#perform(work);
+          observed.push(pair.observation());
+          if (!crew.isFit) break;
+        }
+      } finally {
+        await crew.close();
+      }
+      // What a worker prints as it ends belongs to the evidence too.
+      return observed.map((each, at) => (at === observed.length - 1 ? { ...each, ...crew.observation() } : each));
+    });
+  }
+
+  get lane(): CaseLane {
+    return this.#lane;
+  }
+
+  get card(): LaneCard {
+    return this.#crew.card;
   }
 
   /** The control, if it takes part, and then the candidate. */
@@ -78,16 +84,32 @@ export class Pair {
     return [...this.#sessions.values()];
   }
 
+  get #sessions(): ReadonlyMap<ArmRole, ArmSession> {
+    return this.#crew.sessions;
+  }
+
+  /** For a benchmark, which sizes its timing once it has seen both arms. */
+  retime(timing: Partial<KernelPlan["timing"]>): void {
+    const { plan } = this.#lane;
+    this.#lane = { ...this.#lane, plan: { ...plan, timing: { ...plan.timing, ...timing } } };
+    for (const [role, session] of this.#sessions) session.assign({ role, lane: this.#lane, examiner: this.examiner });
+  }
+
+  sample(draw: Draw): Promise<Sample> {
+    return this.examiner.sample(draw);
+  }
+
   report(task: string, done: number, total: number): void {
-    const { options, cards } = this.lane;
-    options.onProgress?.({ task: cards.length > 1 ? `card ${this.card.id}: ${task}` : task, done, total });
+    const { options, cards, plan } = this.lane;
+    const places = [cards.length > 1 && `card ${this.card.id}`, plan.problem?.cases[0]?.name, task];
+    options.onProgress?.({ task: places.filter(Boolean).join(": "), done, total });
   }
 
   /** Calls the arms in turn on one set of inputs that is in place, and looks at every buffer after each call. */
   async callOn(
     phase: KernelPhase,
     epoch: number,
-    sample: Case,
+    sample: Sample,
     order: readonly ArmRole[] = ABBA,
   ): Promise<KernelTrial> {
     const seen: Record<ArmRole, Sighting[]> = { control: [], candidate: [] };
@@ -103,7 +125,7 @@ export class Pair {
   /** Times the arms A-B-B-A on inputs that are in place, and then inspects the given sets. */
   async timeBlock(
     block: number,
-    cases: readonly Case[],
+    samples: readonly Sample[],
     turns: Record<"timed" | "untimed", Omit<Turn, "poison">>,
     inspected: readonly number[],
   ): Promise<KernelTrial> {
@@ -115,66 +137,51 @@ export class Pair {
     }
     for (const [role, session] of this.#sessions)
       (seen[role][1] as Sighting).inspection = await session.inspect(inspected);
-    return this.#record("timing", block, cases, seen, inspected);
+    return this.#record("timing", block, samples, seen, inspected);
+  }
+
+  /** Compares what the arms gave on these samples, and keeps nothing. */
+  async trial(
+    phase: KernelPhase,
+    number: number,
+    samples: readonly Sample[],
+    seen: Sightings,
+    inspected: readonly number[],
+  ): Promise<KernelTrial> {
+    const outputsOf = (role: ArmRole): unknown[] => seen[role].map(({ outputs }) => outputs);
+    const outputs = { control: outputsOf("control"), candidate: outputsOf("candidate") };
+    const inHand = { phase, number, samples, outputs };
+    const trial = trialOf(await this.examiner.compare(inHand), samples, seen, inspected);
+    this.examiner.explain?.(trial, inHand);
+    return trial;
   }
 
   observation(): CardObservation {
-    const workerOf = (role: ArmRole): WorkerObservation | null => {
-      const session = this.#sessions.get(role);
-      if (session === undefined) return null;
-      const { device, loaded, stdoutBytes, worker } = session;
-      return { device, loaded, stdout_bytes: stdoutBytes, output: worker.output.text() };
-    };
     return {
-      id: this.card.id,
-      control: workerOf("control"),
-      candidate: workerOf("candidate"),
+      ...this.#crew.observation(),
       ...this.#trials,
-      mismatches: this.#mismatches,
-      fault: this.#fault,
+      ...this.examiner.remarks(),
+      ...this.notes,
       elapsed_ms: performance.now() - this.#startedMs,
     };
   }
 
-  /** Returns whether both workers hold the planned device and code. */
-  async #start({ withControl, beforeCandidate }: PairOptions): Promise<boolean> {
-    for (const role of withControl ? ROLES : (["candidate"] as const)) {
-      this.#sessions.set(role, await ArmSession.spawn(this.card[role], this.lane));
+  async #perform(work: (pair: Pair) => Promise<void>): Promise<void> {
+    try {
+      await this.#crew.start((when) => {
+        this.when = when;
+      });
+      this.retime({});
+      if (this.#crew.isFit) await work(this);
+    } catch (error) {
+      this.#crew.blame(error, this.when);
     }
-    await Promise.all(this.sessions.map((session) => session.open()));
-    this.when = "while loading";
-    await this.#sessions.get("control")?.load();
-    const drift = driftOf(this.lane.plan, this.observation());
-    if (drift !== null) throw new KernelError("refused", "identity_changed", drift);
-    await beforeCandidate?.();
-    await this.#sessions.get("candidate")?.load();
-    return driftOf(this.lane.plan, this.observation()) === null;
   }
 
-  #record(
-    phase: KernelPhase,
-    number: number,
-    cases: readonly Case[],
-    seen: Sightings,
-    inspected: readonly number[],
-  ): KernelTrial {
-    const trial = trialOf(this.lane, cases, seen, inspected);
-    this.#trials[phase].push(trial);
-    for (const role of ROLES) noteMismatch(this.#mismatches, role, { phase, number, trial, cases, seen }, this.lane);
+  async #record(...seen: Parameters<Pair["trial"]>): Promise<KernelTrial> {
+    const trial = await this.trial(...seen);
+    this.#trials[seen[0]].push(trial);
     return trial;
-  }
-
-  #blame(error: unknown): void {
-    const [arm, session] =
-      [...this.#sessions].find(([, each]) => error instanceof WorkerFailure && each.worker === error.worker) ?? [];
-    if (!(error instanceof WorkerFailure) || arm === undefined || session === undefined) throw error;
-    this.#fault = {
-      arm,
-      kind: error.fault,
-      loading_begun: session.loadingBegun,
-      when: this.when,
-      message: error.message,
-    };
   }
 }
 

@@ -1,14 +1,15 @@
 import { overallVerdict } from "@lanegate/core";
 import type { CampaignAction, CardObservation, KernelObservations, StageMode } from "@lanegate/schema";
 import { KernelError } from "../errors.js";
-import { isSound, judgeCard } from "../judge/card.js";
-import { rehearsalOf, type Scope, wholeScope } from "../judge/scope.js";
+import { isSound } from "../judge/card.js";
+import { judgeCases } from "../judge/cases.js";
+import { rehearsalOf, type ScopeOf, wholeScope } from "../judge/scope.js";
 import { describeFault } from "../judge/words.js";
 import type { Lane, LaneCard } from "../lane/lane.js";
 import { timeBlocks } from "../measure/blocks.js";
-import { throwawayCase } from "../measure/cases.js";
 import { checkEpochs } from "../measure/epochs.js";
 import { Pair } from "../measure/pair.js";
+import { measurePeaks } from "../measure/peaks.js";
 
 export interface PhaseAOptions {
   /** `run` by default. A `rehearsal` has the control in both arms, and never loads the candidate. */
@@ -25,32 +26,34 @@ export interface PhaseAOptions {
 export async function observePhaseA(planned: Lane, options: PhaseAOptions = {}): Promise<KernelObservations> {
   const { mode = "run" } = options;
   const lane = mode === "rehearsal" ? withoutCandidate(planned) : planned;
-  const scope: Scope = { ...wholeScope(lane.plan), speed: mode === "run" ? "mandatory" : "advisory" };
+  const scope: ScopeOf = (plan) => ({ ...wholeScope(plan), speed: mode === "run" ? "mandatory" : "advisory" });
   const cards: CardObservation[] = [];
   for (const card of lane.cards) {
     const observed = await (mode === "smoke" ? smoke(lane, card, options) : observeCard(lane, card, scope, options));
-    await options.onCard?.(observed);
+    for (const each of observed) await options.onCard?.(each);
+    const [first] = observed;
     // Nothing is known of the candidate yet, and nothing is spent, so this is no result.
-    if (cards.length === 0 && observed.fault !== null && !reachedCandidate(observed)) {
-      throw new KernelError("unavailable", "worker_failed", String(describeFault(observed)));
+    if (cards.length === 0 && first?.fault && !reachedCandidate(first)) {
+      throw new KernelError("unavailable", "worker_failed", String(describeFault(first)));
     }
-    cards.push(observed);
-    if (mode === "smoke" || overallVerdict(judgeCard(lane.plan, observed, scope).gates) !== "pass") break;
+    cards.push(...observed);
+    if (mode === "smoke" || overallVerdict(judgeCases(lane.plan, observed, scope).gates) !== "pass") break;
   }
-  return { schema_version: 1, cards };
+  return { schema_version: lane.plan.schema_version, cards };
 }
 
-function observeCard(lane: Lane, card: LaneCard, scope: Scope, options: PhaseAOptions): Promise<CardObservation> {
+function observeCard(lane: Lane, card: LaneCard, scopeOf: ScopeOf, options: PhaseAOptions): Promise<CardObservation[]> {
   const rehearsing = options.mode === "rehearsal";
   const beforeCandidate = rehearsing ? undefined : options.beforeCandidate;
   return Pair.observe(lane, card, { withControl: true, beforeCandidate }, async (pair) => {
     await options.performing?.("tensor allocation", "control primitive");
     if (!rehearsing) await options.performing?.("candidate primitive");
     await checkEpochs(pair, "pre_timing");
-    if (!isSound(lane.plan, pair.observation(), scope)) return;
+    if (!isSound(pair.lane.plan, pair.observation(), scopeOf(pair.lane.plan))) return;
     await options.performing?.("timing");
     await timeBlocks(pair);
     await checkEpochs(pair, "post_timing");
+    if (lane.plan.problem !== undefined) await measurePeaks(pair);
   });
 }
 
@@ -58,16 +61,17 @@ async function smoke(
   lane: Lane,
   card: LaneCard,
   { beforeCandidate, performing }: PhaseAOptions,
-): Promise<CardObservation> {
+): Promise<CardObservation[]> {
   const observed = await Pair.observe(lane, card, { withControl: false, beforeCandidate }, async (pair) => {
     await performing?.("tensor allocation", "candidate primitive");
     pair.when = "in its first call";
-    const sample = throwawayCase(lane);
-    for (const session of pair.sessions) await session.stage([sample.inputs]);
+    const sample = await pair.sample({ kind: "throwaway", number: 0 });
+    for (const session of pair.sessions) await session.stage([sample]);
     await pair.callOn("pre_timing", 0, sample, ["candidate"]);
   });
   // Its time must not be a way to peek before the packet is frozen.
-  for (const look of observed.pre_timing.flatMap((trial) => trial.candidate)) look.elapsed_ms = 0;
+  for (const look of observed.flatMap((each) => each.pre_timing).flatMap((trial) => trial.candidate))
+    look.elapsed_ms = 0;
   return observed;
 }
 

@@ -16,6 +16,20 @@ const viewSchema = tensorSpecSchema.extend({ buffer: countSchema, offset: countS
 /** A tensor inside a buffer. Its offset is a multiple of 4096. */
 export type View = z.infer<typeof viewSchema>;
 
+/** Where the bytes lie in the memory that the worker shares with a judge. They are then no payload. */
+const shared = countSchema.optional();
+
+/** What the calls of one case share beside their tensors. Only the PyTorch worker reads it. */
+const settingSchema = z.object({
+  case: countSchema.optional(),
+  /** Sizes, and inputs that are no tensors, as Python text. */
+  values: z.record(z.string(), z.string()).optional(),
+  order: z.array(z.string()).optional(),
+  constants: z.array(z.string()).optional(),
+  switches: z.record(z.string(), z.boolean()).optional(),
+});
+export type Setting = z.infer<typeof settingSchema>;
+
 export const stepSchema = z.discriminatedUnion("do", [
   // Opens the card, and nothing of the arm.
   z.object({ do: z.literal("open"), card: jsonValueSchema }),
@@ -26,12 +40,13 @@ export const stepSchema = z.discriminatedUnion("do", [
   // Sets every byte of the range to `value`.
   z.object({ do: z.literal("fill"), ...range, value: countSchema }),
   // Takes `bytes` of payload.
-  z.object({ do: z.literal("write"), ...range }),
+  z.object({ do: z.literal("write"), ...range, shared }),
   // Gives `bytes` of payload.
-  z.object({ do: z.literal("read"), ...range }),
-  z.object({ do: z.literal("digest"), ...range }),
+  z.object({ do: z.literal("read"), ...range, shared }),
+  // A `folded` digest is made on the card, and is comparable only with another such.
+  z.object({ do: z.literal("digest"), ...range, folded: z.boolean().optional() }),
   // Defines calls 0, 1, 2, ..., each with its tensors in the workload's order. It runs nothing.
-  z.object({ do: z.literal("bind"), calls: z.array(z.array(viewSchema)) }),
+  z.object({ do: z.literal("bind"), calls: z.array(z.array(viewSchema)), setting: settingSchema.optional() }),
   // Moves the calling thread to the allowed CPU number `cpu` modulo their count, then lifts the restriction.
   z.object({ do: z.literal("move"), cpu: countSchema }),
   // Makes the listed calls in order, `cycles` times, and times only that. All the device's work, on any stream, has
@@ -76,4 +91,9 @@ export const RESULT_SCHEMAS = {
 export type ResultOf<Name extends Step["do"]> = z.infer<(typeof RESULT_SCHEMAS)[Name]>;
 
 export const requestSchema = z.object({ steps: z.array(stepSchema) });
-export const replySchema = z.object({ results: z.array(z.unknown()), error: z.string().optional() });
+export const replySchema = z.object({
+  results: z.array(z.unknown()),
+  error: z.string().optional(),
+  /** The error is that the arm does not fit the operation, or the operation the card. */
+  misfit: z.boolean().optional(),
+});

@@ -6,6 +6,8 @@ export class OutputLog {
   #head: Buffer = Buffer.alloc(0);
   #tail: Buffer = Buffer.alloc(0);
 
+  constructor(private readonly redact: (text: string) => string = (text) => text) {}
+
   add(text: Buffer): void {
     this.#bytes += text.length;
     const room = KEPT_BYTES - this.#head.length;
@@ -16,6 +18,6 @@ export class OutputLog {
   text(): string {
     const dropped = this.#bytes - this.#head.length - this.#tail.length;
     const gap = Buffer.from(dropped > 0 ? `\n[${dropped} bytes left out]\n` : "");
-    return Buffer.concat([this.#head, gap, this.#tail]).toString();
+    return this.redact(Buffer.concat([this.#head, gap, this.#tail]).toString());
   }
 }

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "@lanegate/core";
+import { messageOf, outputRedactor } from "@lanegate/core";
 import { type GuardedProcess, type ProcessExit, spawnGuarded } from "@lanegate/host";
 import type { WorkerFaultKind } from "@lanegate/schema";
 import { KernelError } from "../errors.js";
@@ -16,8 +16,15 @@ export class WorkerFailure extends KernelError {
     readonly fault: WorkerFaultKind,
     message: string,
     readonly worker: WorkerProcess,
+    /** Whether the arm does not fit the operation, or the operation the card. */
+    readonly misfit: boolean = false,
   ) {
     super("unavailable", "worker_failed", message);
+  }
+
+  /** The worker's own words. */
+  get reason(): string {
+    return this.message.replace(/^failed: /, "");
   }
 }
 
@@ -53,13 +60,16 @@ const MIB = 1024 * 1024;
 /** The coordinator's end of one worker. It takes one request at a time. */
 export class WorkerProcess {
   /** What the worker and its launcher printed. */
-  readonly output = new OutputLog();
+  readonly output: OutputLog;
+  /** For one request, unless it has its own. */
+  timeoutMs: number;
   /** How much of that came on standard output. */
   stdoutBytes = 0;
   /** The resident memory past which the worker is stopped. */
   memoryLimitBytes = Number.POSITIVE_INFINITY;
   readonly #process: GuardedProcess;
   readonly #options: WorkerOptions;
+  readonly #redact: (text: string) => string;
   readonly #stdin: Writable;
   readonly #frames: AsyncGenerator<Frame, void>;
   readonly #oomKillsAtStart = countOomKills();
@@ -70,6 +80,9 @@ export class WorkerProcess {
     const keep = (text: Buffer): void => this.output.add(text);
     this.#process = process;
     this.#options = options;
+    this.timeoutMs = options.timeoutMs;
+    this.#redact = outputRedactor({ ...globalThis.process.env, ...options.env });
+    this.output = new OutputLog(this.#redact);
     // A dead worker shows as the end of its output.
     this.#stdin = (process.child.stdin as Writable).on("error", () => {});
     this.#frames = readFrames(process.child.stdout as Readable, (text) => {
@@ -103,7 +116,7 @@ export class WorkerProcess {
   async ask<const Steps extends readonly Step[]>(
     steps: Steps,
     payloads: readonly Uint8Array[] = [],
-    timeoutMs: number = this.#options.timeoutMs,
+    timeoutMs: number = this.timeoutMs,
   ): Promise<Reply<Steps>> {
     this.#options.signal?.throwIfAborted();
     this.#resume();
@@ -162,8 +175,8 @@ export class WorkerProcess {
   }
 
   #decode<Steps extends readonly Step[]>(steps: Steps, { header, payload }: Frame): Reply<Steps> {
-    const { results, error } = replySchema.parse(header);
-    if (error !== undefined) throw new WorkerFailure("error", `failed: ${error}`, this);
+    const { results, error, misfit } = replySchema.parse(header);
+    if (error !== undefined) throw new WorkerFailure("error", `failed: ${this.#redact(error)}`, this, misfit);
     const parsed = steps.map((step, at) => RESULT_SCHEMAS[step.do].parse(results[at]));
     return { results: parsed as Reply<Steps>["results"], payload };
   }

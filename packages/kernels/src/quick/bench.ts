@@ -1,15 +1,21 @@
 import { median } from "@lanegate/core/stats";
-import { corpusSpec } from "@lanegate/fixtures";
-import type { CardObservation, KernelPlan, KernelSection, KernelTiming } from "@lanegate/schema";
+import type { CardObservation, KernelFigures, KernelPlan, KernelSection, KernelTiming } from "@lanegate/schema";
+import { inWorkshop } from "../arms/workshop.js";
 import { isSound } from "../judge/card.js";
 import { judgeCards } from "../judge/cards.js";
-import type { Scope } from "../judge/scope.js";
+import { rightWords, slowerWords } from "../judge/headlines.js";
+import type { ScopeOf } from "../judge/scope.js";
+import { isSpeedGate } from "../judge/speed-gates.js";
 import { LEAST_CONFIDENCE, speedOver } from "../judge/words.js";
+import { retimed } from "../lane/cases.js";
 import type { Lane } from "../lane/lane.js";
+import { pacedSizes } from "../lane/pace.js";
 import { timeBlocks } from "../measure/blocks.js";
 import { checkEpochs } from "../measure/epochs.js";
 import { Pair } from "../measure/pair.js";
+import { operationOf } from "../operation/registry.js";
 import { ROLES } from "../roles.js";
+import { updatesInPlace } from "../workload/tensors.js";
 import { describeWorkload, prepareQuickly, type QuickResult, resultOf, type TimedOptions } from "./common.js";
 import { type BenchCard, type Limits, measureLimits, rateCard, rateWarnings } from "./limits.js";
 
@@ -18,88 +24,124 @@ const EPOCHS = 16;
 /** The cycles of a timed arm are chosen so that the slower arm takes about this long. */
 const ARM_MS = 25;
 const MAX_CYCLES = 64;
+/** A problem has many cases to get through. */
+const PACED_ARM_MS = 3;
+/** The fewest blocks that give a 95% interval with one to spare, for calls that take longer than this. */
+const SLOW_BLOCKS = 7;
+const SLOW_CALL_MS = 10;
+
+type Sizes = Pick<KernelPlan["timing"], "calls" | "cycles" | "input_sets" | "warmup_cycles">;
 
 export interface BenchResult extends QuickResult {
   readonly control: string;
   readonly candidate: string;
   readonly workload: string;
   readonly timing: Pick<KernelPlan["timing"], "blocks" | "cycles" | "calls" | "mode">;
-  /** Those that were timed to the end. */
+  /** Those that were timed to the end. A problem has one for each card and case. */
   readonly cards: BenchCard[];
 }
 
 /**
  * Times the candidate against the control as a campaign would, after a short check. It is never evidence, and its
- * verdict is only about the outputs: a slower candidate passes.
+ * verdict is about the outputs: a slower candidate passes, unless it is clearly slower in a case of a problem.
  */
-export async function benchKernel(section: KernelSection, options: TimedOptions = {}): Promise<BenchResult> {
-  const timing = { blocks: BLOCKS, ...section.timing };
-  const lane = await prepareQuickly({ ...section, timing, corpus: shortCorpus(section) }, options);
-  const { name, sha256 } = lane.plan.candidate;
-  const attempt = await options.onAttempt?.({ name, sha256 });
-  const result = await benchLane(lane, { epochs: EPOCHS, limits: true });
-  await attempt?.conclude(result.headline);
-  return result;
+export async function benchKernel(given: KernelSection, options: TimedOptions = {}): Promise<BenchResult> {
+  const section = operationOf(given).shorten?.(given, EPOCHS) ?? given;
+  return inWorkshop(options, async (within) => {
+    const prepared = await prepareQuickly({ ...section, timing: { blocks: BLOCKS, ...section.timing } }, within);
+    const isSlow =
+      given.timing?.blocks === undefined && prepared.workloads.some(({ pace }) => pace && pace.callMs > SLOW_CALL_MS);
+    const lane = isSlow ? { ...prepared, plan: retimed(prepared.plan, () => ({ blocks: SLOW_BLOCKS })) } : prepared;
+    const { name, sha256 } = lane.plan.candidate;
+    const attempt = await options.onAttempt?.({ name, sha256 });
+    // Each of a problem's epochs is a family of inputs that finds faults of its own.
+    const result = await benchLane(lane, {
+      epochs: lane.plan.problem ? Number.POSITIVE_INFINITY : EPOCHS,
+      limits: true,
+    });
+    await attempt?.conclude(result.headline);
+    return result;
+  });
 }
 
-function shortCorpus({ corpus, tensors }: KernelSection): KernelSection["corpus"] {
-  if (tensors !== undefined || corpus?.dir !== undefined || corpus?.recipe === "laguna-m8-v1") return corpus;
-  return { ...corpus, epochs: Math.min(EPOCHS, corpusSpec(corpus).epochs) };
-}
-
-export async function benchLane(planned: Lane, options: { epochs: number; limits: boolean }): Promise<BenchResult> {
-  const given = planned.options.section.timing ?? {};
-  const { input_sets, blocks } = planned.plan.timing;
-  const sizes = { calls: given.calls ?? input_sets, warmup_cycles: given.warmup_cycles ?? 2 };
-  const lane = { ...planned, plan: { ...planned.plan, timing: { ...planned.plan.timing, ...sizes } } };
-  const trials = {
-    pre_timing: Math.min(options.epochs, lane.workload.preTimingEpochs),
-    timing: blocks,
-    post_timing: 0,
-  };
-  const scope: Scope = { withControl: true, trials, compares: true, speed: "unjudged" };
+export async function benchLane(lane: Lane, options: { epochs: number; limits: boolean }): Promise<BenchResult> {
+  const scopeOf: ScopeOf = ({ workload, timing }) => ({
+    withControl: true,
+    trials: { pre_timing: Math.min(options.epochs, workload.pre_timing_epochs), timing: timing.blocks, post_timing: 0 },
+    compares: true,
+    speed: "unjudged",
+  });
   const observed: CardObservation[] = [];
   const limits = new Map<string, Limits>();
-  let { cycles } = given;
+  // By case. The first card decides for all.
+  const sizes = new Map<number | undefined, Sizes>();
   for (const card of lane.cards) {
-    const observation = await Pair.observe(lane, card, { withControl: true }, async (pair) => {
+    const crew = { withControl: true, refusesMisfits: lane.plan.problem !== undefined };
+    const cases = await Pair.observe(lane, card, crew, async (pair) => {
       await checkEpochs(pair, "pre_timing", { limit: options.epochs });
-      if (!isSound(lane.plan, pair.observation(), scope)) return;
-      cycles ??= cyclesFor(pair.observation(), sizes.calls);
-      await timeBlocks(pair, { cycles });
-      if (options.limits) limits.set(card.id, await measureLimits(pair, cycles));
+      const seen = pair.observation();
+      if (!isSound(pair.lane.plan, seen, scopeOf(pair.lane.plan))) return;
+      sizes.set(seen.case, sizes.get(seen.case) ?? sizesFor(pair));
+      pair.retime(sizes.get(seen.case) ?? {});
+      await timeBlocks(pair);
+      if (options.limits)
+        limits.set(`${card.id} ${seen.case}`, await measureLimits(pair, pair.lane.plan.timing.cycles));
     });
-    observed.push(observation);
+    observed.push(...cases);
   }
 
-  const plan = { ...lane.plan, timing: { ...lane.plan.timing, cycles: cycles ?? 1 } };
-  const findings = judgeCards(plan, observed, scope);
-  const cards = findings.figures.cards.flatMap(({ id, device, timing }) =>
-    timing ? [rateCard(plan, { id, device, warm: timing }, limits.get(id))] : [],
+  const plan = retimed(lane.plan, ({ problem }) => sizes.get(problem?.cases[0]?.index) ?? {});
+  const findings = judgeCards(plan, observed, scopeOf);
+  const rated = findings.cases.flatMap(({ plan: own, card, timing }) => {
+    if (timing === null) return [];
+    const where = { id: card.id, device: card.candidate?.device?.name ?? "", case: own.problem?.cases[0]?.name };
+    return [{ own, card: rateCard(own, { ...where, warm: timing }, limits.get(`${card.id} ${card.case}`)) }];
+  });
+  const headline = (): string => headlineOf(plan, findings.figures);
+  const result = resultOf(plan, findings, headline);
+  const isRight = findings.gates.every(
+    ({ id, mandatory, verdict }) => !mandatory || verdict === "pass" || (isSpeedGate(id) && verdict === "fail"),
   );
-  const result = resultOf(plan, findings, () => headlineOf(plan, weakestOf(cards)));
+  const { blocks, cycles, calls, mode } = plan.timing;
   return {
     ...result,
-    warnings: [...result.warnings, ...cards.flatMap((card) => rateWarnings(plan, card))],
+    headline: isRight ? headline() : result.headline,
+    warnings: [...new Set([...result.warnings, ...rated.flatMap(({ own, card }) => rateWarnings(own, card))])],
     control: plan.control.name,
     candidate: plan.candidate.name,
     workload: describeWorkload(plan),
-    timing: { blocks, cycles: plan.timing.cycles, calls: sizes.calls, mode: plan.timing.mode },
-    cards,
+    timing: { blocks, cycles, calls, mode },
+    cards: rated.map(({ card }) => card),
   };
 }
 
-function cyclesFor({ pre_timing }: CardObservation, calls: number): number {
-  const callMs = ROLES.map((arm) => median(pre_timing.map((trial) => trial[arm][1]?.elapsed_ms ?? 0)));
-  return Math.max(1, Math.min(MAX_CYCLES, Math.round(ARM_MS / (calls * Math.max(...callMs)))));
+/** By the slower arm's calls so far. */
+function sizesFor(pair: Pair): Sizes {
+  const { plan, workload, options } = pair.lane;
+  const { timing: given = {} } = options.section;
+  const { pre_timing } = pair.observation();
+  const callMs = Math.max(...ROLES.map((arm) => median(pre_timing.map((trial) => trial[arm][1]?.elapsed_ms ?? 0))));
+  const { input_sets } = plan.timing;
+  if (workload.pace !== undefined) {
+    const inPlace = updatesInPlace(workload.tensors);
+    return pacedSizes({ callMs, turnMs: PACED_ARM_MS, setsThatFit: input_sets, inPlace }, given);
+  }
+  const { calls = input_sets, warmup_cycles = 2 } = given;
+  const { cycles = Math.max(1, Math.min(MAX_CYCLES, Math.round(ARM_MS / (calls * callMs)))) } = given;
+  return { calls, cycles, warmup_cycles, input_sets };
 }
 
-export function weakestOf(cards: readonly BenchCard[]): KernelTiming {
-  return cards.map(({ warm }) => warm).reduce((least, each) => (each.ratio.median < least.ratio.median ? each : least));
+/** The timing of the card with the lowest ratio; for a problem, of all its cases together. */
+export function weakestOf({ cards }: Pick<KernelFigures, "cards">): KernelTiming {
+  const timings = cards.flatMap(({ timing }) => timing ?? []);
+  return timings.reduce((least, each) => (each.ratio.median < least.ratio.median ? each : least));
 }
 
-function headlineOf({ control, candidate }: KernelPlan, { ratio }: KernelTiming): string {
-  return `${speedOver(control.name, ratio)}: ${candidate.name} ${speedOf(ratio)}`;
+function headlineOf(plan: KernelPlan, figures: KernelFigures): string {
+  const { ratio } = weakestOf(figures);
+  const lead = `${speedOver(plan.control.name, ratio)}: ${plan.candidate.name}`;
+  if (plan.problem === undefined) return `${lead} ${speedOf(ratio)}`;
+  return `${lead} is ${rightWords(plan, figures)}, ${slowerWords(figures) ?? `and ${speedOf(ratio)}`}`;
 }
 
 function speedOf({ low, high, confidence }: KernelTiming["ratio"]): string {

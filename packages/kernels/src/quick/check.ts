@@ -1,13 +1,16 @@
 import { counted } from "@lanegate/core";
-import type { CardObservation, KernelSection, KernelTrial } from "@lanegate/schema";
+import type { CardObservation, KernelFigures, KernelPlan, KernelSection, KernelTrial } from "@lanegate/schema";
+import { inWorkshop } from "../arms/workshop.js";
 import { blindSpotsOf } from "../judge/blind-spots.js";
 import { isSound } from "../judge/card.js";
 import { judgeCards } from "../judge/cards.js";
 import { discrepancyOf } from "../judge/compare.js";
-import { type Scope, wholeScope } from "../judge/scope.js";
+import { rightWords } from "../judge/headlines.js";
+import { type ScopeOf, wholeScope } from "../judge/scope.js";
 import type { Lane } from "../lane/lane.js";
 import { checkEpochs } from "../measure/epochs.js";
 import { Pair } from "../measure/pair.js";
+import { operationOf } from "../operation/registry.js";
 import { describeWorkload, prepareQuickly, type QuickOptions, type QuickResult, resultOf } from "./common.js";
 
 export interface CheckOptions extends QuickOptions {
@@ -17,10 +20,16 @@ export interface CheckOptions extends QuickOptions {
 
 /** Holds the section's candidate against the reference on every epoch. Nothing is timed. */
 export async function checkKernel(section: KernelSection, options: CheckOptions = {}): Promise<QuickResult> {
-  const alone = !options.withControl && section.tensors === undefined && section.reference !== "control";
-  const lane = await prepareQuickly(alone ? { ...section, control: section.candidate } : section, options);
-  const result = await checkLane(lane, { withControl: !alone });
-  return result.verdict === "pass" ? { ...result, warnings: [...result.warnings, ...blindSpotsOf(lane.plan)] } : result;
+  const alone = !options.withControl && operationOf(section).hasOracle && section.reference !== "control";
+  return inWorkshop(options, async (within) => {
+    const lane = await (alone
+      ? prepareQuickly({ ...section, control: section.candidate }, within, ["candidate"])
+      : prepareQuickly(section, within));
+    const result = await checkLane(lane, { withControl: !alone });
+    return result.verdict === "pass"
+      ? { ...result, warnings: [...result.warnings, ...blindSpotsOf(lane.plan)] }
+      : result;
+  });
 }
 
 export async function checkLane(
@@ -29,22 +38,31 @@ export async function checkLane(
 ): Promise<QuickResult> {
   const { plan } = lane;
   const { withControl, stopEarly = false } = options;
-  const trials = { ...wholeScope(plan).trials, timing: 0 };
-  const scope: Scope = { withControl, trials, compares: true, speed: "unjudged" };
+  const scopeOf: ScopeOf = (each) => {
+    const trials = { ...wholeScope(each).trials, timing: 0 };
+    return { withControl, trials, compares: true, speed: "unjudged" };
+  };
   const until = (trial: KernelTrial): boolean =>
     stopEarly && discrepancyOf(trial, "candidate", plan.exactness) !== null;
   const cards: CardObservation[] = [];
   for (const card of lane.cards) {
-    const observed = await Pair.observe(lane, card, { withControl }, async (pair) => {
+    const crew = { withControl, refusesMisfits: plan.problem !== undefined };
+    const observed = await Pair.observe(lane, card, crew, async (pair) => {
       await checkEpochs(pair, "pre_timing", { until });
-      if (!stopEarly || isSound(plan, pair.observation(), scope)) await checkEpochs(pair, "post_timing", { until });
+      const goesOn = !stopEarly || isSound(pair.lane.plan, pair.observation(), scopeOf(pair.lane.plan));
+      if (goesOn) await checkEpochs(pair, "post_timing", { until });
     });
-    cards.push(observed);
+    cards.push(...observed);
   }
-  return resultOf(plan, judgeCards(plan, cards, scope), () => {
-    const { ulp_tolerance } = plan.exactness;
-    const maps = plan.gather === null ? "" : `, ${plan.workload.route_maps === "any" ? "any" : "canonical"} route map`;
-    const epochs = counted(trials.pre_timing + trials.post_timing, "epoch");
-    return `${plan.candidate.name} is ${ulp_tolerance === null ? "exact" : `within ${ulp_tolerance} ULP`} on ${epochs} (${describeWorkload(plan)}${maps})`;
-  });
+  const findings = judgeCards(plan, cards, scopeOf);
+  return resultOf(plan, findings, () => headlineOf(plan, findings.figures));
+}
+
+function headlineOf(plan: KernelPlan, figures: KernelFigures): string {
+  const { gather, problem, workload } = plan;
+  const right = `${plan.candidate.name} is ${rightWords(plan, figures)}`;
+  if (problem !== undefined) return `${right} in ${counted(problem.cases.length, "case")} of ${problem.file}`;
+  const maps = gather === null ? "" : `, ${workload.route_maps === "any" ? "any" : "canonical"} route map`;
+  const epochs = counted(workload.pre_timing_epochs + workload.post_timing_epochs, "epoch");
+  return `${right} on ${epochs} (${describeWorkload(plan)}${maps})`;
 }

@@ -6,9 +6,10 @@ import { timingOf } from "../judge/statistics.js";
 import { formatMs } from "../judge/words.js";
 import { timeBlocks } from "../measure/blocks.js";
 import type { Pair } from "../measure/pair.js";
+import { measurePeaks } from "../measure/peaks.js";
 import { SETUP_TIMEOUT_MS } from "../protocol/worker-process.js";
 import { ROLES } from "../roles.js";
-import { bytesOf } from "../workload/tensors.js";
+import { bytesMovedOf, bytesOf } from "../workload/tensors.js";
 
 const COLD_BLOCKS = 7;
 const FLOOR_SAMPLES = 7;
@@ -30,6 +31,8 @@ export interface BenchRate {
 export interface BenchCard {
   readonly id: string;
   readonly device: string;
+  /** A problem has an entry for each card and case. */
+  readonly case?: string;
   readonly warm: KernelTiming;
   /** One cycle an arm, on an emptied cache. */
   readonly cold: KernelTiming | null;
@@ -46,25 +49,24 @@ export async function measureLimits(pair: Pair, cycles: number): Promise<Limits>
   const { calls, mode, blocks } = pair.lane.plan.timing;
   const cold = timingOf(await timeBlocks(pair, { blocks: Math.min(blocks, COLD_BLOCKS), cycles: 1, cold: true }), 1);
   pair.report("measuring the launch floor and the bandwidth", 0, 1);
-  pair.when = "while the device's limits were measured";
+  await measurePeaks(pair);
   const floors = Array.from({ length: FLOOR_SAMPLES }, () => ({ do: "floor" as const, calls, cycles, mode }));
-  const reply = await pair.sessions[0]?.worker.ask([{ do: "bandwidth" }, ...floors], [], SETUP_TIMEOUT_MS);
-  const [peak, ...samples] = reply?.results ?? [];
-  const floorsMs = samples.flatMap(({ elapsed_ms }) => elapsed_ms ?? []);
+  const reply = await pair.sessions[0]?.worker.ask(floors, [], SETUP_TIMEOUT_MS);
+  const floorsMs = (reply?.results ?? []).flatMap(({ elapsed_ms }) => elapsed_ms ?? []);
   return {
     cold,
     launch_floor_ms: floorsMs.length > 0 ? median(floorsMs) / cycles : null,
-    peak_bytes_per_second: peak?.bytes_per_second ?? null,
+    peak_bytes_per_second: pair.notes.limits?.peak_bytes_per_second ?? null,
   };
 }
 
 export function rateCard(
   plan: KernelPlan,
-  card: Pick<BenchCard, "id" | "device" | "warm">,
+  card: Pick<BenchCard, "id" | "device" | "case" | "warm">,
   limits: Limits = { cold: null, launch_floor_ms: null, peak_bytes_per_second: null },
 ): BenchCard {
   const { peak_bytes_per_second: peak } = limits;
-  const cycleBytes = plan.timing.calls * sum(plan.workload.tensors.map(bytesOf));
+  const cycleBytes = plan.timing.calls * bytesMovedOf(plan);
   const ratesOf = (cache: BenchRate["cache"], timing: KernelTiming | null): BenchRate[] => {
     if (timing === null) return [];
     return ROLES.map((arm) => {

@@ -96,7 +96,7 @@ function withBlocks(lane: Lane, blocks: number): Lane {
 function findingOf(result: QuickResult | BenchResult): Finding {
   const { verdict, headline, gates } = result;
   if (verdict === "pass" && "cards" in result)
-    return { outcome: "timed", reason: headline, timing: weakestOf(result.cards) };
+    return { outcome: "timed", reason: headline, timing: weakestOf(result.figures) };
   const trouble = gates.find((each) => each.mandatory && each.verdict === verdict);
   const isOwn = verdict === "fail" && !trouble?.id.startsWith("control_sound");
   const isWrong = /^(exact|within_tolerance|accurate)/.test(trouble?.id ?? "");

@@ -13,7 +13,7 @@ const answerSchema = z.object({
 });
 
 /** A pool of compilers or of spinning threads would be awake while the other arm is timed. */
-const QUIET = { TORCHINDUCTOR_COMPILE_THREADS: "1", KMP_BLOCKTIME: "1" };
+export const QUIET = { TORCHINDUCTOR_COMPILE_THREADS: "1", KMP_BLOCKTIME: "1" };
 
 export async function torchCards(ids: readonly string[] | null, context: LaneContext): Promise<Card[]> {
   const argv = workerArgv(context);

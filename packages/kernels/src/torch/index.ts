@@ -1,10 +1,24 @@
-import type { Backend } from "../arms/backend.js";
-import { torchCards } from "./cards.js";
-import { prepareTorchArm } from "./prepare.js";
+import type { Backend, LaneContext } from "../arms/backend.js";
+import { ROLES } from "../roles.js";
+import { QUIET, torchCards } from "./cards.js";
+import { loaderOf } from "./loaders.js";
+import { workerArgv } from "./python.js";
 import { parseTarget } from "./target.js";
 
 export const torchBackend: Backend = {
   claims: (arm) => arm.kernel.endsWith(".py") || parseTarget(arm.kernel) !== null,
-  cards: torchCards,
-  prepare: prepareTorchArm,
+  cards: (ids, context) => torchCards(ids, withDevice(context)),
+  prepare: (arm, card, signature, context) => loaderOf(arm, context).prepare(arm, card, signature, context),
+  command(context) {
+    const env = Object.fromEntries(Object.entries(QUIET).map(([name, value]) => [name, process.env[name] ?? value]));
+    return { argv: workerArgv(context), env };
+  },
 };
+
+/** `backend: cuda`, or an arm in CUDA, says where the tensors are. */
+function withDevice(context: LaneContext): LaneContext {
+  const { section } = context;
+  const implied = [section.backend, ...ROLES.map((role) => loaderOf(section[role], context).device?.(section[role]))];
+  const device = section.torch?.device ?? implied.find((each) => each === "cpu" || each === "cuda");
+  return { ...context, section: { ...section, torch: { ...section.torch, device } } };
+}

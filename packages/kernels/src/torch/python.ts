@@ -38,7 +38,7 @@ export async function askPython<Answer>(
     return schema.parse(await askOnce(question, { argv, env: options.env }, context));
   } catch (cause) {
     if (!(cause instanceof WorkerFailure)) throw cause;
-    if (cause.fault === "error") throw options.refusal(cause.message.replace(/^failed: /, ""));
+    if (cause.fault === "error") throw options.refusal(cause.reason);
     const message = `${argv[0]} ${cause.message}\n${cause.worker.output.text()}`.trimEnd();
     throw new KernelError("unavailable", "backend_unavailable", message, { cause });
   }

@@ -1,9 +1,13 @@
 import { type Corpus, diagnoseMismatch, type FinalizeInputs, oracle, realisticInputs } from "@lanegate/fixtures";
 import type { GatherOperation, RouteMaps, TensorSpec } from "@lanegate/schema";
-import type { Tensors, Workload } from "./workload.js";
+import type { HostInputs, Tensors } from "./host/inputs.js";
 
 /** The MoE gather on a corpus, with the host oracle as the reference. */
-export function gatherWorkload(gather: GatherOperation, corpus: Corpus, routeMaps: RouteMaps): Workload {
+export function gatherInputs(
+  gather: GatherOperation,
+  corpus: Corpus,
+  routeMaps: RouteMaps,
+): Omit<HostInputs, "setting"> {
   const { op } = gather;
   let realistic: FinalizeInputs | undefined;
   const inputsOf = (tensors: Tensors): FinalizeInputs => ({
@@ -26,7 +30,7 @@ export function gatherWorkload(gather: GatherOperation, corpus: Corpus, routeMap
   };
   return {
     identity: { spec: corpus.spec, manifest_sha256: corpus.manifestSha256, analysis_sha256: corpus.analysisSha256 },
-    tensors: specsOf(gather),
+    tensors: gatherTensors(gather),
     preTimingEpochs: corpus.preTimingEpochs,
     postTimingEpochs: corpus.postTimingEpochs,
     ulpTolerance: null,
@@ -41,7 +45,7 @@ export function gatherWorkload(gather: GatherOperation, corpus: Corpus, routeMap
   };
 }
 
-function specsOf({ op, dtype: rowType, tokens, topk, hidden }: GatherOperation): TensorSpec[] {
+export function gatherTensors({ op, dtype: rowType, tokens, topk, hidden }: GatherOperation): TensorSpec[] {
   const dtype = rowType === "bf16" ? "bfloat16" : "float16";
   const shared: TensorSpec = { name: "shared", dtype, shape: [tokens, hidden], role: "input" };
   return [

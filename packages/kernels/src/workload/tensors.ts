@@ -1,6 +1,7 @@
-import type { TensorDtype, TensorSpec } from "@lanegate/schema";
+import { sum } from "@lanegate/core/stats";
+import type { KernelPlan, TensorDtype, TensorSpec } from "@lanegate/schema";
+import type { Tensors } from "./host/inputs.js";
 import { product } from "./product.js";
-import type { Tensors } from "./workload.js";
 
 export const ELEMENT_BYTES: Readonly<Record<TensorDtype, 1 | 2 | 4 | 8>> = {
   bfloat16: 2,
@@ -17,6 +18,9 @@ export const ELEMENT_BYTES: Readonly<Record<TensorDtype, 1 | 2 | 4 | 8>> = {
   bool: 1,
 };
 
+/** Ends the name of the output that holds an input after the call has overwritten it. */
+export const IN_PLACE = " after";
+
 const PAGE_BYTES = 4096;
 
 /** Rounds up to whole pages, of which even nothing takes one. */
@@ -24,8 +28,21 @@ export function inWholePages(bytes: number): number {
   return Math.max(1, Math.ceil(bytes / PAGE_BYTES)) * PAGE_BYTES;
 }
 
-export function bytesOf({ dtype, shape }: Pick<TensorSpec, "dtype" | "shape">): number {
-  return product(shape) * ELEMENT_BYTES[dtype];
+/** From its first element to its last, with any gaps. */
+export function bytesOf({ dtype, shape, strides }: Pick<TensorSpec, "dtype" | "shape" | "strides">): number {
+  const isDense = strides === undefined || shape.includes(0);
+  const span = isDense ? product(shape) : 1 + sum(shape.map((extent, axis) => (extent - 1) * (strides[axis] ?? 0)));
+  return span * ELEMENT_BYTES[dtype];
+}
+
+/** What one call of a case must read and write: as its problem declares, or else each tensor once. */
+export function bytesMovedOf({ problem, workload }: KernelPlan): number {
+  const once = workload.tensors.map((spec) => Math.min(bytesOf(spec), bytesOf({ ...spec, strides: undefined })));
+  return problem?.cases[0]?.work.bytes ?? sum(once);
+}
+
+export function updatesInPlace(tensors: readonly TensorSpec[]): boolean {
+  return tensors.some(({ name }) => name.endsWith(IN_PLACE));
 }
 
 export function withRole(tensors: readonly TensorSpec[], role: TensorSpec["role"]): TensorSpec[] {

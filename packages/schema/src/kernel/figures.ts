@@ -1,5 +1,7 @@
+import { jsonValueSchema, verdictSchema } from "@lanegate/core";
 import { z } from "zod";
 import { countSchema } from "../primitives.js";
+import { formatVerdictSchema } from "./problem.js";
 import { launchModeSchema } from "./section.js";
 
 const intervalSchema = z.object({ median: z.number(), low: z.number(), high: z.number(), confidence: z.number() });
@@ -25,6 +27,29 @@ export const kernelTimingSchema = z.object({
 });
 export type KernelTiming = z.infer<typeof kernelTimingSchema>;
 
+/** One case of a problem on one card. */
+const caseFiguresSchema = z.object({
+  card: z.string(),
+  name: z.string(),
+  sizes: z.record(z.string(), jsonValueSchema),
+  weight: z.number(),
+  /** Of every gate but those on speed. */
+  right: verdictSchema,
+  reason: z.string(),
+  /** Every output had the reference's bits. */
+  exact: z.boolean(),
+  /** The worst error over its limit: above 1 is wrong. */
+  error_share: z.number().nullable(),
+  format_verdict: formatVerdictSchema.nullable(),
+  /** The calls of the cycle that `timing` is for. */
+  calls: countSchema,
+  timing: kernelTimingSchema.nullable(),
+  slower: z.boolean(),
+  /** The candidate's, of the limit that it is nearer to. */
+  share_of_peak: z.number().nullable(),
+  peak: z.enum(["memory", "arithmetic"]).nullable(),
+});
+
 /** The `figures` of Phase A's judgement. */
 export const kernelFiguresSchema = z.object({
   /** `true` only if every output was compared without a tolerance, and was right. */
@@ -32,6 +57,8 @@ export const kernelFiguresSchema = z.object({
   ulp_tolerance: z.number().nullable(),
   route_maps: z.enum(["any", "canonical"]),
   launch_mode: launchModeSchema,
+  /** For a problem. Each of `cards` then holds the geometric mean of its cases, by their weights. */
+  cases: z.array(caseFiguresSchema).optional(),
   cards: z.array(
     z.object({
       id: z.string(),

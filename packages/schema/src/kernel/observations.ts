@@ -1,9 +1,10 @@
-import { versionSchema } from "@lanegate/core";
+import { jsonValueSchema, versionSchema } from "@lanegate/core";
 import { z } from "zod";
 import { mismatchDiagnosisSchema } from "../corpus/mismatch.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { kernelDeviceSchema } from "./device.js";
 import { armRoleSchema } from "./plan.js";
+import { formatVerdictSchema } from "./problem.js";
 
 /** `stopped` is a signal from outside, and `protocol` a damaged reply. Neither says anything about the kernel. */
 const workerFaultKindSchema = z.enum(["crash", "hang", "memory", "error", "stopped", "protocol"]);
@@ -32,6 +33,8 @@ const trialSchema = z.strictObject({
   oracle_sha256: sha256Schema.nullable(),
   /** The greatest distance from the control's values, where a tolerance is declared. */
   max_ulp: z.number().nonnegative().nullable(),
+  /** For a problem: each arm's errors in its worst call, as the accuracy rule measures them. */
+  accuracy: z.strictObject({ control: jsonValueSchema.optional(), candidate: jsonValueSchema }).optional(),
   /** Empty where the candidate is checked against the oracle alone. */
   control: z.array(lookSchema),
   candidate: z.array(lookSchema).min(1),
@@ -77,6 +80,18 @@ export type WorkerObservation = z.infer<typeof workerSchema>;
 
 const cardSchema = z.strictObject({
   id: z.string(),
+  /** A problem has an entry for each card and case. */
+  case: countSchema.optional(),
+  /** For a problem: how the true result was found. */
+  oracle: z.record(z.string(), jsonValueSchema).optional(),
+  format_verdict: formatVerdictSchema.optional(),
+  /** What the card can do at best, measured after the timing. */
+  limits: z
+    .strictObject({
+      peak_bytes_per_second: z.number().positive().nullable(),
+      peak_flops_per_second: z.number().positive().nullable().optional(),
+    })
+    .optional(),
   control: workerSchema.nullable(),
   candidate: workerSchema.nullable(),
   pre_timing: z.array(trialSchema),
@@ -100,7 +115,7 @@ export type CardObservation = z.infer<typeof cardSchema>;
 
 /** The cards in their turn. Those after a failure are missing. */
 export const kernelObservationsSchema = z.strictObject({
-  schema_version: versionSchema(1),
+  schema_version: versionSchema(1, 2),
   cards: z.array(cardSchema),
 });
 export type KernelObservations = z.infer<typeof kernelObservationsSchema>;

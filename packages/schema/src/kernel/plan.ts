@@ -5,6 +5,7 @@ import { moeOpSchema, rowDtypeSchema } from "../corpus/spec.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { kernelBackendSchema, routeMapsSchema } from "./arm.js";
 import { kernelDeviceSchema } from "./device.js";
+import { accuracyRuleSchema } from "./problem.js";
 import { launchModeSchema } from "./section.js";
 import { tensorSpecSchema } from "./tensor.js";
 
@@ -48,37 +49,71 @@ const armBuildSchema = z.strictObject({
 });
 export type ArmBuild = z.infer<typeof armBuildSchema>;
 
+const workloadSchema = z.strictObject({
+  identity: factsSchema,
+  tensors: z.array(tensorSpecSchema),
+  pre_timing_epochs: positive,
+  post_timing_epochs: countSchema,
+  /** The maps that both arms are given. */
+  route_maps: routeMapsSchema,
+});
+
+const timingSchema = z.strictObject({
+  blocks: positive,
+  cycles: positive,
+  calls: positive,
+  /** The calls of a cycle take this many sets of buffers in turn. */
+  input_sets: positive,
+  warmup_cycles: countSchema,
+  mode: launchModeSchema,
+  min_wins: positive,
+  min_saving: z.strictObject({ unit: z.enum(["ms", "percent"]), value: z.number().nonnegative() }),
+});
+
+const caseSchema = z.strictObject({
+  /** Its place among the problem's cases. */
+  index: countSchema,
+  name: z.string(),
+  sizes: factsSchema,
+  weight: z.number().positive(),
+  /** The sizes, and the inputs that are no tensors, as Python text. */
+  values: z.record(z.string(), z.string()),
+  /** The names of all inputs, in the problem's order. */
+  order: z.array(z.string()),
+  constants: z.array(z.string()),
+  /** For each output. */
+  accuracy: z.record(z.string(), accuracyRuleSchema),
+  /** Of one call: bytes where the problem declares them, and flops where it does or PyTorch can count them. */
+  work: z.strictObject({ bytes: z.number().nonnegative().nullable(), flops: z.number().nonnegative().nullable() }),
+  workload: workloadSchema,
+  timing: timingSchema,
+});
+
+const problemSchema = z.strictObject({
+  file: z.string(),
+  /** What the judge loads. */
+  reference: armBuildSchema.pick({ hashes: true, load: true, code_sha256: true }),
+  /** PyTorch's settings that change precision, such as TF32. Both arms run under these. */
+  switches: z.record(z.string(), z.boolean()),
+  cases: z.array(caseSchema).min(1),
+});
+
 /** Phase A with every default filled in. */
 export const kernelPlanSchema = z.strictObject({
-  schema_version: versionSchema(1),
+  schema_version: versionSchema(1, 2),
+  /** Since version 2. `workload` and `timing` are then those of the first case. */
+  problem: problemSchema.optional(),
   /** `null` for an operation that is given by its tensors. */
   gather: gatherOperationSchema.nullable(),
   /** Stage 0, where the corpus was audited. */
   corpus: corpusAuditSchema.nullable(),
-  workload: z.strictObject({
-    identity: factsSchema,
-    tensors: z.array(tensorSpecSchema),
-    pre_timing_epochs: positive,
-    post_timing_epochs: countSchema,
-    /** The maps that both arms are given. */
-    route_maps: routeMapsSchema,
-  }),
+  workload: workloadSchema,
   exactness: z.strictObject({
     reference: z.enum(["oracle", "control"]),
     nan: z.enum(["bits", "class"]),
     ulp_tolerance: positive.nullable(),
   }),
-  timing: z.strictObject({
-    blocks: positive,
-    cycles: positive,
-    calls: positive,
-    /** The calls of a cycle take this many sets of buffers in turn. */
-    input_sets: positive,
-    warmup_cycles: countSchema,
-    mode: launchModeSchema,
-    min_wins: positive,
-    min_saving: z.strictObject({ unit: z.enum(["ms", "percent"]), value: z.number().nonnegative() }),
-  }),
+  timing: timingSchema,
   workers: z.strictObject({
     launcher: z.array(z.string()),
     timeout_ms: z.number().positive(),

@@ -4,6 +4,7 @@ import { corpusRecipeSchema, moeOpSchema, rowDtypeSchema } from "../corpus/spec.
 import { countSchema, parseDurationMs, sizeBytesSchema, timeoutMsSchema } from "../primitives.js";
 import { torchSectionKeys } from "../torch/section.js";
 import { defineNameSchema, defineValueSchema, kernelArmSchema, kernelBackendSchema, wordsSchema } from "./arm.js";
+import { problemSectionKeys } from "./problem.js";
 
 export const launchModeSchema = z.enum(["graph", "eager"]);
 export type LaunchMode = z.infer<typeof launchModeSchema>;
@@ -85,6 +86,7 @@ export const kernelSectionSchema = z
       .optional()
       .describe("The host memory that an arm may use beyond its buffers; by default half of what is free"),
     ...torchSectionKeys,
+    ...problemSectionKeys,
   })
   .superRefine(({ timing, min_wins }, context) => {
     const blocks = timing?.blocks ?? 31;

@@ -51,7 +51,8 @@ export const kernelStage: Stage<KernelPlan, KernelObservations> = {
       performing: (...actions) => context.performing(...actions),
       async onCard(card) {
         await keepOutput(card, context.evidenceDir);
-        if (plan.cards.length > 1) await context.keep(`card ${card.id}`, card);
+        if (plan.cards.length > 1)
+          await context.keep(`card ${card.id}${card.case === undefined ? "" : ` case ${card.case}`}`, card);
       },
     });
   },
@@ -79,16 +80,18 @@ async function keepOutput(card: CardObservation, evidenceDir: string): Promise<v
   }
 }
 
-function recordOf({ corpus, candidate, cards, workload, exactness }: KernelPlan): Judgement["record"] {
+function recordOf({ corpus, candidate, cards, workload, exactness, problem }: KernelPlan): Judgement["record"] {
   const [binary, ...others] = Object.values(cards[0]?.candidate.hashes ?? {});
+  const rules = [...new Set(problem?.cases.flatMap(({ accuracy }) => Object.values(accuracy)))];
+  const bits =
+    exactness.ulp_tolerance === null ? `bits, NaNs by ${exactness.nan}` : `within ${exactness.ulp_tolerance} ULP`;
   return {
     ...(corpus === null ? {} : { fixture: jsonOf(corpus.fixture) }),
     candidate: {
       candidate_moe_c_sha256: binary !== undefined && others.length === 0 ? binary : candidate.sha256,
       route_maps_declared: candidate.route_maps,
       route_maps_tested: workload.route_maps,
-      comparison:
-        exactness.ulp_tolerance === null ? `bits, NaNs by ${exactness.nan}` : `within ${exactness.ulp_tolerance} ULP`,
+      comparison: rules.length > 0 ? rules.join(", ") : bits,
     },
   };
 }

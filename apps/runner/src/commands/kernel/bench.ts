@@ -3,7 +3,7 @@ import { benchKernel } from "@lanegate/stages";
 import type { Action } from "../../action.js";
 import { colors } from "../../terminal/colors.js";
 import { plain, table } from "../../terminal/text.js";
-import { paragraphs, printFindings, printRemarks } from "./print.js";
+import { paragraphs, printCases, printFindings, printRemarks } from "./print.js";
 import { type KernelFlags, readRequest } from "./section.js";
 
 export const bench: Action<KernelFlags> = async (invocation) => {
@@ -12,9 +12,19 @@ export const bench: Action<KernelFlags> = async (invocation) => {
   return {
     verdict: result.verdict,
     json: result,
-    text: result.verdict === "pass" ? printTimes(result) : printFindings(result),
+    text: printBench(result),
   };
 };
+
+function printBench(result: BenchResult): string {
+  if (result.figures.cases === undefined) return result.verdict === "pass" ? printTimes(result) : printFindings(result);
+  const { blocks, mode } = result.timing;
+  const [card] = result.cards;
+  const launches = mode === "graph" ? "graph replay" : "eager launches";
+  const method = `Times are for one call on ${plain(card?.device ?? "")}: ${blocks} paired blocks, ${launches}.`;
+  const note = colors.dim(`${method}\nA benchmark is not evidence: a campaign is.`);
+  return paragraphs(printCases(result, result), card === undefined ? "" : note);
+}
 
 function printTimes(result: BenchResult): string {
   const { blocks, cycles, calls, mode } = result.timing;

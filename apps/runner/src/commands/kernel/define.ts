@@ -11,7 +11,7 @@ export function defineKernel(program: Command): void {
 
   const check = group
     .command("check")
-    .description("hold a kernel against the oracle on every epoch")
+    .description("check that a kernel's outputs are right")
     .option("--kernel <kernel>", KERNEL)
     .addOption(synonym("candidate", "kernel"))
     .option("--control <kernel>", "compare with this kernel too");
@@ -39,7 +39,7 @@ function synonym(flag: string, of: string): Option {
 
 function withTimingOptions(command: Command): Command {
   command
-    .option("--control <kernel>", "the incumbent (default: control)")
+    .option("--control <kernel>", "the incumbent (default: a problem's reference, or the built-in control)")
     .optionsGroup("Timing:")
     .option("--mode <mode>", "graph or eager (default: graph where the device has it)")
     .option("--blocks <n>", "A-B-B-A blocks (default: 15 in bench, 9 in tune)", wholeNumber(1))
@@ -51,12 +51,23 @@ function withTimingOptions(command: Command): Command {
 function withLaneOptions(command: Command): Command {
   command
     .argument("[campaign]", "a campaign file whose `kernel` section the flags then change")
+    .optionsGroup("The problem:")
+    .option("--problem <file>", "a Python file with cases, inputs and reference (default: the built-in gather)")
+    .option(
+      "--size <name=value>",
+      "overrides a size in every case; 1,16,64 gives a case for each; repeatable",
+      repeated,
+    )
+    .option("--accuracy <[output=]rule>", "rounding, exact or allclose (default: rounding); repeatable", repeated)
+    .option("--rtol <number>", "allclose's relative tolerance (default: 1e-4 for float32, else 1e-2)", Number)
+    .option("--atol <number>", "its absolute tolerance (the same default)", Number)
     .optionsGroup("Where:")
+    .option("--device <kind>", "xpu, cuda or cpu (default: the first that PyTorch finds)")
     .option("--backend <backend>", "cpu, cuda, opencl or torch (default: what the kernel's file tells, or cpu)")
     .option("--devices <ids>", "cards by index, PCI address or UUID, with commas between", list)
     .option("--python <path>", "the interpreter that has your PyTorch")
     .option("--threads <n>", "the most threads of a built-in kernel or PyTorch on the CPU", wholeNumber(1))
-    .optionsGroup("Inputs:")
+    .optionsGroup("The gather's inputs:")
     .option("--op <op>", "gather or gather-finalize (default: gather)")
     .option("--fixtures <dir>", "a corpus from `fixtures generate` (default: one is made, and cached)")
     .option("--recipe <recipe>", "hardened or laguna-m8-v1 (default: hardened)");

@@ -2,6 +2,7 @@ import type { QuickResult } from "@lanegate/kernels";
 import { colors } from "../../terminal/colors.js";
 import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain } from "../../terminal/text.js";
+import { caseTable } from "./cases.js";
 
 const OUTPUT_LINES = 40;
 
@@ -11,7 +12,8 @@ export function paragraphs(...texts: string[]): string {
 }
 
 export function printFindings(result: QuickResult): string {
-  const { verdict, headline, gates, diagnoses } = result;
+  const { verdict, headline, gates, diagnoses, figures } = result;
+  if (figures.cases !== undefined) return printCases(result);
   // A diagnosis gives in full what these lines would repeat.
   const brief = (text: string): string => (diagnoses.length > 0 ? text.replace(/; first in .*/s, "") : text);
   return paragraphs(
@@ -19,9 +21,31 @@ export function printFindings(result: QuickResult): string {
     ...diagnoses.map(([first = "", ...rest]) =>
       [`  ${colors.bold(plain(first))}`, ...rest.map((line) => `    ${plain(line)}`)].join("\n"),
     ),
-    gateTable(gates.map((gate) => ({ ...gate, reason: brief(gate.reason).replace(/; its output ends: .*/s, "") }))),
+    gateTable(gates.map((gate) => ({ ...gate, reason: withoutOutput(brief(gate.reason)) }))),
     printRemarks(result),
   );
+}
+
+/** The verdict, a row for each case, and then only what went wrong. */
+export function printCases(result: QuickResult, names?: Parameters<typeof caseTable>[1]): string {
+  const { verdict, headline, gates, figures } = result;
+  const troubled = (figures.cases ?? []).filter(({ right }) => right !== "pass");
+  const reasons = troubled.map(({ name, reason }) => `  ${colors.bold(plain(name))}: ${plain(withoutOutput(reason))}`);
+  const isTold = (reason: string): boolean => troubled.some((each) => reason.endsWith(each.reason));
+  const others = gates.filter(
+    (gate) => gate.verdict === "fail" && gate.id !== "no_case_slower" && !isTold(gate.reason),
+  );
+  return paragraphs(
+    verdictLine(verdict, isTold(headline) ? (headline.split(": ")[0] ?? "") : headline),
+    caseTable(result, names),
+    reasons.join("\n"),
+    gateTable(others),
+    printRemarks(result),
+  );
+}
+
+function withoutOutput(reason: string): string {
+  return reason.replace(/; its output ends: .*/s, "");
 }
 
 export function printRemarks({ outputs, warnings }: QuickResult): string {

@@ -18,6 +18,10 @@ const KEYS = {
   flags: "candidate.flags",
   entry: "candidate.entry",
   routeMaps: "candidate.route_maps",
+  problem: "problem",
+  rtol: "tolerance.rtol",
+  atol: "tolerance.atol",
+  device: "torch.device",
   backend: "backend",
   python: "torch.python",
   threads: "threads",
@@ -43,7 +47,7 @@ const KEYS = {
 const SHORT_FORMS: Record<string, string> = { candidate: "kernel", control: "kernel", corpus: "recipe" };
 
 export type KernelFlags = { readonly [Flag in keyof typeof KEYS]?: string | number } & {
-  readonly [Flag in "devices" | "define" | "param" | "set"]?: string[];
+  readonly [Flag in "devices" | "define" | "param" | "set" | "size" | "accuracy"]?: string[];
 } & { readonly grid?: string; readonly block?: string };
 
 interface Request {
@@ -82,7 +86,10 @@ function changed(base: Tree, flags: KernelFlags): Tree {
   if (flags.param !== undefined) tree.tune = {};
   // It counts the campaign's own blocks, and no quick command uses it.
   if (flags.blocks !== undefined) tree.min_wins = undefined;
-  for (const [key, value] of settingsOf(flags)) put(tree, key.split("."), value);
+  // A rule for one output leaves the campaign's to the others.
+  if (flags.accuracy !== undefined && typeof tree.accuracy === "string") tree.accuracy = { "*": tree.accuracy };
+  const seedKey = (flags.problem ?? tree.problem) === undefined ? KEYS.seed : "seed";
+  for (const [key, value] of settingsOf(flags)) put(tree, (key === KEYS.seed ? seedKey : key).split("."), value);
   return tree;
 }
 
@@ -105,6 +112,10 @@ function settingsOf(flags: KernelFlags): Setting[] {
     ["candidate.launch.block", extents(flags.block)],
     ...assignments(flags.define, "1").map(([name, value]): Setting => [`candidate.defines.${name}`, scalarOf(value)]),
     ...assignments(flags.param).map(([name, values]): Setting => [`tune.${name}`, values.split(",").map(scalarOf)]),
+    ...assignments(flags.size).map(([name, value]): Setting => [`sizes.${name}`, sizeOf(value)]),
+    ...assignments(flags.accuracy?.map((text) => (text.includes("=") ? text : `*=${text}`))).map(
+      ([output, rule]): Setting => [`accuracy.${output}`, rule],
+    ),
     ...assignments(flags.set).map(([key, value]): Setting => [key, jsonOrText(value)]),
   ];
   return settings.filter(([, value]) => value !== undefined);
@@ -135,6 +146,7 @@ function withPathsFrom(baseDir: string, flags: KernelFlags): KernelFlags {
     ...moved("kernel", isFile),
     ...moved("candidate", isFile),
     ...moved("control", isFile),
+    ...moved("problem", isFile),
     ...moved("fixtures", () => true),
     ...moved("python", (text) => text.includes("/")),
   };
@@ -142,6 +154,16 @@ function withPathsFrom(baseDir: string, flags: KernelFlags): KernelFlags {
 
 function scalarOf(text: string): string | number {
   return String(Number(text)) === text.trim() ? Number(text) : text.trim();
+}
+
+/** `4096`, `1e-5`, `True`, `float16`, or several with commas between, in brackets or not. */
+function sizeOf(text: string): unknown {
+  const one = (word: string): unknown =>
+    jsonOrText(word.trim().replace(/^(True|False)$/, (each) => each.toLowerCase()));
+  const [, listed] = /^\s*[[(](.*)[\])]\s*$/s.exec(text) ?? [];
+  if (listed === undefined && !text.includes(",")) return one(text);
+  const items = (listed ?? text).split(",").filter((word) => word.trim() !== "");
+  return items.map(one);
 }
 
 function jsonOrText(text: string): unknown {

@@ -22,7 +22,8 @@ export function nativeBackend(backend: NativeBackend): Backend {
     gather: GatherOperation | null,
     baseDir: string,
   ): Promise<Recipe> => {
-    if (gather === null) throw new KernelError("input", "invalid_workload", "`tensors` needs the torch backend");
+    if (gather === null)
+      throw new KernelError("input", "invalid_workload", `the ${backend} backend runs only the gather`);
     const owner = backendOfFile(arm.kernel);
     if (owner === undefined) return builtinRecipe(arm, nativeCardSchema.parse(card.open), gather);
     if (owner === backend) return fileRecipe(arm, backend, gather, baseDir);
@@ -31,10 +32,10 @@ export function nativeBackend(backend: NativeBackend): Backend {
   return {
     claims: (arm) => backendOfFile(arm.kernel) === backend,
     cards: (ids, context) => nativeCards(backend, ids, context),
-    async identify(arm, card, gather, context) {
+    async identify(arm, card, { gather }, context) {
       return identityOf(await recipeOf(arm, card, gather, context.baseDir), card);
     },
-    async prepare(arm, card, gather, context) {
+    async prepare(arm, card, { gather }, context) {
       const recipe = await recipeOf(arm, card, gather, context.baseDir);
       const identity = identityOf(recipe, card);
       const built = await Promise.all(recipe.parts.map(({ code }) => build(code, card, context)));

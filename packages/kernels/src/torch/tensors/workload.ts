@@ -4,8 +4,8 @@ import { sha256 } from "@lanegate/host";
 import type { KernelSection, TensorSpec } from "@lanegate/schema";
 import type { LaneContext } from "../../arms/backend.js";
 import { KernelError } from "../../errors.js";
-import { bytesOf } from "../../workload/tensors.js";
-import type { Tensors, Workload } from "../../workload/workload.js";
+import type { HostInputs, Tensors } from "../../workload/host/inputs.js";
+import { bytesOf, IN_PLACE } from "../../workload/tensors.js";
 import { readCaptures, rotated } from "./captured.js";
 import type { StoredTensor } from "./safetensors.js";
 import { isFloat, seededTensor } from "./seeded.js";
@@ -71,7 +71,7 @@ function outputsOf(declared: Declared, inputs: readonly TensorSpec[]): TensorSpe
   const inPlace = names.filter((name) => declared.inputs[name]?.in_place);
   const outputs = Object.entries({
     ...(declared.outputs ?? (inPlace.length === 0 && { out: { like: names[0] as string } })),
-    ...Object.fromEntries(inPlace.map((name) => [`${name} after`, { like: name }])),
+    ...Object.fromEntries(inPlace.map((name) => [name + IN_PLACE, { like: name }])),
   });
   if (outputs.length === 0) throw invalid("`tensors` has no output and no in_place input to compare");
   return outputs.map(([name, output]) => {
@@ -94,7 +94,7 @@ function requireRoom(tensors: readonly TensorSpec[]): void {
 }
 
 /** An operation other than the gather, as the section's `tensors` declare it. */
-export async function openTensorWorkload({ section, baseDir }: LaneContext): Promise<Workload> {
+export async function openTensorInputs({ section, baseDir }: LaneContext): Promise<HostInputs> {
   const declared = section.tensors as Declared;
   const inputs = await openInputs(declared, baseDir);
   const specs = inputs.map(({ spec }) => spec);
@@ -107,6 +107,7 @@ export async function openTensorWorkload({ section, baseDir }: LaneContext): Pro
   return {
     identity: { epochs, ...Object.fromEntries(inputs.map(({ spec, identity }) => [`input ${spec.name}`, identity])) },
     tensors,
+    setting: {},
     preTimingEpochs: epochs - postTimingEpochs,
     postTimingEpochs,
     ulpTolerance: declared.tolerance_ulp || null,

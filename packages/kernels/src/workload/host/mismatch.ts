@@ -1,21 +1,20 @@
 import { sum } from "@lanegate/core/stats";
-import type { ArmRole, KernelMismatch, KernelPhase, KernelTrial, TensorSpec } from "@lanegate/schema";
-import { POISON_BYTES } from "../arms/buffers.js";
-import { discrepancyOf, repeats } from "../judge/compare.js";
-import type { Lane } from "../lane/lane.js";
-import { product } from "../workload/product.js";
-import { dataOf, ELEMENT_BYTES, withRole } from "../workload/tensors.js";
-import type { Tensors } from "../workload/workload.js";
-import type { Case } from "./cases.js";
-import type { Sightings } from "./trial.js";
+import type { ArmRole, KernelMismatch, KernelPlan, KernelTrial, TensorSpec } from "@lanegate/schema";
+import { POISON_BYTES } from "../../arms/buffers.js";
+import { discrepancyOf, repeats } from "../../judge/compare.js";
+import type { InHand } from "../examiner.js";
+import { product } from "../product.js";
+import { dataOf, ELEMENT_BYTES, withRole } from "../tensors.js";
+import type { HostInputs, HostSample, Tensors } from "./inputs.js";
 import { differingIndices, hexOf, patternsOf, ulpDistance } from "./values.js";
 
-export interface TrialInHand {
-  readonly phase: KernelPhase;
-  readonly number: number;
+interface TrialInHand extends InHand<HostSample, Tensors[]> {
   readonly trial: KernelTrial;
-  readonly cases: readonly Case[];
-  readonly seen: Sightings;
+}
+
+interface Terms {
+  readonly source: HostInputs;
+  readonly exactness: KernelPlan["exactness"];
 }
 
 interface Difference {
@@ -27,21 +26,21 @@ interface Difference {
 }
 
 /** Explains an arm's first wrong output while its bytes are at hand, and counts the later ones into that entry. */
-export function noteMismatch(found: KernelMismatch[], arm: ArmRole, inHand: TrialInHand, lane: Lane): void {
+export function noteMismatch(found: KernelMismatch[], arm: ArmRole, inHand: TrialInHand, terms: Terms): void {
   const { phase, number, trial } = inHand;
   const unrepeated = repeats(trial[arm]) ? null : ({ against: "repeat", look: 1 } as const);
-  const { against, look } = discrepancyOf(trial, arm, lane.plan.exactness) ?? unrepeated ?? {};
+  const { against, look } = discrepancyOf(trial, arm, terms.exactness) ?? unrepeated ?? {};
   if (against === undefined || look === undefined) return;
-  const { nan: betweenArms, ulp_tolerance } = lane.plan.exactness;
+  const { nan: betweenArms, ulp_tolerance } = terms.exactness;
   const nan = { oracle: "class", control: ulp_tolerance === null ? betweenArms : "class", repeat: "bits" } as const;
-  const differences = differencesOf(inHand, { arm, against, look, nan: nan[against] }, lane);
+  const differences = differencesOf(inHand, { arm, against, look, nan: nan[against] }, terms);
   const count = sum(differences.map(({ indices }) => indices.length));
   const earlier = found.find((each) => each.arm === arm && each.against === against);
   if (earlier !== undefined) earlier.differing_values_in_all += count;
   const [first] = differences;
   if (earlier !== undefined || first === undefined) return;
   const epoch = phase === "timing" ? undefined : number;
-  const diagnosis = lane.workload.explain?.({ ...first, nan: nan[against], epoch }) ?? null;
+  const diagnosis = terms.source.explain?.({ ...first, nan: nan[against], epoch }) ?? null;
   found.push({
     arm,
     against,
@@ -54,16 +53,16 @@ export function noteMismatch(found: KernelMismatch[], arm: ArmRole, inHand: Tria
 }
 
 function differencesOf(
-  { cases, seen }: TrialInHand,
+  { samples, outputs }: TrialInHand,
   { arm, against, look, nan }: Pick<KernelMismatch, "arm" | "against"> & { look: number; nan: "bits" | "class" },
-  { workload, plan }: Lane,
+  { source, exactness }: Terms,
 ): Difference[] {
-  const tolerance = against === "control" ? plan.exactness.ulp_tolerance : null;
-  const differences = cases.flatMap(({ inputs }, set) => {
-    const actual = seen[arm][look]?.outputs[set] ?? {};
-    const other = seen[against === "control" ? "control" : arm][0]?.outputs[set];
-    const expected = (against === "oracle" ? workload.expected?.(inputs) : other) ?? {};
-    return withRole(workload.tensors, "output").map((spec) => {
+  const tolerance = against === "control" ? exactness.ulp_tolerance : null;
+  const differences = samples.flatMap(({ inputs }, set) => {
+    const actual = outputs[arm][look]?.[set] ?? {};
+    const other = outputs[against === "control" ? "control" : arm][0]?.[set];
+    const expected = (against === "oracle" ? source.expected?.(inputs) : other) ?? {};
+    return withRole(source.tensors, "output").map((spec) => {
       const right = patternsOf(spec.dtype, dataOf(expected, spec), nan);
       const wrong = patternsOf(spec.dtype, dataOf(actual, spec), nan);
       const isTooFar = (at: number): boolean =>

@@ -1,6 +1,6 @@
 /** The values of a tensor as bit patterns. */
 import type { TensorDtype } from "@lanegate/schema";
-import { ELEMENT_BYTES } from "../workload/tensors.js";
+import { ELEMENT_BYTES } from "../tensors.js";
 
 type Patterns = Uint8Array | Uint16Array | Uint32Array | BigUint64Array;
 

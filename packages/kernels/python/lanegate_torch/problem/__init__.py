@@ -1,0 +1,1 @@
+"""Problems: an operation as its cases, its inputs and a reference."""

@@ -1,0 +1,81 @@
+"""The sets of inputs of one case, each with the oracle that knows what must come of it."""
+
+from collections import OrderedDict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import torch
+
+from ..accuracy import AS_GIVEN, Figures, Options, Oracle, vary
+from ..digests import folded_digest
+from ..layout import byte_count, bytes_of, form_of
+from .case import OpenCase
+from .problem import Outputs
+
+# An oracle keeps about this many times the bytes of the outputs.
+ORACLE_COPIES = 12
+LEAST_KEPT, MOST_KEPT = 2, 256
+
+
+@dataclass
+class Sample:
+    tensors: dict[str, torch.Tensor]
+    digests: list[str]
+    family: str = AS_GIVEN
+    oracle: Oracle | None = None
+    # By the digest of the outputs, since a kernel mostly gives the same bits again.
+    measured: dict[str, Figures] = field(default_factory=dict)
+
+
+class Samples:
+    """A sample is known by its seed's number and its family, and is made again if it had to be dropped."""
+
+    def __init__(self, case: OpenCase, options: Options, budget_bytes: int) -> None:
+        self.case, self._options = case, options
+        self.oracle = self._oracle_of(case.first.tensors)
+        inputs = sum(bytes_of(tensor).numel() for tensor in case.first.tensors.values())
+        self._sample_bytes = inputs + ORACLE_COPIES * sum(map(byte_count, case.outputs.values()))
+        self._room = min(MOST_KEPT, max(LEAST_KEPT, budget_bytes // max(self._sample_bytes, 1)))
+        self._kept: OrderedDict[tuple[int, int], Sample] = OrderedDict()
+
+    @property
+    def held_bytes(self) -> int:
+        return self._sample_bytes * (1 + len(self._kept))
+
+    def _oracle_of(self, tensors: Mapping[str, object]) -> Oracle:
+        with self.case.blamed("the reference"):
+            return Oracle(self._reference, dict(tensors), self._options)
+
+    def _reference(self, tensors: Mapping[str, object]) -> Outputs:
+        outputs = self.case.run(tensors)
+        if [form_of(each)["shape"] for each in outputs.values()] != [
+            each["shape"] for each in self.case.outputs.values()
+        ]:
+            raise ValueError("the shape of its result depends on the values of its inputs, so no buffer fits it")
+        return outputs
+
+    def _make(self, number: int, family: str) -> Sample:
+        case = self.case
+        tensors = case.other(number).tensors if number else case.first.tensors
+        # Inputs on which the reference has no answer may lie outside the kernel's domain, so it never sees them.
+        if family != AS_GIVEN and "skipped" not in self.oracle.measure(family, {}):
+            varied = vary(dict(tensors), family, self._options)
+            tensors = {name: each for name, each in varied.items() if isinstance(each, torch.Tensor)}
+        digests = [folded_digest(bytes_of(tensor)) for tensor in tensors.values()]
+        return Sample(tensors, digests, family, None if number else self.oracle)
+
+    def get(self, number: int, family: int) -> Sample:
+        key = number, family
+        if key not in self._kept:
+            while len(self._kept) >= self._room:
+                self._kept.popitem(last=False)
+            self._kept[key] = self._make(number, self.oracle.families[family])
+        self._kept.move_to_end(key)
+        return self._kept[key]
+
+    def measure(self, sample: Sample, outputs: Outputs, digest: str) -> Figures:
+        if digest not in sample.measured:
+            sample.oracle = sample.oracle or self._oracle_of(sample.tensors)
+            with self.case.blamed("comparing the outputs"):
+                sample.measured[digest] = sample.oracle.measure(sample.family, outputs)
+        return sample.measured[digest]

@@ -1,0 +1,40 @@
+import { basename } from "node:path";
+import { canonicalJson } from "@lanegate/core";
+import type { LaneContext, PreparedArm } from "../../arms/backend.js";
+import { KernelError } from "../../errors.js";
+import { type PinnedCode, pinPython } from "../../torch/pin.js";
+
+/** Hashes a problem's files, and runs none of them. */
+interface ProblemReader {
+  claims(problem: string): boolean;
+  /** Its `load` is what `python/lanegate_torch/problem/load.py` is given, less `kind`, `name` and `sizes`. */
+  prepare(problem: string, context: LaneContext): Promise<PinnedCode>;
+}
+
+const PROBLEM_READERS: readonly ProblemReader[] = [
+  {
+    claims: (problem) => problem.endsWith(".py"),
+    prepare: (problem, context) => pinPython({ kind: "file", place: problem, name: null }, context, { refusal }),
+  },
+];
+
+function refusal(message: string): KernelError {
+  return new KernelError("input", "invalid_workload", message);
+}
+
+/** The section's problem as the arm that runs its reference. */
+export function readProblem(context: LaneContext): Promise<PreparedArm> {
+  const { problem = "", sizes = {} } = context.section;
+  const read = async (): Promise<PreparedArm> => {
+    const reader = PROBLEM_READERS.find(({ claims }) => claims(problem));
+    if (reader === undefined) throw refusal(`${problem} is no problem file: expected Python, such as gemv.py`);
+    const prepared = await reader.prepare(problem, context);
+    return {
+      ...prepared,
+      name: "reference",
+      fingerprint: { reference: Object.values(prepared.hashes).sort() },
+      load: { ...prepared.load, kind: "reference", name: basename(problem), sizes },
+    };
+  };
+  return context.workshop?.keep(canonicalJson(["problem", problem, sizes, context.baseDir]), read) ?? read();
+}

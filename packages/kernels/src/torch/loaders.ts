@@ -1,0 +1,23 @@
+import type { KernelArm } from "@lanegate/schema";
+import type { Backend, LaneContext } from "../arms/backend.js";
+import { readProblem } from "../operation/problem/readers.js";
+import { prepareTorchArm } from "./prepare.js";
+
+/** One kind of arm in the PyTorch worker. The `kind` in its `load` names a row of `LOADERS` in `arm.py`. */
+export interface ArmLoader extends Pick<Backend, "prepare"> {
+  claims(arm: KernelArm, context: LaneContext): boolean;
+  /** Where the tensors must be, unless the section says. */
+  device?(arm: KernelArm): "cpu" | "cuda" | undefined;
+}
+
+/** The first that claims an arm has it. */
+const ARM_LOADERS: readonly ArmLoader[] = [
+  {
+    claims: ({ kernel }, { section }) => section.problem !== undefined && ["control", "reference"].includes(kernel),
+    prepare: (_arm, _card, _signature, context) => readProblem(context),
+  },
+];
+
+export function loaderOf(arm: KernelArm, context: LaneContext): Omit<ArmLoader, "claims"> {
+  return ARM_LOADERS.find(({ claims }) => claims(arm, context)) ?? { prepare: prepareTorchArm };
+}

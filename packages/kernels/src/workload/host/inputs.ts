@@ -1,0 +1,31 @@
+import type { MismatchDiagnosis } from "@lanegate/schema";
+import type { Sample } from "../examiner.js";
+import type { Workload } from "../workload.js";
+
+/** The bytes of tensors, by name. */
+export type Tensors = Readonly<Record<string, Uint8Array>>;
+
+export interface HostSample extends Sample {
+  readonly inputs: Tensors;
+}
+
+export interface WrongOutput {
+  readonly inputs: Tensors;
+  readonly expected: Tensors;
+  readonly actual: Tensors;
+  readonly nan: "bits" | "class";
+  readonly epoch?: number;
+}
+
+/** A workload whose inputs are made in this process. */
+export interface HostInputs extends Omit<Workload, "examiner" | "hasOracle"> {
+  /** Every input. The caller may keep them, and never changes them. */
+  inputs(epoch: number): Promise<Tensors>;
+  /** The oracle's outputs. Without it the control is the reference. */
+  expected?(inputs: Tensors): Tensors;
+  /** Inputs as a model gives them, other ones for each `set`. */
+  timingInputs(set: number): Tensors;
+  /** Harmless inputs for a smoke test. */
+  throwawayInputs(): Tensors;
+  explain?(wrong: WrongOutput): MismatchDiagnosis | null;
+}
