@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 
 /** Parses a flag that takes a whole number of at least `least`. */
 export function wholeNumber(least: number): (text: string) => number {
@@ -25,4 +25,9 @@ export function seconds(parse: (text: string) => number): (text: string) => numb
 export function list(text: string, earlier: string[] = []): string[] {
   const items = text.split(",").map((item) => item.trim());
   return [...earlier, ...items.filter(Boolean)];
+}
+
+/** The limit on a silent server. */
+export function timeoutOption(usual: string): Option {
+  return new Option("--timeout <duration>", `give up when an answer's next token takes this long (default: ${usual})`);
 }

@@ -34,4 +34,10 @@ export const argument = {
       .strictObject({ ...keys, signal, onProgress: callback })
       .partial()
       .optional(),
+  /** The same for a function that a release let take other keys too, such as a stage's whole context. */
+  looseOptions: (keys: z.ZodRawShape = {}): z.ZodType =>
+    z
+      .object({ ...keys, signal: signal.nullable(), onProgress: callback.nullable() })
+      .partial()
+      .optional(),
 } as const satisfies Record<string, unknown>;

@@ -1,6 +1,7 @@
 import { type ErrorKind, LanegateError } from "@lanegate/core";
 
 const KINDS = {
+  unknown_model: "input",
   bad_url: "input",
   bad_key: "input",
   bad_server: "input",

@@ -1,4 +1,6 @@
-const SCRIPT_WORD = /(?:'[^']*'|"[^"]*"|[^\s;&|<>])+|[;&|<>]+/g;
+import { splitWords } from "../shell.js";
+
+const QUOTED_OR_OPERATOR = /'[^']*'|"(?:\\.|[^"\\])*"|\\.|([;&|<>]+)/gs;
 
 /** Whether the word after this one is a script, as after `sh -c`. */
 export function isScriptFlag(word: string): boolean {
@@ -7,9 +9,16 @@ export function isScriptFlag(word: string): boolean {
 
 /** A command's words, with the script of `sh -c` split into its own. Nothing is expanded. */
 export function commandWords(command: readonly string[]): string[] {
-  return command.flatMap((word, at) => {
-    if (!isScriptFlag(command[at - 1] ?? "")) return [word];
-    const inner = word.match(SCRIPT_WORD) ?? [];
-    return commandWords(inner.map((each) => each.replace(/'([^']*)'|"([^"]*)"/g, "$1$2")));
-  });
+  return command.flatMap((word, at) =>
+    isScriptFlag(command[at - 1] ?? "") ? commandWords(scriptWords(word)) : [word],
+  );
+}
+
+function scriptWords(script: string): string[] {
+  try {
+    return splitWords(script.replace(QUOTED_OR_OPERATOR, (all, operator) => (operator ? ` ${operator} ` : all)));
+  } catch {
+    // `-c` is also Python's flag, and a comment may hold an apostrophe.
+    return script.split(/\s+/);
+  }
 }

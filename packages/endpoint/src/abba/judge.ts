@@ -1,10 +1,12 @@
 import type { Gate } from "@lanegate/core";
+import { checkArguments } from "@lanegate/core";
 import type { EndpointFigures, EndpointObservations, EndpointPlan, Judgement, Leg, StageMode } from "@lanegate/schema";
 import { firstFault } from "../decode/gates.js";
 import { JUDGE_VERSION, ruleOf } from "../decode/rates.js";
 import { requestWarnings, timingWarnings } from "../decode/warnings.js";
 import { percent, tokS } from "../decode/wording.js";
 import { suiteWarnings } from "../suite/load.js";
+import { modeArgument, observationsArgument, planArgument } from "./arguments.js";
 import { unhashedWarnings } from "./declaration.js";
 import { exactnessGate } from "./exactness.js";
 import { changePct, speedsOf, summariesOf } from "./figures.js";
@@ -16,10 +18,16 @@ import { passesOf, startGates, validityGates } from "./validity.js";
 /** Turns a plan and its legs into gates. It reads no clock, file or socket. `version` is the judge's, for old evidence. */
 export function judgeAbba(
   plan: EndpointPlan,
-  { legs }: EndpointObservations,
+  observations: EndpointObservations,
   mode: StageMode = "run",
   version: number = JUDGE_VERSION,
 ): Judgement {
+  checkArguments("judgeAbba", {
+    plan: [planArgument, plan],
+    observations: [observationsArgument, observations],
+    mode: [modeArgument, mode],
+  });
+  const { legs } = observations;
   if (mode === "rehearsal") return judgeRehearsal(plan, legs, ruleOf(version));
   if (mode === "run") return judgeRun(plan, legs, version);
   const gates = startGates(legs);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { LanegateError, messageOf } from "@lanegate/core";
 import type { DecodeWorkload, EndpointPlan, Leg, LegName } from "@lanegate/schema";
-import { serverFacts } from "../decode/facts.js";
+import { openTarget } from "../decode/facts.js";
 import { runPass } from "../decode/pass.js";
 import { EndpointError } from "../errors.js";
 import { checkLibraries } from "../server/libraries.js";
@@ -78,12 +78,7 @@ async function measure(
   const isOurs = spec.stop === undefined;
   await options.whenReady?.(isOurs ? pid : null);
   const requestOptions = { signal: options.signal, timeoutMs: plan.request_timeout_ms };
-  const target = {
-    client,
-    server: await serverFacts(client, spec.model, requestOptions),
-    options: requestOptions,
-    official: false,
-  };
+  const target = await openTarget(client, spec.model, requestOptions);
   const progress = (task: string) => (done: number, total: number) =>
     options.onProgress?.({ task: `${name}: ${task}`, done, total });
 

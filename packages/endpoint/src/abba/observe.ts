@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Gate, LanegateError } from "@lanegate/core";
+import { argument, checkArguments, type Gate, LanegateError } from "@lanegate/core";
 import type { EndpointObservations, EndpointPlan, Leg, StageMode } from "@lanegate/schema";
+import { z } from "zod";
+import { modeArgument, planArgument } from "./arguments.js";
 import { judgeAbba } from "./judge.js";
 import { type LegOptions, type LegRequest, observeLeg, requireStartable } from "./leg.js";
 import { LEAST_PROMPTS } from "./plan.js";
@@ -15,10 +17,15 @@ export interface ObserveOptions extends LegOptions {
   readonly onLeg?: (leg: Leg) => Promise<void>;
 }
 
+const observeOptionsSchema = argument
+  .looseOptions({ mode: modeArgument })
+  .and(z.object({ baseDir: z.string(), logDir: z.string() }));
+
 const THROWAWAY = [{ id: "smoke", class: "smoke", prompt: "Name a colour." }];
 
 /** Runs A1, B1, B2 and A2, and stops as soon as the comparison can no longer pass. */
 export async function observeAbba(plan: EndpointPlan, options: ObserveOptions): Promise<EndpointObservations> {
+  checkArguments("observeAbba", { plan: [planArgument, plan], options: [observeOptionsSchema, options] });
   const { mode = "run", signal, idleFor = (ms) => sleep(ms, undefined, { signal }) } = options;
   const { workload } = plan;
   const legs: Leg[] = [];

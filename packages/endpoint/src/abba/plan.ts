@@ -1,11 +1,14 @@
-import { canonicalJson, counted, type WorkOptions } from "@lanegate/core";
+import { argument, canonicalJson, checkArguments, counted, type WorkOptions } from "@lanegate/core";
 import { resolveUserPath, sha256 } from "@lanegate/host";
 import type { Campaign, DecodeWorkload, EndpointPlan, EndpointSection, Identities } from "@lanegate/schema";
+import { storedServerSchema } from "@lanegate/schema";
+import { z } from "zod";
 import { readBench } from "../bench/store.js";
 import { hostFacts } from "../decode/facts.js";
 import { EndpointError } from "../errors.js";
 import { hashOnce, identifyServer } from "../server/identity.js";
 import { loadSuite } from "../suite/load.js";
+import { armArgument } from "./arguments.js";
 
 type Arm = EndpointPlan["control"];
 
@@ -16,6 +19,15 @@ export interface PlanOptions extends WorkOptions {
   /** Where relative paths start, and where the servers run. */
   readonly baseDir: string;
 }
+
+const parsedSectionSchema = z.object({
+  control: storedServerSchema,
+  candidate: storedServerSchema,
+  max_tokens: z.int().positive().optional(),
+  thresholds: z.object({}, { error: "is missing; parse the section with endpointSectionSchema" }),
+});
+const factsSchema = z.object({ profile: z.enum(["lab", "quick"]) });
+const planOptionsSchema = argument.looseOptions().and(z.object({ baseDir: z.string() }));
 
 export const PROFILES = { lab: { maxTokens: 512, idleGapMs: 60_000 }, quick: { maxTokens: 112, idleGapMs: 1000 } };
 const WINS = { needed: 9, of: 13 };
@@ -29,6 +41,11 @@ export async function planAbba(
   campaign: CampaignFacts,
   options: PlanOptions,
 ): Promise<EndpointPlan> {
+  checkArguments("planAbba", {
+    section: [parsedSectionSchema, section],
+    campaign: [factsSchema, campaign],
+    options: [planOptionsSchema, options],
+  });
   const { thresholds } = section;
   const { baseline } = campaign;
   const profile = PROFILES[campaign.profile];
@@ -108,6 +125,10 @@ export async function identifyAbba(
   plan: Pick<EndpointPlan, "control" | "candidate">,
   options: PlanOptions,
 ): Promise<Identities> {
+  checkArguments("identifyAbba", {
+    plan: [z.object({ control: armArgument, candidate: armArgument }), plan],
+    options: [planOptionsSchema, options],
+  });
   return {
     ...(await identifyArm("control", plan.control, options)),
     ...(await identifyArm("candidate", plan.candidate, options)),
@@ -115,7 +136,12 @@ export async function identifyAbba(
 }
 
 /** Names the candidate by its settings and its files' contents, wherever those lie. */
-export function candidateDigest({ candidate }: Pick<EndpointPlan, "candidate">, baseDir: string): string {
+export function candidateDigest(plan: Pick<EndpointPlan, "candidate">, baseDir: string): string {
+  checkArguments("candidateDigest", {
+    plan: [z.object({ candidate: armArgument }), plan],
+    baseDir: [argument.text, baseDir],
+  });
+  const { candidate } = plan;
   const hashed = Object.keys({ ...candidate.files, ...candidate.libraries }).map(
     (path) => `${resolveUserPath(path, baseDir)}/`,
   );

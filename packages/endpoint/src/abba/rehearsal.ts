@@ -6,6 +6,7 @@ import { type RateRule, rateOf } from "../decode/rates.js";
 import { headlineOf } from "../decode/summary.js";
 import { requestWarnings, timingWarnings, whyUntimed } from "../decode/warnings.js";
 import { percent, tokS } from "../decode/wording.js";
+import { engineOf } from "../engines/index.js";
 import { suiteWarnings } from "../suite/load.js";
 import { candidateWarnings, unhashedWarnings } from "./declaration.js";
 import { exactnessGate } from "./exactness.js";
@@ -23,8 +24,9 @@ export function judgeRehearsal(plan: EndpointPlan, legs: readonly Leg[], rule: R
   const speeds = speedsOf(plan, legs, rule);
   const rows = legs[0]?.pass?.rows ?? [];
   const repeats = legs[0]?.repeats ?? [];
+  const alwaysCaches = passesOf(legs).some(({ pass }) => engineOf(pass.server).alwaysCaches);
   // An answer from a cached prompt need not equal a cold one.
-  const cold = repeats.filter((row) => !row.cached_tokens);
+  const cold = repeats.filter((row) => !row.cached_tokens && !alwaysCaches);
   const exact = exactnessGate("exact", { name: "A1", answers: rows }, [{ name: "its repeat", rows: cold }]);
   const gates = [
     ...validityGates(plan, legs, Math.min(plan.workload.max_tokens, REHEARSAL_TOKENS)),

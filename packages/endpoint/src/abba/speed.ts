@@ -1,7 +1,15 @@
-import { type Gate, verdictOf } from "@lanegate/core";
+import { checkArguments, type Gate, verdictOf } from "@lanegate/core";
 import { medianInterval } from "@lanegate/core/stats";
-import { convertRate, type EndpointFigures, type RateFormula, type SpeedRules } from "@lanegate/schema";
+import {
+  convertRate,
+  type EndpointFigures,
+  type RateFormula,
+  rateFormulaSchema,
+  type SpeedRules,
+} from "@lanegate/schema";
+import { z } from "zod";
 import { percent, tokS } from "../decode/wording.js";
+import { rulesArgument } from "./arguments.js";
 import { type PairSpeed, pairGates } from "./pair-gates.js";
 
 export interface LegSummaries {
@@ -17,10 +25,28 @@ export interface SpeedJudgement extends Pick<EndpointFigures, "change_pct" | "re
   readonly gates: Gate[];
 }
 
+const legSchema = z.object({ tokS: z.number().nullable() });
+const summariesSchema = z.object({
+  formula: rateFormulaSchema,
+  pairs: z.array(
+    z.object({
+      control: legSchema,
+      candidate: legSchema,
+      promptsWon: z.number(),
+      medianChangePct: z.number().nullable(),
+    }),
+  ),
+  promptChangesPct: z.array(z.number()).optional(),
+});
+
 const CONFIDENCE = 0.95;
 
 /** The gates on speed, from leg summaries alone. The lower candidate leg is the result. */
 export function judgeLegSummaries(summaries: LegSummaries, rules: SpeedRules): SpeedJudgement {
+  checkArguments("judgeLegSummaries", {
+    summaries: [summariesSchema, summaries],
+    rules: [rulesArgument, rules],
+  });
   const { pairs, promptChangesPct = [] } = summaries;
   const interval = promptChangesPct.length > 0 ? medianInterval(promptChangesPct, CONFIDENCE) : null;
   const gates = [...pairGates(1, pairs[0], rules), ...pairGates(2, pairs[1], rules)];

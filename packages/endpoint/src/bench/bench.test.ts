@@ -5,6 +5,10 @@ import { describe, expect, it } from "vitest";
 import { REPO_ROOT } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
 import { createClient } from "../client/client.js";
+import { servedModel } from "../client/models.js";
+import { completionReader } from "../client/stream.js";
+import { rowOf } from "../decode/request.js";
+import { ENGINES } from "../engines/index.js";
 import { loadSuite } from "../suite/load.js";
 import { DONE, delta, event, FINISH, loopback } from "../testing/loopback.js";
 import { benchEndpoint } from "./bench.js";
@@ -147,5 +151,55 @@ describe("a suite", () => {
   it("names a repeated prompt and a misspelt key by line", async () => {
     await expect(load("- a\n- b\n- a")).rejects.toThrow(":3: [2]: repeats an earlier prompt");
     await expect(load("- a\n- promt: b")).rejects.toThrow("did you mean `prompt`?");
+  });
+});
+
+describe("a model's name", () => {
+  const listing = async (...data: object[]) =>
+    createClient((await loopback((response) => response.end(JSON.stringify({ data })))).url);
+
+  it("must be one that the server lists, under any of its spellings", async () => {
+    const client = await listing({ id: "qwen3:latest" }, { id: "/models/m.gguf", aliases: ["mine"] });
+    for (const id of ["qwen3", "m.gguf", "mine"]) expect((await servedModel(client, id)).id).toBe(id);
+    await expect(servedModel(client, "other-model")).rejects.toThrow("no model `other-model`; it has qwen3:latest, ");
+  });
+
+  it("is the first of several only with a note of that", async () => {
+    expect(await servedModel(await listing({ id: "a" }, { id: "b" }))).toMatchObject({ id: "a", firstOf: 2 });
+  });
+});
+
+it("sends a key in the request's fields, stores none, and warns of a suppressed end", async () => {
+  const [{ url, chats }, outDir] = [await engine("vllm"), scratchDir()];
+  const { warnings } = await benchEndpoint(url, {
+    prompts,
+    outDir,
+    extraBody: { api_key: "hunter", ignore_eos: true },
+  });
+  expect(chats()[0]).toMatchObject({ api_key: "hunter" });
+  expect(readFileSync(benchPath(outDir), "utf8")).not.toContain("hunter");
+  expect(warnings[0]).toContain("`ignore_eos`");
+});
+
+it("keeps the answers that an interrupted run had", async () => {
+  const [{ url }, outDir, stop] = [await engine("vllm"), scratchDir(), new AbortController()];
+  const onProgress = ({ done }: { done?: number }) => void (done === 1 && stop.abort(new Error("stopped")));
+  await expect(benchEndpoint(url, { prompts, outDir, signal: stop.signal, onProgress })).rejects.toThrow("stopped");
+  expect(await readBench(outDir)).toMatchObject({ tok_s: null, pass: { rows: { length: 1 } } });
+});
+
+it("reads SGLang's ids, chunk sizes and drafts", () => {
+  const reader = completionReader("u", String);
+  const counted = (total: number) =>
+    event({ choices: [{ delta: { content: "a" } }], usage: { completion_tokens: total } });
+  const spec_tokens_details = { spec_num_proposed_drafts: 6, spec_num_correct_drafts: 2 };
+  const extensions = [{ output_ids: [[5, 6, 7, 8]] }, { spec_tokens_details }].map((sglext) =>
+    event({ choices: [], sglext }),
+  );
+  reader.read([counted(1), counted(4), counted(4), FINISH, ...extensions, DONE].join(""), 1);
+  expect(rowOf("p", reader.end(2), ENGINES.sglang)).toMatchObject({
+    token_ids: [5, 6, 7, 8],
+    chunk_tokens: [1, 3, 0],
+    draft: { drafted: 6, accepted: 2 },
   });
 });

@@ -1,17 +1,27 @@
 import { randomBytes } from "node:crypto";
-import { checkValue, formatPath, type JsonValue, publicFields, type WorkOptions } from "@lanegate/core";
 import {
+  argument,
+  checkArguments,
+  checkValue,
+  formatPath,
+  type JsonValue,
+  publicFields,
+  type WorkOptions,
+} from "@lanegate/core";
+import {
+  type DecodePass,
   type DecodeWorkload,
   type EndpointBench,
   isLoopbackUrl,
   requestFieldsSchema,
   type SuitePrompt,
 } from "@lanegate/schema";
-import { createClient, type EndpointClient } from "../client/client.js";
-import { hostFacts, serverFacts } from "../decode/facts.js";
+import { z } from "zod";
+import { clientArgument, createClient, type EndpointClient } from "../client/client.js";
+import { hostFacts, openTarget } from "../decode/facts.js";
 import { runPass } from "../decode/pass.js";
 import { JUDGE_VERSION } from "../decode/rates.js";
-import { ask } from "../decode/request.js";
+import { ask, type Target } from "../decode/request.js";
 import { EndpointError } from "../errors.js";
 import { STANDARD_SUITE } from "../suite/standard.js";
 import { judgeBench } from "./judge.js";
@@ -34,6 +44,16 @@ export interface BenchOptions extends WorkOptions {
   readonly outDir?: string | undefined;
 }
 
+const benchOptionsSchema = argument.looseOptions({
+  model: z.string(),
+  apiKeyEnv: z.string(),
+  prompts: z.array(z.object({ id: z.string(), class: z.string(), prompt: z.string() })).min(1),
+  canonical: z.object({ id: z.string(), text: z.string(), minOutputTokens: z.int().positive() }),
+  maxTokens: z.int().positive(),
+  timeoutMs: z.number().positive(),
+  outDir: z.string(),
+});
+
 const TIMED_REQUESTS = 3;
 const MAX_TOKENS = 512;
 const TIMEOUT_MS = 600_000;
@@ -43,14 +63,17 @@ export async function benchEndpoint(
   server: string | EndpointClient,
   options: BenchOptions = {},
 ): Promise<EndpointBench> {
+  checkArguments("benchEndpoint", {
+    server: [typeof server === "object" ? clientArgument : argument.text, server],
+    options: [benchOptionsSchema, options],
+  });
   const { canonical, signal, onProgress, outDir, extraBody = {}, timeoutMs } = options;
   requireFairRequest(extraBody);
   const client = typeof server === "string" ? createClient(server, { apiKeyEnv: options.apiKeyEnv }) : server;
-  if (outDir !== undefined) await makeBenchFolder(outDir);
-  const facts = await serverFacts(client, options.model, { signal, timeoutMs });
+  if (outDir !== undefined) makeBenchFolder(outDir);
+  const opened = await openTarget(client, options.model, { signal, timeoutMs });
   const target = {
-    client,
-    server: facts,
+    ...opened,
     options: { signal, timeoutMs: timeoutMs ?? TIMEOUT_MS },
     official: canonical !== undefined,
   };
@@ -63,7 +86,7 @@ export async function benchEndpoint(
     onProgress?.({ task: "Warming up" });
     await ask(target, withNonce(canonical.text), workload);
   }
-  const pass = await runPass(target, workload, (done, total) => onProgress?.({ task: "Measuring", done, total }));
+  const pass = await measure(target, workload, options);
   if (pass.rows.length === 0) throw new EndpointError("bad_reply", pass.failure ?? "the suite has no prompt");
   const measurement = {
     schema_version: JUDGE_VERSION,
@@ -77,7 +100,26 @@ export async function benchEndpoint(
   } as const;
   const bench = { kind: "endpoint_bench", ...judgeBench(measurement), ...measurement } as const;
   if (outDir !== undefined) await writeBench(outDir, bench);
+  signal?.throwIfAborted();
   return bench;
+}
+
+/** An interrupted pass keeps the answers that it has. */
+async function measure(
+  target: Target,
+  workload: DecodeWorkload,
+  { signal, onProgress }: WorkOptions,
+): Promise<DecodePass> {
+  let begun: DecodePass | undefined;
+  try {
+    return await runPass(target, workload, (done, total, soFar) => {
+      begun = soFar;
+      onProgress?.({ task: "Measuring", done, total });
+    });
+  } catch (error) {
+    if (!signal?.aborted || !begun?.rows.length) throw error;
+    return { ...begun, failure: `interrupted after ${begun.rows.length} of ${workload.prompts.length} prompts` };
+  }
 }
 
 function requireFairRequest(request: Record<string, JsonValue>): void {

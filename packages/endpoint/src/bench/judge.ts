@@ -25,10 +25,11 @@ export function judgeBench({ schema_version: version, canonical, workload, pass 
     threshold: null,
     reason: rate === null ? whyUntimed(pass.rows) : tokS(rate),
   };
+  const cold = coldGate(passes);
   const gates = [
     servedGate(passes),
     // The official protocol relies on its nonce, and lets the template's header be cached.
-    { ...coldGate(passes), mandatory: canonical === null },
+    { ...cold, mandatory: cold.mandatory && canonical === null },
     lengthGate(passes, canonical?.min_output_tokens ?? Math.min(WINDOW_TOKENS, workload.max_tokens)),
     accountingGate(passes),
     timed,

@@ -1,25 +1,24 @@
 import { existsSync, statSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf, parseWith } from "@lanegate/core";
-import { expandHome, readDocument, writeFileDurably } from "@lanegate/host";
+import { argument, checkArguments, parseWith } from "@lanegate/core";
+import { expandHome, makeFolder, readDocument, writeFileDurably } from "@lanegate/host";
 import { type EndpointBench, endpointBenchSchema } from "@lanegate/schema";
 import { EndpointError } from "../errors.js";
 import { judgeBench } from "./judge.js";
 
 /** Where a folder keeps its bench result. */
 export function benchPath(dir: string): string {
+  checkArguments("benchPath", { dir: [argument.text, dir] });
   return join(expandHome(dir), "bench.json");
 }
 
 /** Called before measuring, so that a bad path cannot lose the result. */
-export async function makeBenchFolder(dir: string): Promise<void> {
+export function makeBenchFolder(dir: string): void {
   if (existsSync(benchPath(dir)))
     throw new EndpointError("out_dir_used", `${benchPath(dir)} holds an earlier result; give another folder`);
-  await mkdir(expandHome(dir), { recursive: true }).catch((cause) => {
-    const why = existsSync(expandHome(dir)) ? "it is a file, not a folder" : messageOf(cause);
-    throw new EndpointError("out_dir_used", `cannot keep the result in ${dir}: ${why}`, { cause });
-  });
+  if (statSync(expandHome(dir), { throwIfNoEntry: false })?.isFile())
+    throw new EndpointError("out_dir_used", `cannot keep the result in ${dir}: it is a file, not a folder`);
+  makeFolder(expandHome(dir));
 }
 
 export async function writeBench(dir: string, bench: EndpointBench): Promise<void> {
@@ -28,6 +27,7 @@ export async function writeBench(dir: string, bench: EndpointBench): Promise<voi
 
 /** A bench result, from its file or its folder. Its verdict and figures are computed again from the arrival times. */
 export async function readBench(path: string): Promise<EndpointBench> {
+  checkArguments("readBench", { path: [argument.text, path] });
   const file = statSync(expandHome(path), { throwIfNoEntry: false })?.isDirectory() ? benchPath(path) : path;
   const document = await readDocument(file);
   if (!endpointBenchSchema.pick({ kind: true }).loose().safeParse(document.value).success) {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { setTimeout as sleep, setImmediate as tick } from "node:timers/promises";
 import fc from "fast-check";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { DONE, delta, event, FINISH, loopback } from "../testing/loopback.js";
 import { createClient } from "./client.js";
 import { completionReader } from "./stream.js";
@@ -172,6 +172,39 @@ describe("a stream", () => {
   });
 });
 
+describe("a server that", () => {
+  const repeating = async (text: string) => {
+    const { url } = await loopback(async (response) => {
+      for (; !response.destroyed; await tick()) response.write(text);
+    });
+    return createClient(url);
+  };
+
+  it.each([": ping\n\n", delta({})])("keeps sending %j and no token counts as silent", async (text) => {
+    await expect((await repeating(text)).chat({}, { timeoutMs: 50 })).rejects.toMatchObject({ code: "timed_out" });
+  });
+
+  it.each([{ token_ids: [7] }, {}])("streams far past its cap, with %j, is cut off", async (ids) => {
+    const client = await repeating(delta({ content: "again" }, ids));
+    await expect(client.chat({ max_tokens: 8 })).rejects.toThrow("at most 8 were asked for");
+  });
+
+  it.each([{ completion_tokens: -1 }, { prompt_tokens: "many" }, { prompt_tokens_details: { cached_tokens: -5 } }])(
+    "reports %j is refused",
+    (usage) =>
+      expect(chatWith(FINISH + event({ choices: [], usage }) + DONE)).rejects.toThrow("a whole number, 0 or more"),
+  );
+
+  it("quotes a request in its error shows no key of its fields", async () => {
+    const { url, requests } = await loopback((response, { body }) =>
+      response.writeHead(500).end(`bad ${body.api_key}`),
+    );
+    const chat = createClient(url, { env: { MINE: "hunter" } }).chat({ api_key: "{env:MINE}", prompt: "{env:MINE}" });
+    await expect(chat).rejects.toThrow("500: bad [redacted]");
+    expect(requests[0]?.body).toMatchObject({ api_key: "hunter", prompt: "{env:MINE}" });
+  });
+});
+
 describe("https to a plain server", () => {
   it("names the scheme when the server answers the greeting", async () => {
     const { url } = await loopback((response) => response.end());
@@ -179,9 +212,11 @@ describe("https to a plain server", () => {
   });
 
   it("names it too when the server stays silent", async () => {
-    const server = createServer((socket) => socket.resume());
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    const server = createServer((socket) => socket.on("data", () => vi.advanceTimersByTime(10_000)));
     await once(server.listen(0, "127.0.0.1"), "listening");
     onTestFinished(() => void server.close());
+    onTestFinished(() => void vi.useRealTimers());
     await expect(createClient(`https://127.0.0.1:${server.address().port}`).get("/health")).rejects.toThrow(
       "try http://",
     );

@@ -1,4 +1,14 @@
-import { dataRedactor, type JsonValue, publicUrl, type Redact, redactor, secretsOfFields } from "@lanegate/core";
+import {
+  argument,
+  checkArguments,
+  dataRedactor,
+  type JsonValue,
+  publicUrl,
+  type Redact,
+  redactor,
+  secretsOfFields,
+} from "@lanegate/core";
+import { z } from "zod";
 import { EndpointError } from "../errors.js";
 import type { Completion } from "./completion.js";
 import { exchange, wholeBody } from "./http.js";
@@ -42,11 +52,21 @@ export interface EndpointClient {
   post(path: string, body: object, options?: RequestOptions): Promise<Reply>;
 }
 
+const clientOptionsSchema = z.object({ apiKeyEnv: z.string().nullable(), env: z.object({}) }).partial();
+const requestOptionsSchema = argument.looseOptions({ timeoutMs: z.number().nonnegative() });
+
+export const clientArgument: z.ZodType = z.custom(
+  (value) => typeof Reflect.get(Object(value), "chat") === "function",
+  "expected a client from createClient",
+);
+
 const COMPLETION_TIMEOUT_MS = 3_600_000;
 const REPLY_TIMEOUT_MS = 60_000;
 
 /** A client that never retries and never follows a redirect. */
-export function createClient(address: string, { apiKeyEnv, env = process.env }: ClientOptions = {}): EndpointClient {
+export function createClient(address: string, options: ClientOptions = {}): EndpointClient {
+  checkArguments("createClient", { options: [clientOptionsSchema, options] });
+  const { apiKeyEnv, env = process.env } = options;
   const root = serverRoot(address);
   const key = findKey(root, apiKeyEnv, env);
   const redactData = dataRedactor([key]);
@@ -56,7 +76,13 @@ export function createClient(address: string, { apiKeyEnv, env = process.env }: 
     (text) =>
       redactor([key, ...secretsOfFields(body)])(text);
 
-  const stream: EndpointClient["stream"] = async (path, given, { signal, timeoutMs = COMPLETION_TIMEOUT_MS } = {}) => {
+  const stream: EndpointClient["stream"] = async (path, given, options = {}) => {
+    checkArguments("the client", {
+      path: [argument.text, path],
+      body: [argument.object.optional(), given ?? null],
+      options: [requestOptionsSchema, options],
+    });
+    const { signal, timeoutMs = COMPLETION_TIMEOUT_MS } = options;
     const [url, body] = [root + path, withSecretsFilled(given, env)];
     const redact = redactFor(body);
     return exchange({ url, key, body, timeoutMs, signal }, ({ statusCode: status = 0 }) => {
@@ -67,6 +93,11 @@ export function createClient(address: string, { apiKeyEnv, env = process.env }: 
     });
   };
   const ask = async (path: string, given?: object, options: RequestOptions = {}): Promise<Reply> => {
+    checkArguments("the client", {
+      path: [argument.text, path],
+      body: [argument.object.optional(), given],
+      options: [requestOptionsSchema, options],
+    });
     const body = given && withSecretsFilled(given, env);
     const url = path.startsWith("/") ? root + path : path;
     if (!/^https?:\/\//.test(url) || !URL.canParse(url))
@@ -92,6 +123,8 @@ export function createClient(address: string, { apiKeyEnv, env = process.env }: 
 }
 
 function streaming(body: { stream_options?: object }): object {
+  // `stream` refuses it by name.
+  if (typeof body !== "object" || body === null) return body;
   return { ...body, stream: true, stream_options: { include_usage: true, ...body.stream_options } };
 }
 

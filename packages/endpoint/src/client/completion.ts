@@ -84,6 +84,8 @@ export function completionBuilder(): CompletionBuilder {
 
   return {
     add(event, atMs) {
+      // SGLang spreads its extension over several events.
+      if (isObject(event.sglext) && isObject(fields.sglext)) event.sglext = { ...fields.sglext, ...event.sglext };
       for (const name in event) if (name !== "choices" && event[name] !== null) fields[name] = event[name] as JsonValue;
       // llama-server's own route has no `choices`: the event is the choice.
       const choice = Array.isArray(event.choices) ? event.choices[0] : event;
@@ -98,10 +100,10 @@ export function completionBuilder(): CompletionBuilder {
       const ids = appendIds(choice, tokenIds);
       if (!hasText && ids === 0) return;
       const total = runningTotal(event);
-      const tokens = total !== null && total > tokensSoFar && tokensSoFar >= 0 ? total - tokensSoFar : ids || null;
+      const tokens = total && total >= tokensSoFar && tokensSoFar >= 0 ? total - tokensSoFar : ids || null;
       // Once a chunk's size is unknown, a later total says nothing about its own chunk.
       tokensSoFar = tokens === null || tokensSoFar < 0 ? -1 : tokensSoFar + tokens;
-      leastTokens += tokens ?? LEAST_TOKENS_IN_A_CHUNK;
+      leastTokens += tokens || LEAST_TOKENS_IN_A_CHUNK;
       chunks.push({ atMs, tokens, hasText });
     },
     isFinished: () => finishReason !== null,

@@ -1,8 +1,9 @@
-import { publicUrl } from "@lanegate/core";
+import { argument, checkArguments, publicUrl } from "@lanegate/core";
 import { EndpointError } from "../errors.js";
 
 /** A server's root, with no `/v1` and no final slash, from any of the ways in which people write its address. */
 export function serverRoot(address: string): string {
+  checkArguments("serverRoot", { address: [argument.text, address] });
   const url = parseAddress(address);
   const path = url.pathname.replace(/\/+$/, "").replace(/\/v1(?:\/(?:chat\/completions|completions|models))?$/, "");
   return url.origin + path;

@@ -1,27 +1,25 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DecodePass } from "@lanegate/schema";
+import { ENGINES } from "../engines/index.js";
 import { EndpointError } from "../errors.js";
 import { parseMetrics, sumMetric } from "../metrics/prometheus.js";
 import type { Target } from "./request.js";
 
 type Counters = Record<"generated" | "drafted" | "accepted", number | null>;
 
-const SERIES: Record<keyof Counters, string[]> = {
-  generated: ["vllm:generation_tokens_total", "sglang:generation_tokens_total", "llamacpp:tokens_predicted_total"],
-  drafted: ["vllm:spec_decode_num_draft_tokens_total"],
-  accepted: ["vllm:spec_decode_num_accepted_tokens_total"],
-};
-
 /** The server's running totals, or `null` if it serves no metrics. */
-export async function readCounters({ client, options }: Target): Promise<Counters | null> {
-  const reply = await client.get("/metrics", { signal: options.signal, timeoutMs: 10_000 }).catch((error) => {
+export async function readCounters({ client, metricsPath, options }: Target): Promise<Counters | null> {
+  const reply = await client.get(metricsPath, { signal: options.signal, timeoutMs: 10_000 }).catch((error) => {
     if (!(error instanceof EndpointError)) throw error;
   });
   if (!reply?.ok) return null;
   const samples = parseMetrics(reply.text);
-  const total = (names: string[]): number | null =>
-    names.map((name) => sumMetric(samples, name)).find(Number.isFinite) ?? null;
-  return { generated: total(SERIES.generated), drafted: total(SERIES.drafted), accepted: total(SERIES.accepted) };
+  // A proxy hides which engine it is, and may still pass its metrics on.
+  const total = (counter: keyof Counters): number | null =>
+    Object.values(ENGINES)
+      .map(({ counters }) => sumMetric(samples, counters[counter] ?? ""))
+      .find(Number.isFinite) ?? null;
+  return { generated: total("generated"), drafted: total("drafted"), accepted: total("accepted") };
 }
 
 const LAG_POLLS = 15;

@@ -1,6 +1,7 @@
 import { type Gate, verdictOf } from "@lanegate/core";
 import { sum } from "@lanegate/core/stats";
-import type { DecodePass, DecodeRow, ServerFacts } from "@lanegate/schema";
+import type { DecodePass, DecodeRow } from "@lanegate/schema";
+import { ENGINES, engineOf } from "../engines/index.js";
 
 /** A pass, and what to call it in a reason: `B1`, or `the run`. */
 export interface NamedPass {
@@ -54,11 +55,6 @@ export function lengthGate(passes: readonly NamedPass[], leastTokens: number): G
     : { ...gate, verdict: "pass", reason: `the shortest answer has ${shortest} tokens` };
 }
 
-const REPORTING_FLAGS: Partial<Record<ServerFacts["engine"], string>> = {
-  vllm: "--enable-prompt-tokens-details",
-  sglang: "--enable-cache-report",
-};
-
 export function coldGate(passes: readonly NamedPass[]): Gate {
   const rows = rowsOf(passes);
   const warm = rows.filter(({ row }) => (row.cached_tokens ?? 0) > 0);
@@ -66,15 +62,22 @@ export function coldGate(passes: readonly NamedPass[]): Gate {
   const unproved = silent.filter(({ pass }) => !pass.positive_control?.cached_tokens);
   const observed = { requests: rows.length, warm: warm.length, unproved: unproved.length };
   const gate = { id: "cold", mandatory: true, observed, threshold: { warm: 0, unproved: 0 } };
+  const caching = passes.map(({ pass }) => engineOf(pass.server)).find(({ alwaysCaches }) => alwaysCaches);
+  if (caching !== undefined && warm.length + unproved.length > 0) {
+    const reason = `${caching.name} cannot be kept from reusing a prompt's prefix; that shortens the time to the first token, and leaves the decode rate alone`;
+    return { ...gate, verdict: "unknown", mandatory: false, reason };
+  }
   if (warm[0] !== undefined) {
     const reason = `${warm[0].place} reused ${warm[0].row.cached_tokens} cached tokens; restart the server with prefix reuse off`;
     return { ...gate, verdict: "fail", reason };
   }
   if (rows.length === 0) return { ...gate, verdict: "unknown", reason: "no request was answered" };
   if (unproved[0] !== undefined) {
+    const flags = Object.values(ENGINES).flatMap(({ name, cacheReportFlag: flag }) =>
+      flag ? `${flag} (${name})` : [],
+    );
     const flag =
-      REPORTING_FLAGS[unproved[0].pass.server.engine] ??
-      "--enable-prompt-tokens-details (vLLM) or --enable-cache-report (SGLang)";
+      engineOf(unproved[0].pass.server).cacheReportFlag ?? `the flag for that, such as ${flags.join(" or ")}`;
     const reason = `the server gave no cached-token count, and no hit for a repeated prompt; start it with ${flag}, and leave its prefix cache on`;
     return { ...gate, verdict: "unknown", reason };
   }

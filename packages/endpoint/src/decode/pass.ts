@@ -10,7 +10,7 @@ import { ask, rowOf, type Target } from "./request.js";
 export async function runPass(
   target: Target,
   workload: DecodeWorkload,
-  onPrompt: (done: number, total: number) => void,
+  onPrompt: (done: number, total: number, soFar: DecodePass) => void,
 ): Promise<DecodePass> {
   const rows: DecodeRow[] = [];
   const pass = {
@@ -23,16 +23,16 @@ export async function runPass(
   };
   const before = await readCounters(target);
   for (const { id, prompt } of workload.prompts) {
-    onPrompt(rows.length, workload.prompts.length);
+    onPrompt(rows.length, workload.prompts.length, pass);
     try {
-      rows.push(rowOf(id, await ask(target, prompt, workload)));
+      rows.push(rowOf(id, await ask(target, prompt, workload), target.engine));
     } catch (error) {
       if (!(error instanceof EndpointError)) throw error;
       return { ...pass, failure: `prompt ${id}: ${error.message}` };
     }
   }
   const counted = await countedSince(target, before, sum(rows.map((row) => row.completion_tokens ?? 0)));
-  const lacksCounts = rows.some((row) => row.cached_tokens === null);
+  const lacksCounts = !target.engine.alwaysCaches && rows.some((row) => row.cached_tokens === null);
   const positive_control = lacksCounts ? await positiveControl(target, workload) : null;
   for (const [at, row] of rows.entries()) {
     const ms = needsOneTokenTime(row) ? await oneTokenMs(target, workload.prompts[at]?.prompt ?? "", workload) : null;

@@ -1,14 +1,16 @@
-import { randomBytes } from "node:crypto";
 import type { JsonValue } from "@lanegate/core";
 import type { DecodeRow, DecodeWorkload, ServerFacts } from "@lanegate/schema";
-import { z } from "zod";
-import { type EndpointClient, type RequestOptions, statusError } from "../client/client.js";
+import type { EndpointClient, RequestOptions } from "../client/client.js";
 import type { Completion } from "../client/completion.js";
+import type { ServerEngine } from "../engines/engine.js";
+import { generic } from "../engines/generic.js";
 
 /** A server under measurement. */
 export interface Target {
   readonly client: EndpointClient;
+  readonly engine: ServerEngine;
   readonly server: ServerFacts;
+  readonly metricsPath: string;
   readonly options: RequestOptions;
   /** Send what the official client sends, on its route, rather than what gives token ids. */
   readonly official: boolean;
@@ -16,22 +18,19 @@ export interface Target {
 
 type Body = Record<string, JsonValue>;
 
-/** Keeps a request from the cache without changing its tokens. */
-function coldFields(engine: ServerFacts["engine"]): Body {
-  if (engine === "llama.cpp") return { cache_prompt: false };
-  return engine === "vllm" || engine === "sglang" ? { cache_salt: randomBytes(12).toString("hex") } : {};
-}
-
-function bodyFor({ server, official }: Target, prompt: string, workload: Omit<DecodeWorkload, "prompts">): Body {
-  // SGLang refuses a streamed chat that asks for ids.
-  const ids: Body = server.engine === "sglang" ? {} : { return_token_ids: true };
+function bodyFor(
+  { engine, server, official }: Target,
+  prompt: string,
+  workload: Omit<DecodeWorkload, "prompts">,
+): Body {
   const body: Body = {
     model: server.model,
     messages: [{ role: "user", content: prompt }],
     max_tokens: workload.max_tokens,
     temperature: 0,
-    ...(official ? {} : { seed: 1, chat_template_kwargs: { enable_thinking: false }, ...ids }),
-    ...coldFields(server.engine),
+    ...(official ? {} : engine.chatFields),
+    ...engine.countFields,
+    ...engine.coldFields(),
     ...workload.request,
   };
   return Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null));
@@ -44,32 +43,16 @@ export async function ask(
   workload: Omit<DecodeWorkload, "prompts">,
 ): Promise<Completion> {
   const body = bodyFor(target, prompt, workload);
-  const isNative = target.server.engine === "llama.cpp" && !target.official;
-  return isNative ? askNatively(target, body) : target.client.chat(body, target.options);
+  const { client, engine, server, options, official } = target;
+  const forIds = official ? null : await engine.chatForIds?.({ client, model: server.model, options }, body);
+  return forIds ?? client.chat(body, options);
 }
 
-const templatedSchema = z.object({ prompt: z.string() });
-
-/** llama-server's chat route gives ids only with logprobs, which slow every token. Its own route gives them free. */
-async function askNatively({ client, options }: Target, body: Body): Promise<Completion> {
-  const reply = await client.post("/apply-template", body, options);
-  if (reply.status === 404) return client.chat(body, options);
-  const templated = templatedSchema.safeParse(reply.json).data;
-  if (templated === undefined) throw statusError(`${client.url}/apply-template`, reply);
-  const { messages: _messages, max_tokens, ...rest } = body;
-  return client.stream(
-    "/completion",
-    { ...rest, ...templated, n_predict: max_tokens, return_tokens: true, stream: true },
-    options,
-  );
-}
-
-const draftSchema = z.object({ draft_n: z.int().positive(), draft_n_accepted: z.int().nonnegative() });
-
-export function rowOf(promptId: string, completion: Completion): DecodeRow {
+export function rowOf(promptId: string, completion: Completion, engine: ServerEngine = generic): DecodeRow {
   const { chunks, fields } = completion;
-  const draft = draftSchema.safeParse(fields.timings).data;
   const sizes = chunks.flatMap(({ tokens }) => tokens ?? []);
+  // A total that never moves after the first chunk is the final one, repeated.
+  const isSized = sizes.length === chunks.length && (sizes.length === 1 || sizes.slice(1).some((size) => size > 0));
   return {
     prompt_id: promptId,
     text: completion.reasoning + completion.text,
@@ -80,12 +63,13 @@ export function rowOf(promptId: string, completion: Completion): DecodeRow {
     finish_reason: completion.finishReason,
     streamed: completion.streamed,
     chunk_ms: chunks.map(({ atMs }) => toMicrosecond(atMs)),
-    chunk_tokens: sizes.length === chunks.length ? sizes : null,
+    chunk_tokens: isSized ? sizes : null,
     first_text_ms: toMicrosecond(completion.ttftMs),
     last_text_ms: toMicrosecond(chunks.findLast(({ hasText }) => hasText)?.atMs ?? null),
     total_ms: toMicrosecond(completion.totalMs),
-    draft: draft === undefined ? null : { drafted: draft.draft_n, accepted: draft.draft_n_accepted },
+    draft: null,
     reported: Object.fromEntries(Object.entries(fields).filter(([name]) => name === "usage" || name === "timings")),
+    ...engine.readAnswer(completion),
   };
 }
 

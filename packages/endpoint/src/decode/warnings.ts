@@ -33,6 +33,13 @@ export function timingWarnings(passes: readonly NamedPass[], formula: RateFormul
   const placesOf = (cause: string): string[] =>
     untimed.flatMap(({ row, place }) => (causeOf(row) === cause ? place : []));
   return [
+    ...new Set(
+      passes.flatMap(({ pass: { server } }) =>
+        server.first_of
+          ? `the server lists ${server.first_of} models and none was named, so the first, ${server.model}, was measured`
+          : [],
+      ),
+    ),
     ...(rows.some(({ row }) => row.token_ids === null) ? ["the server gives no token ids, so text is compared"] : []),
     ...(formula === "official" ? ["tokens 1 to 100 cannot be timed, so the rate is that of whole answers"] : []),
     ...[...new Set(untimed.map(({ row }) => causeOf(row)))].map((cause) => {

@@ -1,6 +1,7 @@
 import type { JsonValue } from "@lanegate/core";
-import type { ServerFacts } from "@lanegate/schema";
+import type { DecodeRow, ServerFacts } from "@lanegate/schema";
 import type { EndpointClient, RequestOptions } from "../client/client.js";
+import type { Completion } from "../client/completion.js";
 
 export type EngineName = "llama-server" | "vllm" | "sglang" | "ollama" | "ninfer" | "generic";
 
@@ -20,6 +21,9 @@ export interface EngineFacts {
   readonly contextTokens: number | null;
   readonly slots: number | null;
   readonly randomWeights: boolean;
+  readonly speculates?: boolean;
+  /** Where this model's metrics are, if not at /metrics. */
+  readonly metricsPath?: string;
 }
 
 export interface ChatPrompt {
@@ -68,13 +72,22 @@ export interface ServerEngine {
   readonly recordName: ServerFacts["engine"];
   /** How its Prometheus series begin, if Lanegate reads them. */
   readonly metricsPrefix: string | null;
-  metricsPath(model: string): string;
   /** The series that count generated tokens, and those of speculation. */
   readonly counters: Readonly<Partial<Record<"generated" | "drafted" | "accepted", string>>>;
   /** The flag without which it leaves cached tokens out of `usage`. */
   readonly cacheReportFlag: string | null;
   /** Keeps a request from the cache without changing its tokens. */
   coldFields(): Fields;
+  /** Whether it reuses a prompt's prefix whatever it is asked or started with. */
+  readonly alwaysCaches: boolean;
+  /** Makes a stream say how many tokens each chunk holds, and how many were drafted. It changes no token. */
+  readonly countFields: Fields;
+  /** What an answer says in fields of the engine's own. */
+  readAnswer(answer: Completion): Partial<Pick<DecodeRow, "draft" | "token_ids">>;
+  /** Streams a chat on another route, where that gives token ids at no cost. `null` if this server lacks the route. */
+  chatForIds?(at: ModelAddress, body: Fields): Promise<Completion | null>;
+  /** Loads the model, where otherwise the first request would. */
+  load?(at: ModelAddress): Promise<void>;
   /** Makes a chat repeatable, switches thinking off, and asks for token ids. */
   readonly chatFields: Fields;
   /** Makes an answer go on to `max_tokens`. */

@@ -1,3 +1,4 @@
+import type { ServerFacts } from "@lanegate/schema";
 import type { EndpointClient, RequestOptions } from "../client/client.js";
 import type { ServedModel } from "../client/models.js";
 import type { EngineName, ServerEngine } from "./engine.js";
@@ -24,6 +25,11 @@ export const ENGINES: Readonly<Record<EngineName, ServerEngine>> = {
   ninfer,
   generic,
 };
+
+/** The engine that a stored result names. */
+export function engineOf({ engine }: Pick<ServerFacts, "engine">): ServerEngine {
+  return Object.values(ENGINES).find(({ recordName }) => recordName === engine) ?? generic;
+}
 
 /** The engine behind a server, or `generic`. It generates nothing. */
 export async function recogniseEngine(

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ModelAddress, ServerEngine } from "./engine.js";
 import { generic, NO_FACTS } from "./generic.js";
-import { askRoute, optional, plainMessages, runRoute, textOf } from "./routes.js";
+import { askRoute, optional, plainMessages, runRoute, textOf, whileLoading } from "./routes.js";
 
 const loadedSchema = z.object({
   models: z.array(z.object({ name: z.string(), context_length: optional(z.int().positive()) })),
@@ -21,8 +21,15 @@ export async function ollamaVersion(at: ModelAddress): Promise<string | null> {
 export const ollama: ServerEngine = {
   ...generic,
   name: "ollama",
+  recordName: "ollama",
+  alwaysCaches: true,
   chatFields: { seed: 1, reasoning_effort: "none" },
   fullLengthFields: {},
+
+  async load(at) {
+    // With no prompt, this route only loads.
+    await runRoute(whileLoading(at), z.unknown(), "/api/generate", { stream: false });
+  },
 
   async describe(at) {
     // It lists a model's context only while the model is loaded.

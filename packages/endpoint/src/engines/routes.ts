@@ -31,6 +31,13 @@ export async function runRoute<Value>(
   return reply.ok ? schema.safeParse(reply.json).data : undefined;
 }
 
+const LOAD_TIMEOUT_MS = 600_000;
+
+/** For a route that may have to load the model first. */
+export function whileLoading(at: ModelAddress): ModelAddress {
+  return { ...at, options: { ...at.options, timeoutMs: at.options.timeoutMs ?? LOAD_TIMEOUT_MS } };
+}
+
 export function saltedCache(): { cache_salt: string } {
   return { cache_salt: randomBytes(12).toString("hex") };
 }

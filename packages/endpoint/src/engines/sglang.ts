@@ -1,10 +1,21 @@
 import { z } from "zod";
 import type { ServerEngine } from "./engine.js";
-import { generic, NO_FACTS, NO_THINKING } from "./generic.js";
+import { generic, NO_FACTS, NO_THINKING, RUNNING_TOTALS } from "./generic.js";
 import { askRoute, idsOf, optional, runRoute, saltedCache, tokenizeMessages } from "./routes.js";
 
 // The reply also holds every launch argument, the API key among them. Only these are read.
-const infoSchema = z.object({ version: optional(z.string()), load_format: optional(z.string()) });
+const infoSchema = z.object({
+  version: optional(z.string()),
+  load_format: optional(z.string()),
+  speculative_algorithm: optional(z.string()),
+});
+
+const extensionSchema = z.object({
+  output_ids: optional(z.array(z.array(z.int()))),
+  spec_tokens_details: optional(
+    z.object({ spec_num_proposed_drafts: z.int().positive(), spec_num_correct_drafts: z.int().nonnegative() }),
+  ),
+});
 
 const generatedSchema = z.object({
   meta_info: z.object({
@@ -22,14 +33,28 @@ export const sglang: ServerEngine = {
   counters: { generated: "sglang:generation_tokens_total" },
   cacheReportFlag: "--enable-cache-report",
   coldFields: saltedCache,
-  // It refuses a streamed chat that asks for ids.
-  chatFields: { seed: 1, ...NO_THINKING },
+  countFields: { ...RUNNING_TOTALS, return_spec_tokens_details: true },
+  // It refuses `return_token_ids` in a streamed chat.
+  chatFields: { seed: 1, ...NO_THINKING, return_output_ids_in_sglext: true },
   tokenize: tokenizeMessages,
+
+  readAnswer({ fields }) {
+    const { output_ids: ids, spec_tokens_details: spec } = extensionSchema.safeParse(fields.sglext).data ?? {};
+    return {
+      ...(ids?.[0] && { token_ids: ids[0] }),
+      ...(spec && { draft: { drafted: spec.spec_num_proposed_drafts, accepted: spec.spec_num_correct_drafts } }),
+    };
+  },
 
   async describe(at) {
     const info =
       (await askRoute(at, infoSchema, "/server_info")) ?? (await askRoute(at, infoSchema, "/get_server_info"));
-    return { ...NO_FACTS, version: info?.version ?? null, randomWeights: info?.load_format === "dummy" };
+    return {
+      ...NO_FACTS,
+      version: info?.version ?? null,
+      randomWeights: info?.load_format === "dummy",
+      speculates: Boolean(info?.speculative_algorithm),
+    };
   },
 
   async predict(at, request) {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { ServerEngine } from "./engine.js";
-import { generic, NO_FACTS } from "./generic.js";
+import { generic, NO_FACTS, RUNNING_TOTALS } from "./generic.js";
 import { askRoute, idsOf, optional, runRoute, saltedCache, tokenizeMessages } from "./routes.js";
 
 const ID_PREFIX = "token_id:";
@@ -24,6 +24,7 @@ export const vllm: ServerEngine = {
   },
   cacheReportFlag: "--enable-prompt-tokens-details",
   coldFields: saltedCache,
+  countFields: RUNNING_TOTALS,
   tokenize: tokenizeMessages,
 
   async describe(at) {

@@ -1,15 +1,12 @@
 import type { EndpointClient, RequestOptions } from "../client/client.js";
-import { servedModel } from "../client/models.js";
-import { serverFacts } from "../decode/facts.js";
+import { openTarget } from "../decode/facts.js";
 import { ask, type Target } from "../decode/request.js";
-import type { ModelAddress, RenderedPrompt, ServerEngine } from "../engines/engine.js";
-import { recogniseEngine } from "../engines/index.js";
+import type { ModelAddress, RenderedPrompt } from "../engines/engine.js";
 import { EndpointError } from "../errors.js";
 import { seededText } from "./text.js";
 
 /** A server that is ready to be measured. */
 export interface LoadTarget extends Target {
-  readonly engine: ServerEngine;
   readonly at: ModelAddress;
   readonly slots: number | null;
   /** The user's fields, added to each chat. */
@@ -28,11 +25,10 @@ export interface TargetOptions extends RequestOptions {
 /** Finds out what a server is, and has it load its model. */
 export async function openLoadTarget(client: EndpointClient, given: TargetOptions = {}): Promise<LoadTarget> {
   const { model, extraBody = {}, ...options } = given;
-  const engine = await recogniseEngine(client, await servedModel(client, model, options), options);
-  const cold = { client, engine, options, official: false, server: await serverFacts(client, model, options) };
+  const cold = await openTarget(client, model, options);
   await ask(cold, "Hello", { max_tokens: 1, request: extraBody });
   const at = { client, model: cold.server.model, options };
-  const { version, contextTokens, slots } = await engine.describe(at);
+  const { version, contextTokens, slots } = await cold.engine.describe(at);
   const server = { ...cold.server, version, context_tokens: cold.server.context_tokens ?? contextTokens };
   const target = { ...cold, server, at, slots, extraBody };
   const hasTokenizer = Boolean((await render(target, "Hello"))?.count);

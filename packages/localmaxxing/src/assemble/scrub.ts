@@ -1,4 +1,4 @@
-import { replaceSecrets } from "@lanegate/core";
+import { replaceSecrets, shellWord } from "@lanegate/core";
 import { withoutHomes } from "@lanegate/host";
 
 const REDACTED = "REDACTED";
@@ -24,6 +24,8 @@ function publicWords(words: readonly string[]): string[] {
   return replaceSecrets(words, () => REDACTED).map(withoutHomes);
 }
 
+/** Quoted, `~` would no longer stand for a home folder. */
 function quote(word: string): string {
-  return /^[\w@%+=:,./~-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  const plain = word.replaceAll("~", "/");
+  return shellWord(plain) === plain ? word : shellWord(word);
 }

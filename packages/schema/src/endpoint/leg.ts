@@ -31,11 +31,15 @@ export const decodeRowSchema = z.strictObject({
 export type DecodeRow = z.infer<typeof decodeRowSchema>;
 
 const serverFactsSchema = z.strictObject({
-  engine: z.enum(["llama.cpp", "vllm", "sglang", "ninfer", "other"]),
+  engine: z.enum(["llama.cpp", "vllm", "sglang", "ninfer", "ollama", "other"]),
   version: z.string().nullable(),
   model: z.string(),
   context_tokens: countSchema.nullable(),
   random_weights: z.boolean(),
+  /** Set if the server says that it decodes speculatively. */
+  speculates: z.literal(true).optional(),
+  /** How many models it lists, if it has several and none was named. */
+  first_of: countSchema.optional(),
 });
 export type ServerFacts = z.infer<typeof serverFactsSchema>;
 

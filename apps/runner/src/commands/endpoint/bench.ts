@@ -2,8 +2,9 @@ import { LanegateError, parseJsonDocument, parseWith } from "@lanegate/core";
 import { benchEndpoint, benchPath, loadSuite } from "@lanegate/endpoint";
 import { resolveUserPath } from "@lanegate/host";
 import { type CanonicalPrompt, fetchCanonicalPrompt } from "@lanegate/localmaxxing";
-import { type EndpointBench, RATE_FORMULAS, requestFieldsSchema } from "@lanegate/schema";
+import { type EndpointBench, requestFieldsSchema } from "@lanegate/schema";
 import type { Action } from "../../action.js";
+import { timeoutMsOf } from "../../durations.js";
 import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain, table } from "../../terminal/text.js";
 
@@ -15,6 +16,7 @@ interface Options {
   maxTokens?: number;
   extraBody?: string;
   apiKeyEnv?: string;
+  timeout?: string;
   canonical?: string | true;
   apiUrl?: string;
 }
@@ -32,6 +34,7 @@ export const bench: Action<Options> = async ({ options, signal, onProgress }) =>
     model,
     maxTokens,
     apiKeyEnv,
+    timeoutMs: timeoutMsOf(options.timeout),
     extraBody,
     canonical,
     prompts,
@@ -43,7 +46,7 @@ export const bench: Action<Options> = async ({ options, signal, onProgress }) =>
   const { verdict, gates, warnings, formula, tok_s, summary, pass } = result;
   const file = outDir === undefined ? null : benchPath(outDir);
   const fault = gates.find((gate) => gate.mandatory && gate.verdict === verdict && verdict !== "pass");
-  const speed = tok_s === null ? [] : [`${tok_s.toFixed(2)} tok/s (${formula}), ${pass.server.model}`];
+  const speed = tok_s === null ? [] : [`${pass.server.model} decodes at ${tok_s.toFixed(2)} tok/s`];
   const lines = [
     verdictLine(verdict, [...speed, ...(fault ? [fault.reason] : [])].join("; ")),
     metricsTable(result),
@@ -79,12 +82,12 @@ async function canonicalPrompt(
 function metricsTable({ summary: { window, official, draft_tokens, accepted_draft_tokens } }: EndpointBench): string {
   const acceptance = draft_tokens ? (100 * (accepted_draft_tokens ?? 0)) / draft_tokens : null;
   const rows: [string, number | null | undefined, string, string][] = [
-    ["window", window?.tok_s, "tok/s", `${RATE_FORMULAS["99-intervals"]}, median of classes`],
-    ["window p10", window?.p10_tok_s, "tok/s", "the same, tenth percentile of prompts"],
-    ["official tokSOut", official.tok_s_out, "tok/s", RATE_FORMULAS.official],
-    ["official ttftMs", official.ttft_ms, "ms", "time to the first chunk"],
-    ["official tokSPrefill", official.tok_s_prefill, "tok/s", "prompt tokens / time to the first chunk"],
-    ["official tokSTotal", official.tok_s_total, "tok/s", "(prompt + output tokens) / whole request"],
+    ["decode, first 100 tokens", window?.tok_s, "tok/s", "the median of each kind of prompt, then of the kinds"],
+    ["  slowest tenth of prompts", window?.p10_tok_s, "tok/s", ""],
+    ["decode, whole answers", official.tok_s_out, "tok/s", "tokens after the first chunk / their time"],
+    ["time to first token", official.ttft_ms, "ms", ""],
+    ["prompt reading", official.tok_s_prefill, "tok/s", "prompt tokens / time to first token"],
+    ["whole request", official.tok_s_total, "tok/s", "prompt and answer tokens / time from start to end"],
     ["draft acceptance", acceptance, "%", "accepted / drafted tokens"],
   ];
   return table(

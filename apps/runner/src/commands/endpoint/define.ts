@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { attach } from "../../action.js";
-import { wholeNumber } from "../../arguments.js";
+import { timeoutOption, wholeNumber } from "../../arguments.js";
 import { defineCompare } from "./define-compare.js";
 
 export function defineEndpoint(program: Command): void {
@@ -15,6 +15,7 @@ export function defineEndpoint(program: Command): void {
     .option("--max-tokens <n>", "the cap on each answer (default: 512)", wholeNumber(2))
     .option("--extra-body <json>", "fields to add to each request; null takes one out")
     .option("--api-key-env <name>", "the variable that holds the server's key (default: LANEGATE_API_KEY)")
+    .addOption(timeoutOption("10min"))
     .option("--canonical [id]", "measure one of LocalMaxxing's prompts as its own client does, for the verified badge")
     .option("--api-url <url>", "the LocalMaxxing service to fetch that prompt from");
   attach(bench, async () => (await import("./bench.js")).bench);
