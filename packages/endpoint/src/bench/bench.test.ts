@@ -39,6 +39,8 @@ async function engine(owner: string, { reportsHits = true } = {}) {
       await sleep(5);
     }
     answers++;
+    // With a clock of the server's own, no verdict here depends on this machine's load.
+    response.write(event({ choices: [], timings: { predicted_n: 120, predicted_ms: 1 } }));
     response.end(
       FINISH +
         event({ choices: [], usage: { prompt_tokens: 20, completion_tokens: 120, prompt_tokens_details: details } }) +
