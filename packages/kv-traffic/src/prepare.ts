@@ -19,6 +19,7 @@ export interface KvPreview {
 
 export interface Prepared {
   readonly target: Target;
+  readonly settings: KvSettings;
   readonly traffic: Traffic;
   readonly warm: SizedDocument;
   readonly preview: KvPreview;
@@ -39,12 +40,13 @@ export async function prepare(
   budget.require(shape.total_requests, shape.total_tokens);
 
   const send = createSender(target, settings, budget, signal);
-  const sizer = await createSizer(target, settings, mayProbe ? send : null, signal);
+  const sizer = await createSizer(target, settings, mayProbe ? send : null);
   // Again, since the sizer's probes are spent from it too.
   budget.require(shape.total_requests, shape.total_tokens);
-  const { plan, warm } = await planTraffic(shape, settings, sizer);
+  const { plan, warm } = await planTraffic(shape, settings, sizer, target.server.block_tokens ?? 1);
   return {
     target,
+    settings,
     warm,
     traffic: { plan, send, sizer, budget, signal, onProgress },
     preview: { server: target.server, plan, advice: setupAdvice(target.server, plan) },

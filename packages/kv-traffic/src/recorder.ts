@@ -28,7 +28,7 @@ export async function startRecorder(prepared: Prepared, folder: EvidenceFolder, 
   signal?.throwIfAborted();
   const before = cgroupDir === null ? null : sampleCgroup(cgroupDir);
   const run: KvRun = {
-    schema_version: 1,
+    schema_version: 2,
     stages: {},
     files: folder.files,
     server,

@@ -348,3 +348,39 @@ describe("a rehearsal", () => {
     expect([blind.verdict, blind.advice[0]?.next]).toEqual(["unknown", expect.stringContaining("--request-log-jsonl")]);
   });
 });
+
+describe("the tier and the cause", () => {
+  const pool = { pool_tokens: POOL_TOKENS };
+
+  it("is not the host where a disk served the prefix, though bytes moved", async () => {
+    const found = await experiment({ dialect: "vllm with a disk tier" });
+    expect(gateIn(found, "host_restore")).toMatchObject({
+      verdict: "fail",
+      reason: expect.stringContaining("only 16"),
+    });
+    expect(found.advice.map(({ id }) => id)).toEqual(["host_tier_too_small"]);
+  });
+
+  it("is the host with vLLM's simple connector", async () => {
+    const found = await experiment({ dialect: "vllm with its simple connector" });
+    expect([found.verdict, found.run.server.host_tier]).toEqual(["pass", true]);
+  });
+
+  it("is the model's memory, not the host tier's size, where a restored prefix was thrown away", async () => {
+    expect((await experiment({ dialect: "llama-server" }, pool)).verdict).toBe("pass");
+    const found = await experiment({ dialect: "llama-server with a sliding window" }, pool);
+    expect([found.verdict, found.advice]).toMatchObject(["fail", [{ next: expect.stringContaining("--swa-full") }]]);
+  });
+
+  it("is known in the rehearsal to be missing from a quiet log", async () => {
+    const { url, logPath } = await startStandIn({ dialect: "llama-server with a quiet log" });
+    const { verdict, advice } = judgeKvRehearsal(await rehearseKv(url, { ...pool, server_log: logPath, quiet_ms: 0 }));
+    expect([verdict, advice]).toMatchObject(["unknown", [{ next: expect.stringContaining("-lv 4") }]]);
+  });
+});
+
+it("sends a key in the request's fields, and stores none", async () => {
+  const { run, standIn } = await experiment({ dialect: "vllm" }, { extra_body: { api_key: "hunter" } });
+  expect(standIn.requests[0]?.api_key).toBe("hunter");
+  expect(JSON.stringify(run)).not.toContain("hunter");
+});

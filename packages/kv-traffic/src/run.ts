@@ -1,5 +1,6 @@
 import { type EndpointClient, EndpointError } from "@lanegate/endpoint";
 import type { KvRun, KvSettings } from "@lanegate/schema";
+import { checkCall } from "./arguments.js";
 import { openEvidenceFolder } from "./evidence/folder.js";
 import { judgeKv } from "./judge/index.js";
 import { type KvPreview, type Prepared, prepare } from "./prepare.js";
@@ -21,6 +22,7 @@ export async function planKv(
   settings: KvSettings = {},
   options: KvPlanOptions = {},
 ): Promise<KvPreview> {
+  checkCall("planKv", server, settings, options);
   return (await prepare(server, settings, { ...options, mayProbe: false })).preview;
 }
 
@@ -30,6 +32,7 @@ export async function runKv(
   settings: KvSettings = {},
   options: KvOptions = {},
 ): Promise<KvRun> {
+  checkCall("runKv", server, settings, options);
   const folder = await openEvidenceFolder(options.outDir);
   const prepared = await prepare(server, settings, { ...options, mayProbe: true });
   const { traffic, warm } = prepared;
@@ -63,6 +66,7 @@ export async function rehearseKv(
   settings: KvSettings = {},
   options: KvOptions = {},
 ): Promise<KvRun> {
+  checkCall("rehearseKv", server, settings, options);
   const folder = await openEvidenceFolder(options.outDir);
   const prepared = await prepare(server, settings, { ...options, mayProbe: false });
   const { traffic } = prepared;
@@ -75,9 +79,9 @@ export async function rehearseKv(
 }
 
 /** How far two prompts agree after the chat template; `null` if the server shows no token ids. */
-async function commonPrefix({ target, traffic }: Prepared, ...prompts: [Prompt, Prompt]): Promise<number | null> {
+async function commonPrefix({ target, settings }: Prepared, ...prompts: [Prompt, Prompt]): Promise<number | null> {
   const idsOf = async ({ messages }: Prompt): Promise<readonly number[] | null | undefined> =>
-    (await target.engine.tokenize(target.client, chatBody(target, traffic.plan, messages)))?.ids;
+    (await target.engine.tokenize({ ...target, options: {} }, chatBody(target, settings, messages)))?.ids;
   try {
     const [one, other] = await Promise.all(prompts.map(idsOf));
     if (!one || !other) return null;

@@ -1,10 +1,16 @@
 import { existsSync } from "node:fs";
 import { publicUrl, type WorkOptions } from "@lanegate/core";
-import { type EndpointClient, servedModel } from "@lanegate/endpoint";
+import {
+  type EndpointClient,
+  type EngineName,
+  type ModelAddress,
+  recogniseEngine,
+  servedModel,
+} from "@lanegate/endpoint";
 import { resolveUserPath } from "@lanegate/host";
-import { type KvEngine, type KvServer, type KvSettings, kvEngineSchema } from "@lanegate/schema";
+import type { KvServer, KvSettings } from "@lanegate/schema";
 import type { Engine } from "./engines/engine.js";
-import { ENGINES } from "./engines/index.js";
+import { CACHES } from "./engines/index.js";
 import { readNinferStartup } from "./engines/ninfer.js";
 import { KvError } from "./errors.js";
 import { findCgroup } from "./telemetry/cgroup.js";
@@ -21,8 +27,7 @@ export interface KvPlanOptions extends WorkOptions {
 }
 
 /** A server, recognised, with the places where its telemetry is read. */
-export interface Target {
-  readonly client: EndpointClient;
+export interface Target extends ModelAddress {
   readonly engine: Engine;
   readonly server: KvServer;
   readonly logPath: string | null;
@@ -40,24 +45,31 @@ export async function inspectTarget(
   const cgroupDir = settings.cgroup === undefined ? null : findCgroup(settings.cgroup, baseDir);
   const givenLog = settings.server_log === undefined ? null : resolveUserPath(settings.server_log, baseDir);
   if (givenLog !== null) await requireLog(givenLog);
-  const model = await servedModel(client, options.model, { signal });
+  const requestOptions = { signal, timeoutMs: settings.request_timeout_ms };
+  const model = await servedModel(client, options.model, requestOptions);
+  const at = { client, model: model.id, options: requestOptions };
   const given = await scrapeGiven(client, settings.metrics_urls ?? [], signal);
-  const ownUrl = `${client.url}/metrics`;
-  const own = given.some(({ url }) => url === ownUrl) ? [] : [await scrape(client, ownUrl, signal)];
+  const ownPage = async (path = "/metrics"): Promise<Scrape[]> =>
+    given.some(({ url }) => url === client.url + path) ? [] : [await scrape(client, client.url + path, signal)];
 
-  const name = settings.engine ?? (await recognise(model.ownedBy, givenLog, [...given, ...own]));
-  const engine = ENGINES[name];
+  const announced = settings.engine ?? (await recogniseEngine(client, model, requestOptions)).name;
+  const isHidden = announced === "generic" && settings.engine === undefined;
+  const name = isHidden ? await behindProxy(givenLog, [...given, ...(await ownPage())]) : announced;
+  const engine = CACHES[name];
+  await engine.load?.(at);
+  const facts = await engine.describe(at);
+  const own = await ownPage(facts.metricsPath);
   const metrics = pagesToRead(engine, given, own);
   const ownLog = name === "llama-server" && outputLog !== undefined && existsSync(outputLog) ? outputLog : null;
   const logPath = engine.readsLog ? (givenLog ?? ownLog) : null;
-  const server: KvServer = {
+  const told: KvServer = {
     engine: name,
     model: model.id,
-    build: null,
+    build: facts.version,
     pool_tokens: null,
     pool_source: null,
-    context_tokens: model.contextTokens,
-    slots: null,
+    context_tokens: model.contextTokens ?? facts.contextTokens,
+    slots: facts.slots,
     prefix_reuse: null,
     host_tier: null,
     host_capacity_bytes: null,
@@ -65,9 +77,10 @@ export async function inspectTarget(
     stats_interval_ms: null,
     reads_log: logPath !== null,
     metrics_urls: metrics.map(({ url }) => publicUrl(url)),
-    ...(await engine.inspect({ client, logPath, metrics, signal })),
+    ...(model.firstOf !== undefined && { first_of: model.firstOf }),
   };
-  return { client, engine, server, logPath, metricsUrls: metrics.map(({ url }) => url), cgroupDir };
+  const server = { ...told, ...(await engine.inspect({ ...at, server: told, logPath, metrics })) };
+  return { ...at, engine, server, logPath, metricsUrls: metrics.map(({ url }) => url), cgroupDir };
 }
 
 /** From a whole URL, a path on the server, or a replica's address with or without /v1. */
@@ -92,11 +105,8 @@ function showsEngine({ samples }: Scrape, { metricsPrefix }: Engine): boolean {
 }
 
 /** A proxy hides `owned_by`, so the log and the metrics count too. `timings` does not: NInfer sends it as well. */
-async function recognise(ownedBy: string | null, logPath: string | null, pages: readonly Scrape[]): Promise<KvEngine> {
-  const names = kvEngineSchema.options;
-  const named =
-    names.find((name) => ownedBy !== null && ENGINES[name].owner === ownedBy.toLowerCase()) ??
-    names.find((name) => pages.some((page) => showsEngine(page, ENGINES[name])));
+async function behindProxy(logPath: string | null, pages: readonly Scrape[]): Promise<EngineName> {
+  const named = Object.values(CACHES).find((engine) => pages.some((page) => showsEngine(page, engine)))?.name;
   return named ?? (logPath !== null && (await readNinferStartup(logPath)) !== null ? "ninfer" : "generic");
 }
 

@@ -95,7 +95,11 @@ describeWithShared("real captures", () => {
     ["llama-b9222-default-slots.log", 3, 12],
     ["llama-b9222-concurrent-branches.log", 2, 14],
   ])("%s", async (name, restores, saves) => {
-    expect(await readLlamaStartup(pathOf(name))).toEqual({ sharedPool: true, hostTier: true, hostBytes: 2 ** 33 });
+    expect(await readLlamaStartup(pathOf(name))).toMatchObject({
+      sharedPool: true,
+      hostTier: true,
+      hostBytes: 2 ** 33,
+    });
     const tally = llamaLogTally();
     const kept = linesOf(name).map(tally.add);
     expect(tally.totals.restoredLaunches.size).toBe(restores);

@@ -1,5 +1,5 @@
 import type { JsonValue } from "@lanegate/core";
-import type { Completion, EndpointClient } from "@lanegate/endpoint";
+import type { Completion, ModelAddress, ServerEngine } from "@lanegate/endpoint";
 import type { KvReceipt, KvServer, KvStage, KvTelemetry } from "@lanegate/schema";
 import type { Counters, Scrape } from "../telemetry/metrics.js";
 
@@ -15,11 +15,11 @@ export function textOf({ content }: Message): string {
 }
 
 /** Where an engine can be asked about itself. */
-export interface Sources {
-  readonly client: EndpointClient;
+export interface Sources extends ModelAddress {
+  /** What the engine's own routes have told so far. */
+  readonly server: KvServer;
   readonly logPath: string | null;
   readonly metrics: readonly Scrape[];
-  readonly signal: AbortSignal | undefined;
 }
 
 /** The parts of a stage that an engine knows. The rest are null, or come from the client's receipts. */
@@ -36,24 +36,15 @@ export interface StageReader {
   read(sent: readonly KvReceipt[], counters: Counters): Reading;
 }
 
-export type Tokens = { readonly count: number; readonly ids: readonly number[] | null };
-
-/** All that is particular to one inference engine. */
-export interface Engine {
-  /** Its `owned_by` in /v1/models. */
-  readonly owner: string | null;
-  /** How its Prometheus series begin, if Lanegate reads them. */
-  readonly metricsPrefix: string | null;
+/** An engine, with all that is particular to its cache. */
+export interface Engine extends ServerEngine {
   readonly readsLog: boolean;
   /** Whether simultaneous requests can all reuse one cached prefix. */
   readonly sharesPrefix: boolean;
-  readonly givesLogprobs: boolean;
   /** Added to every request. */
   readonly requestFields: Readonly<Record<string, JsonValue>>;
   quietMs(server: KvServer): number;
   inspect(sources: Sources): Promise<Partial<KvServer>>;
-  /** Renders and counts a chat request without running it; `null` if the server cannot. */
-  tokenize(client: EndpointClient, body: ChatBody, signal?: AbortSignal): Promise<Tokens | null>;
   /** What a reply says about the cache, beyond its usage. */
   readReply?(reply: Completion): Partial<KvReceipt>;
   stageReader(server: KvServer, earlier: readonly KvStage[]): StageReader;

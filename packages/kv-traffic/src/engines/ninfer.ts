@@ -1,24 +1,21 @@
+import { ENGINES } from "@lanegate/endpoint";
 import type { KvServer } from "@lanegate/schema";
 import { aroundLast } from "../telemetry/log-file.js";
 import type { Engine } from "./engine.js";
 import { parseRecord } from "./ninfer-records.js";
 import { ninferStageReader } from "./ninfer-stage.js";
-import { countMessages } from "./tokenize.js";
 
 const DEFAULT_INTERVAL_MS = 5000;
 
 export const ninfer: Engine = {
-  owner: "ninfer",
-  metricsPrefix: null,
+  ...ENGINES.ninfer,
   readsLog: true,
   sharesPrefix: true,
-  givesLogprobs: false,
   requestFields: { preserve_thinking: true },
   // A stage's last counters land up to one interval after its last request, and an idle interval is not written.
   quietMs: ({ reads_log, stats_interval_ms }) =>
     reads_log ? 1.2 * (stats_interval_ms ?? DEFAULT_INTERVAL_MS) + 200 : 0,
   inspect: async ({ logPath }) => (logPath === null ? {} : ((await readNinferStartup(logPath)) ?? {})),
-  tokenize: countMessages,
   stageReader: (server) => (server.reads_log ? ninferStageReader() : { read: () => ({ telemetry: {} }) }),
 };
 

@@ -1,10 +1,10 @@
 import { grouped } from "@lanegate/core";
+import { ENGINES } from "@lanegate/endpoint";
 import type { KvServer } from "@lanegate/schema";
 import { z } from "zod";
 import { reported, reportedCount, sumOfAny } from "../counts.js";
 import { type Counters, levelOf, type Scrape } from "../telemetry/metrics.js";
 import { type Engine, KEEP_REASONING, type Reading, type Sources } from "./engine.js";
-import { tokenizeMessages } from "./tokenize.js";
 
 const tiersSchema = z.object({
   cached_tokens_details: z.object({ device: reportedCount, host: reportedCount, storage: reportedCount }),
@@ -12,7 +12,7 @@ const tiersSchema = z.object({
 
 // The reply also holds every launch argument, the API key among them. Only these are read.
 const infoSchema = z.object({
-  version: reported(z.string()),
+  page_size: reportedCount,
   max_total_num_tokens: reportedCount,
   dp_size: reportedCount,
   enable_hierarchical_cache: reported(z.boolean()),
@@ -20,15 +20,12 @@ const infoSchema = z.object({
 });
 
 export const sglang: Engine = {
-  owner: "sglang",
-  metricsPrefix: "sglang:",
+  ...ENGINES.sglang,
   readsLog: false,
   sharesPrefix: true,
-  givesLogprobs: true,
   requestFields: { ...KEEP_REASONING, return_cached_tokens_details: true },
   quietMs: () => 1500,
   inspect: async (sources) => sglangFacts(sources.metrics, await serverInfo(sources)),
-  tokenize: tokenizeMessages,
   readReply({ fields, cachedTokens }) {
     const tiers = tiersSchema.safeParse(fields.sglext).data?.cached_tokens_details;
     if (tiers === undefined) return {};
@@ -42,9 +39,9 @@ export const sglang: Engine = {
   stageReader: () => ({ read: (_sent, counters) => readSglang(counters) }),
 };
 
-async function serverInfo({ client, signal }: Sources): Promise<z.infer<typeof infoSchema> | undefined> {
-  const current = await client.get("/server_info", { signal });
-  const reply = current.ok ? current : await client.get("/get_server_info", { signal });
+async function serverInfo({ client, options }: Sources): Promise<z.infer<typeof infoSchema> | undefined> {
+  const current = await client.get("/server_info", options);
+  const reply = current.ok ? current : await client.get("/get_server_info", options);
   return reply.ok ? infoSchema.safeParse(reply.json).data : undefined;
 }
 
@@ -53,7 +50,9 @@ export function sglangFacts(metrics: readonly Scrape[], info?: z.infer<typeof in
   const declared = info?.max_total_num_tokens ? info.max_total_num_tokens * (info.dp_size || 1) : null;
   const hostTokens = levelOf(metrics, "sglang:hicache_host_total_tokens");
   return {
-    build: info?.version ?? null,
+    block_tokens:
+      info?.page_size ??
+      reportedCount.parse(metrics[0]?.samples.find(({ name }) => name === "sglang:page_size")?.value),
     pool_tokens: measured ?? declared,
     pool_source: measured === null ? "/server_info" : "sglang:max_total_num_tokens",
     prefix_reuse: typeof info?.disable_radix_cache === "boolean" ? !info.disable_radix_cache : null,
@@ -80,6 +79,7 @@ export function readSglang({ grew, restarted }: Counters): Reading {
       reused_tokens: reused ?? untouched,
       // What is loaded back includes hits in storage, which only pass through the host.
       restored_tokens: namesTiers ? (tiers[1] ?? untouched) : loadedBack,
+      storage_tokens: tiers[2] ?? null,
       host_evictions: grew("sglang:hicache_dropped_tokens_total", { reason: "host_pressure" }),
       preemptions: grew("sglang:num_retracted_requests_total"),
     },

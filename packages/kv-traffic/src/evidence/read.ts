@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { open, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { decodeText, parseWith } from "@lanegate/core";
+import { argument, checkArguments, decodeText, parseWith } from "@lanegate/core";
 import { expandHome, readDocument, sha256File, unreadableFile } from "@lanegate/host";
 import { type KvAnalysis, type KvRun, kvAnalysisSchema, kvRunSchema } from "@lanegate/schema";
 import { KvError } from "../errors.js";
@@ -12,6 +12,7 @@ import { ANALYSIS_FILE } from "./folder.js";
  * Any other needs only `decision`, `stages` and `files`.
  */
 export async function readKvEvidence(target: string): Promise<KvRun | KvAnalysis> {
+  checkArguments("readKvEvidence", { target: [argument.path, target] });
   const fileOrFolder = expandHome(target);
   const stats = await stat(fileOrFolder).catch((cause) => {
     throw unreadableFile(fileOrFolder, cause);

@@ -37,7 +37,7 @@ export interface Case {
   stage(name: "warm" | "control" | "pressure" | "changed"): StageCase | undefined;
 }
 
-function isRun(evidence: KvRun | KvAnalysis): evidence is KvRun {
+export function isRun(evidence: KvRun | KvAnalysis): evidence is KvRun {
   return "schema_version" in evidence && "plan" in evidence;
 }
 

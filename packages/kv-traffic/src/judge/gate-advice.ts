@@ -65,9 +65,9 @@ export const ADVISERS: Record<KvGateId, Adviser> = {
     const { missed, notes } = reuseOf(facts);
     const telemetry = facts.stage("changed")?.telemetry;
     if (telemetry === undefined || facts.run?.stopped) return;
-    if (gate.verdict === "fail" && missed.length === 0 && notes.length > 0) {
+    if (gate.verdict === "fail" && missed.length === 0 && (notes.length > 0 || telemetry.storage_tokens)) {
       const next = `${REMEDIES[facts.engine].hostSize}, so that the prefix stays in host memory.`;
-      yield about(gate, "host_tier_too_small", `The server says: ${listed(notes)}.`, next);
+      yield about(gate, "host_tier_too_small", `The server says: ${listed(notes) || gate.reason}.`, next);
     } else if (gate.verdict === "fail" && missed.length === 0) {
       const next = "Check --pool-tokens, then raise --pressure-ratio: not every cache evicts its oldest entry first.";
       yield about(

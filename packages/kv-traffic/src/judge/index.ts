@@ -1,8 +1,9 @@
-import { type Gate, overallVerdict, type Verdict } from "@lanegate/core";
-import type { KvAnalysis, KvGateId, KvRun } from "@lanegate/schema";
+import { checkArguments, type Gate, overallVerdict, type Verdict } from "@lanegate/core";
+import { type KvAnalysis, type KvGateId, type KvRun, kvAnalysisSchema, kvRunSchema } from "@lanegate/schema";
+import { judgeOptions } from "../arguments.js";
 import { accounting } from "./accounting.js";
 import { adviceOn } from "./advice.js";
-import { type Case, caseOf, type Finding, type KvJudgeOptions } from "./case.js";
+import { type Case, caseOf, type Finding, isRun, type KvJudgeOptions } from "./case.js";
 import { functional } from "./functional.js";
 import { memory } from "./memory.js";
 import { hostRestore } from "./restore.js";
@@ -29,6 +30,8 @@ const GATES: Record<KvGateId, (facts: Case) => Finding> = {
 
 /** The gates of a run, or of any analysis with `decision`, `stages` and `files`. It is pure. */
 export function judgeKv(evidence: KvRun | KvAnalysis, options: KvJudgeOptions = {}): KvJudgement {
+  const schema = isRun(Object(evidence)) ? kvRunSchema : kvAnalysisSchema.pick({ stages: true });
+  checkArguments("judgeKv", { evidence: [schema, evidence], options: [judgeOptions, options] });
   const facts = caseOf(evidence, options);
   const gates = Object.entries(GATES).map(([id, find]) => gateOf(facts, id, find(facts)));
   const verdict = overallVerdict(gates);

@@ -1,9 +1,11 @@
 import { counted, grouped } from "@lanegate/core";
-import { sumOfAny } from "../counts.js";
-import { type Case, listed } from "./case.js";
+import { type Count, sumOfAny } from "../counts.js";
+import { type Case, listed, type Request } from "./case.js";
 import { REMEDIES } from "./remedies.js";
 import { reuseOf } from "./reuse.js";
 import { hostTierTooSmall, type KvAdvice, REUSE_GATES } from "./setup-advice.js";
+
+const MOVE_THE_END = "Use --shape appended or --boundary explicit, and a longer --warm-tokens.";
 
 export function notCapturedAdvice({ run }: Case): KvAdvice {
   const isMarked = run?.plan.boundary === "explicit";
@@ -43,13 +45,19 @@ export function* missAdvice(facts: Case): Generator<KvAdvice> {
     facts.stage("pressure")?.checkpoints_dropped,
     facts.stage("pressure")?.shared_owners_evicted,
   ]);
-  const { branches, hit, notes } = reuseOf(facts);
+  const { branches, hit, missed, notes } = reuseOf(facts);
   const competed = facts.run?.plan.branch_order !== "in-turn" && !facts.onlyOneCanHit;
 
   if (rewrite !== null) {
     const next =
       "Use a chat template that keeps earlier turns as they were (preserve_thinking), or end the prefix sooner with --boundary explicit.";
     yield advice("history_rewritten", `The chat template rewrote the history: ${rewrite}.`, next);
+  }
+  if (rewrite === null && lacksState(facts, missed, evictions)) {
+    const why =
+      "The prefix was kept, but the model could not resume from it: a sliding-window, hybrid or recurrent model needs a saved state where the prefix ends.";
+    yield advice("no_state_at_prefix", why, REMEDIES[engine].savedStates ?? MOVE_THE_END);
+    return;
   }
   if (facts.stage("changed")?.telemetry.failed_restores) {
     const why = "The prefix was found in host memory, but could not be loaded: the device's pool had no room for it.";
@@ -65,7 +73,7 @@ export function* missAdvice(facts: Case): Generator<KvAdvice> {
   if (neverHits || facts.run?.plan.shape === "changed-suffix") {
     const why =
       "Recurrent and sliding-window models resume only from saved states, and there may be none where this prefix ends.";
-    yield advice("no_state_at_prefix", why, "Use --shape appended or --boundary explicit, and a longer --warm-tokens.");
+    yield advice("no_state_at_prefix", why, MOVE_THE_END);
   }
   if (!neverHits) {
     const sign = dropped ? ` (${counted(dropped, "checkpoint")} dropped)` : "";
@@ -73,6 +81,15 @@ export function* missAdvice(facts: Case): Generator<KvAdvice> {
     const turnOn = facts.run?.server.host_tier ? "" : `${REMEDIES[engine].hostTier} `;
     yield advice("prefix_lost", why, turnOn + hostTierTooSmall(engine, why).next);
   }
+}
+
+/** Whether branches missed a prefix that was there. A lost prefix is also computed afresh, for its template's header. */
+function lacksState(facts: Case, missed: readonly Request[], evictions: Count): boolean {
+  const { stateless_prompts, restores } = facts.stage("changed")?.telemetry ?? {};
+  const wasKept = restores || (!evictions && facts.run?.server.host_tier !== false);
+  return Boolean(
+    stateless_prompts ? wasKept : facts.engine === "llama-server" && missed.some(({ from_host }) => from_host),
+  );
 }
 
 /** The sign, if any, that a branch does not begin with the tokens that the warm request left in the cache. */

@@ -1,15 +1,17 @@
-import { counted, type Gate, grouped, overallVerdict, verdictOf } from "@lanegate/core";
-import type { KvRun } from "@lanegate/schema";
+import { checkArguments, counted, type Gate, grouped, overallVerdict, verdictOf } from "@lanegate/core";
+import { type KvRun, kvRunSchema } from "@lanegate/schema";
 import { accounting } from "./accounting.js";
 import { answerAdvice } from "./answer-advice.js";
 import { caseOf, type Finding } from "./case.js";
 import { isRightAnswer } from "./functional.js";
 import { gateOf, type KvJudgement, openGates } from "./index.js";
 import { memory } from "./memory.js";
-import { blindSpots, setupAdvice } from "./setup-advice.js";
+import { REMEDIES } from "./remedies.js";
+import { BLIND, blindSpots, type KvAdvice, setupAdvice } from "./setup-advice.js";
 
 /** Whether a run could pass: the request works, the model answers, and every mandatory gate can be observed. */
 export function judgeKvRehearsal(run: KvRun): KvJudgement {
+  checkArguments("judgeKvRehearsal", { run: [kvRunSchema, run] });
   const facts = caseOf(run);
   const { server, plan } = run;
   const answers = gateOf(facts, "functional", answerFinding(run));
@@ -25,7 +27,11 @@ export function judgeKvRehearsal(run: KvRun): KvJudgement {
     verdict,
     decision: verdict === "pass" ? `ready to send ${traffic}` : `a run could not pass (${openGates(gates)})`,
     gates,
-    advice: [...(answers.verdict === "pass" ? [] : answerAdvice(facts, answers)), ...setupAdvice(server, plan)],
+    advice: [
+      ...(answers.verdict === "pass" ? [] : answerAdvice(facts, answers)),
+      ...quietLog(run),
+      ...setupAdvice(server, plan),
+    ],
   };
 }
 
@@ -41,8 +47,18 @@ function answerFinding({ stages, plan, stopped }: KvRun): Finding {
   return { verdict: verdictOf(holds), observed, reason: `the answer ${holds ? "has" : "lacks"} ${what}` };
 }
 
-function telemetryFinding({ server, plan, stages }: KvRun): Finding {
-  const blind = [...blindSpots(server)].flatMap(({ gates }) => gates);
+/** A first request makes llama-server look into its host cache. Rehearsals of version 1 did not ask for that line. */
+function quietLog({ schema_version, server, stages }: KvRun): KvAdvice[] {
+  const isQuiet = server.engine === "llama-server" && server.reads_log && stages.warm?.telemetry.restores === null;
+  const why = "llama-server's log does not show what its host cache does.";
+  return isQuiet && schema_version > 1
+    ? [{ id: BLIND, gates: ["host_restore"], why, next: REMEDIES[server.engine].tiers }]
+    : [];
+}
+
+function telemetryFinding(run: KvRun): Finding {
+  const { server, plan, stages } = run;
+  const blind = [...blindSpots(server), ...quietLog(run)].flatMap(({ gates }) => gates);
   if (stages.warm?.sent[0]?.prompt_tokens == null) blind.push("pressure");
   const observed = blind.filter((id) => !plan.optional_gates.includes(id));
   const reason =

@@ -7,6 +7,8 @@ interface Remedies {
   readonly cachedTokens: string;
   /** Makes it say which tier served a request. */
   readonly tiers: string;
+  /** For a model that resumes only from saved states. */
+  readonly savedStates?: string;
 }
 
 /** What to change in each engine's own words. */
@@ -24,13 +26,14 @@ export const REMEDIES: Readonly<Record<KvEngine, Remedies>> = {
     hostSize: "Raise --cache-ram",
     cachedTokens: "Upgrade llama-server to a build that reports `timings.cache_n`.",
     tiers: "Check that --server-log is this server's, and raise its verbosity (-lv 4).",
+    savedStates: "Start llama-server with --swa-full, or with more --ctx-checkpoints; and use --shape appended.",
   },
   vllm: {
     prefixReuse: "Start vLLM with --enable-prefix-caching.",
     hostTier: "Start vLLM with --kv-offloading-size GIB, or with LMCache (and its page as --metrics-url).",
     hostSize: "Raise --kv-offloading-size",
     cachedTokens: "Start vLLM with --enable-prompt-tokens-details.",
-    tiers: "Use --kv-offloading-size, or give LMCache's page as --metrics-url.",
+    tiers: "Use a vLLM that counts cached tokens by source (0.32 does), or give LMCache's page as --metrics-url.",
   },
   sglang: {
     prefixReuse: "Start SGLang without --disable-radix-cache.",
@@ -38,6 +41,13 @@ export const REMEDIES: Readonly<Record<KvEngine, Remedies>> = {
     hostSize: "Raise --hicache-ratio or --hicache-size (with --hicache-write-policy write_through)",
     cachedTokens: "Start SGLang with --enable-cache-report.",
     tiers: "Start SGLang with --enable-metrics and --enable-cache-report.",
+  },
+  ollama: {
+    prefixReuse: "Ollama always reuses a prefix, so look for another client that took its slot.",
+    hostTier: "Ollama keeps no prompt in host memory; serve the model's GGUF with llama-server --cache-ram.",
+    hostSize: "Serve the model with llama-server, and raise --cache-ram",
+    cachedTokens: "Upgrade Ollama to a release that counts cached tokens; 0.24 does not.",
+    tiers: "Ollama has no tier but the device, so judge it with --optional accounting,host_restore.",
   },
   generic: {
     prefixReuse: "Turn on the server's prefix cache.",

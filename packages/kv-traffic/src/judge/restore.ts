@@ -24,6 +24,11 @@ export function hostRestore(facts: Case): Finding {
     tokens === 0 ? [] : [bytes && `${grouped(bytes)} bytes`, tokens && `${grouped(tokens)} tokens`].filter(Boolean);
   const amount = amounts.join(", ") || (telemetry.restores ? counted(telemetry.restores, "saved prompt") : "");
 
+  const fromStorage = telemetry.storage_tokens ?? 0;
+  if (fromStorage > (tokens ?? 0)) {
+    const sources = `${grouped(fromStorage)} tokens came from a disk or another machine`;
+    return finding("fail", `${sources}, and ${tokens ? `only ${grouped(tokens)}` : "none"} from host memory`);
+  }
   if (restored.length > 0) {
     return finding(
       "pass",

@@ -33,6 +33,8 @@ export function* blindSpots({ engine, reads_log, metrics_urls, stats_interval_ms
   if (engine === "generic") {
     const next = "Name the engine with --engine, or settle for reuse alone with --optional accounting,host_restore.";
     yield missing(both, "The engine is not recognised, and usage alone shows neither tiers nor other clients.", next);
+  } else if (engine === "ollama") {
+    yield missing(both, "Ollama shows neither tiers nor other clients.", REMEDIES.ollama.tiers);
   } else if (engine === "ninfer" && !reads_log) {
     const next = "Start NInfer with --request-log-jsonl FILE, and give that file as --server-log.";
     yield missing(both, "NInfer shows captures, restores and other clients only in its request log.", next);

@@ -1,4 +1,5 @@
 import { type FileHandle, open, stat } from "node:fs/promises";
+import { type StreamCodec, streamCodec } from "@lanegate/core";
 import { unreadableFile } from "@lanegate/host";
 import { KvError } from "../errors.js";
 
@@ -31,9 +32,8 @@ async function readAt(file: FileHandle, position: number, into: Buffer): Promise
   return into.subarray(0, bytesRead);
 }
 
-/** PowerShell's `>` writes UTF-16. */
-function encodingOf(head: Buffer): "utf-8" | "utf-16le" {
-  return (head[0] === 0xff && head[1] === 0xfe) || head[1] === 0 ? "utf-16le" : "utf-8";
+function headOf(file: FileHandle): Promise<Buffer> {
+  return readAt(file, 0, Buffer.alloc(HEAD_BYTES));
 }
 
 /**
@@ -42,11 +42,11 @@ function encodingOf(head: Buffer): "utf-8" | "utf-16le" {
  */
 export function aroundLast(path: string, mark: string): Promise<{ before: string; after: string } | null> {
   return withFile(path, async (file, size) => {
-    const encoding = encodingOf(await readAt(file, 0, Buffer.alloc(2)));
-    const needle = Buffer.from(mark, encoding);
+    const codec = streamCodec(await headOf(file));
+    const needle = codec.encode(mark);
     const buffer = Buffer.alloc(CHUNK_BYTES + needle.length);
     const text = async (from: number, bytes: number): Promise<string> =>
-      new TextDecoder(encoding).decode(await readAt(file, from, buffer.subarray(0, bytes)));
+      codec.decode(await readAt(file, from, buffer.subarray(0, bytes)));
 
     for (let start = size - (size % CHUNK_BYTES); start >= 0; start -= CHUNK_BYTES) {
       const found = (await readAt(file, start, buffer)).lastIndexOf(needle);
@@ -66,10 +66,9 @@ export interface LogFollower {
 
 /** Follows a log from its present end. */
 export async function followLog(path: string): Promise<LogFollower> {
-  const headOf = (file: FileHandle): Promise<Buffer> => readAt(file, 0, Buffer.alloc(HEAD_BYTES));
   let { offset, head } = await withFile(path, async (file, size) => ({ offset: size, head: await headOf(file) }));
   const buffer = Buffer.alloc(CHUNK_BYTES / 16);
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  let decoder: StreamCodec | undefined;
   let partial = "";
 
   const drain: LogFollower["drain"] = (onLine) =>
@@ -82,8 +81,8 @@ export async function followLog(path: string): Promise<LogFollower> {
         const chunk = await readAt(file, offset, buffer);
         if (chunk.length === 0) break;
         offset += chunk.length;
-        decoder ??= new TextDecoder(encodingOf(head));
-        const lines = decoder.decode(chunk, { stream: true }).split("\n");
+        decoder ??= streamCodec(head);
+        const lines = decoder.decodeNext(chunk).split("\n");
         lines[0] = partial.length > MAX_LINE_CHARACTERS ? partial : partial + lines[0];
         partial = lines.pop() ?? "";
         for (const line of lines) if (line.trim() !== "") onLine(line.trim());

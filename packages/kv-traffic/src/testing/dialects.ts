@@ -14,9 +14,10 @@ export interface Dialect {
   owner: string;
   reasoningField: "reasoning" | "reasoning_content";
   reportsZero?: boolean;
+  dropsRestores?: boolean;
   tokenRoute?: string;
-  startOf?(instance: number, hostTier: boolean, pool: number): object[];
-  logOf?(served: Served): object[];
+  startOf?(instance: number, hostTier: boolean, pool: number): (object | string)[];
+  logOf?(served: Served): (object | string)[];
   tiersOf?(served: Served): object;
   metricsOf?(history: Served[], hostTier: boolean, pool: number): string;
 }
@@ -116,6 +117,27 @@ function vllm(hostSeries: (loaded: number, stored: number) => Record<string, num
   };
 }
 
+const LAUNCH = "slot launch_slot_: id  0 | task 1 | processing task";
+
+/** With `afterRestore`, it finds the prefix in host memory and throws it away. */
+function llama(...afterRestore: string[]): Dialect {
+  return {
+    owner: "llamacpp",
+    reasoningField: "reasoning_content",
+    reportsZero: true,
+    dropsRestores: afterRestore.length > 0,
+    tokenRoute: "/v1/messages/count_tokens",
+    startOf: () => [
+      "srv    load_model: prompt cache is enabled, size limit: 8192 MiB",
+      "main: server is listening on it",
+    ],
+    logOf: ({ fromHost }) => [
+      "srv          load:  - looking for better prompt",
+      ...(fromHost ? ["srv          load:  - found better prompt", LAUNCH, ...afterRestore] : [LAUNCH]),
+    ],
+  };
+}
+
 export const DIALECTS = {
   ninfer: ninfer(false),
   "ninfer rewritten": ninfer(true),
@@ -128,6 +150,18 @@ export const DIALECTS = {
     "lmcache:num_hit_tokens_total": loaded,
     "lmcache:local_cache_usage": stored,
   })),
+  "vllm with a disk tier": vllm((loaded) => ({
+    "vllm:kv_offload_load_bytes_total": loaded * BYTES_PER_TOKEN,
+    'vllm:prompt_tokens_cached_by_source_total{source="host"}': Math.min(16, loaded),
+    'vllm:prompt_tokens_cached_by_source_total{source="disk"}': Math.max(0, loaded - 16),
+  })),
+  "vllm with its simple connector": vllm((loaded) => ({
+    'vllm:simple_kv_offload_info{backend="cpu"}': 1,
+    "vllm:simple_kv_offload_load_blocks_total": Math.ceil(loaded / 16),
+  })),
+  "llama-server": llama(),
+  "llama-server with a sliding window": llama("slot update_slots: id  0 | task 1 | forcing full prompt re-processing"),
+  "llama-server with a quiet log": { ...llama(), logOf: () => [LAUNCH] },
   "vllm with another connector": vllm(() => ({})),
   sglang: {
     owner: "sglang",

@@ -61,8 +61,11 @@ export async function startStandIn(options: StandInOptions): Promise<StandIn> {
       return vocabulary.get(word) as number;
     });
   };
-  const log = (records: object[] = []): void =>
-    appendFileSync(standIn.logPath, records.map((record) => `${JSON.stringify(record)}\n`).join(""));
+  const log = (records: (object | string)[] = []): void =>
+    appendFileSync(
+      standIn.logPath,
+      records.map((record) => `${typeof record === "string" ? record : JSON.stringify(record)}\n`).join(""),
+    );
 
   const serve = (request: ChatRequest): Served => {
     const ids = tokenize(request);
@@ -85,7 +88,7 @@ export async function startStandIn(options: StandInOptions): Promise<StandIn> {
       number: history.length + 1,
       seed: request.seed,
       prompt: ids.length,
-      cached,
+      cached: fromHost && dialect.dropsRestores ? 0 : cached,
       fromHost,
       captured,
     };

@@ -1,12 +1,12 @@
 import { grouped, publicFields } from "@lanegate/core";
 import type { KvPlan, KvServer, KvSettings } from "@lanegate/schema";
 import { KvError } from "../errors.js";
-import { defaultMinCached } from "../judge/threshold.js";
+import { defaultMinCached, wholeBlocks } from "../judge/threshold.js";
 import type { Target } from "../target.js";
 import type { Budget } from "./budget.js";
 import { fitDocument, type SizedDocument, type Sizer } from "./sizer.js";
 
-const WARM = { shareOfPool: 1 / 5, least: 1024, most: 57_000 };
+const WARM = { shareOfPool: 1 / 5, least: 1024, leastBlocks: 3, most: 57_000 };
 const PRESSURE = { ratio: 1.1, requests: 5, least: 256, most: 65_536 };
 const OUTPUT_TOKENS = { nonce: 2048, control: 24 };
 /** Room for a branch's question and the template around two more turns. */
@@ -25,7 +25,10 @@ export function shapeTraffic({ engine, server }: Target, settings: KvSettings, b
   const output = settings.max_output_tokens ?? Math.min(OUTPUT_TOKENS[answers], Math.ceil(room / 8));
   const reserved = { warm: 2 * output + TURN_TOKENS, pressure: output + 8 };
 
-  const usualWarm = Math.min(WARM.most, Math.max(WARM.least, Math.round(pool * WARM.shareOfPool)));
+  const usualWarm = Math.min(
+    WARM.most,
+    Math.max(WARM.least, WARM.leastBlocks * (server.block_tokens ?? 1), Math.round(pool * WARM.shareOfPool)),
+  );
   const warm = settings.warm_tokens ?? Math.min(usualWarm, room - reserved.warm);
   // Only a request that takes its slot evicts a prompt, where slots do not share a pool.
   const leastRequests = Math.max(PRESSURE.requests, engine.sharesPrefix ? 0 : (server.slots ?? 0));
@@ -78,11 +81,16 @@ export async function planTraffic(
   shape: Shape,
   settings: KvSettings,
   sizer: Sizer,
+  blockTokens: number,
 ): Promise<{ plan: KvPlan; warm: SizedDocument }> {
   const warm = await fitDocument(sizer, { seed: shape.seed, name: "warm", tokens: shape.warm_tokens }, shape);
   const prefix =
     shape.shape === "appended" ? warm.tokens : await sizer.count([{ role: "user", content: warm.document }]);
-  const minCached = settings.min_cached_tokens ?? defaultMinCached(prefix);
+  if (wholeBlocks(prefix, blockTokens) <= 0) {
+    const why = `the server caches whole blocks of ${grouped(blockTokens)} tokens, and the prefix has only ${grouped(prefix)}`;
+    throw new KvError("bad_settings", `${why}; raise --warm-tokens`);
+  }
+  const minCached = settings.min_cached_tokens ?? defaultMinCached(prefix, blockTokens);
   return { plan: { ...shape, prefix_tokens: prefix, min_cached_tokens: minCached, sized_by: sizer.method }, warm };
 }
 

@@ -33,7 +33,7 @@ export function chatBody({ engine, server }: Target, settings: KvSettings, messa
   const switches = [own.chat_template_kwargs, extra.chat_template_kwargs].filter((value) => value !== undefined);
   const merged: Record<string, JsonValue> =
     switches.length > 0 ? { chat_template_kwargs: Object.assign({}, ...switches) } : {};
-  const greedy = { temperature: 0, ...(settings.answers === "control" && engine.givesLogprobs && RUNNERS_UP) };
+  const greedy = { temperature: 0, ...(settings.answers === "control" && engine.predict && RUNNERS_UP) };
   return { ...greedy, ...own, ...extra, ...merged, model: server.model, messages };
 }
 
@@ -50,7 +50,7 @@ export function createSender(target: Target, settings: KvSettings, budget: Budge
     const body = { ...chatBody(target, settings, prompt.messages), max_tokens: maxOutputTokens, seed };
     const receipt = blankReceipt(id, seed, sha256(canonicalJson(prompt.messages)), performance.now() - startedAt);
     try {
-      const reply = await target.client.chat(body, { signal });
+      const reply = await target.client.chat(body, { ...target.options, signal });
       if (reply.promptTokens !== null) settle(reply.promptTokens + (reply.completionTokens ?? maxOutputTokens));
       const read = { ...readReply(reply, prompt.nonce, nonces), ...target.engine.readReply?.(reply) };
       return { prompt, reply, receipt: { ...receipt, ...read } };

@@ -1,10 +1,11 @@
+import { seededText } from "@lanegate/endpoint";
 import type { KvPlan, KvSettings } from "@lanegate/schema";
 import { type Message, textOf } from "../engines/engine.js";
 import { KvError } from "../errors.js";
 import type { Target } from "../target.js";
 import { documentPrompt, type Prompt } from "./conversation.js";
 import { chatBody, type Send } from "./sender.js";
-import { answerNonce, documentNonce, seededText } from "./text.js";
+import { answerNonce, documentNonce } from "./text.js";
 
 const USUAL_CHARACTERS_PER_TOKEN = 4;
 const PROBE_CHARACTERS = [100, 1000] as const;
@@ -25,14 +26,9 @@ export interface SizedDocument {
 }
 
 /** Uses the server's tokenizer, or else the usage of two small requests. With no `send`, it can only guess. */
-export async function createSizer(
-  target: Target,
-  settings: KvSettings,
-  send: Send | null,
-  signal?: AbortSignal,
-): Promise<Sizer> {
+export async function createSizer(target: Target, settings: KvSettings, send: Send | null): Promise<Sizer> {
   const tokenize = async (messages: readonly Message[]): Promise<number | undefined> =>
-    (await target.engine.tokenize(target.client, chatBody(target, settings, messages), signal))?.count;
+    (await target.engine.tokenize(target, chatBody(target, settings, messages)))?.count ?? undefined;
   if ((await tokenize(probe(0).messages)) !== undefined) {
     const count: Sizer["count"] = async (messages) => {
       const tokens = await tokenize(messages);

@@ -26,12 +26,20 @@ const serverSchema = z.object({
   stats_interval_ms: counter,
   reads_log: z.boolean(),
   metrics_urls: z.array(z.string()),
+  /** Hits round down to whole blocks of this many tokens. */
+  block_tokens: counter.optional(),
+  /** Set if llama-server's log had shown a look into its host cache before the run. */
+  logs_restores: z.literal(true).optional(),
+  /** How many models it lists, if it has several and none was named. */
+  first_of: countSchema.optional(),
 });
 export type KvServer = z.infer<typeof serverSchema>;
 
 /** The settings with every default filled in. */
 const planSchema = z.object({
-  ...kvSettingsSchema.omit({ engine: true, server_log: true, metrics_urls: true, cgroup: true }).required().shape,
+  ...kvSettingsSchema
+    .omit({ engine: true, server_log: true, metrics_urls: true, cgroup: true, request_timeout_ms: true })
+    .required().shape,
   /** Whether pressure prompts are added if the planned ones turn out to fall short of the pool. */
   top_up: z.boolean(),
   /** The part of the warm prompt that every branch repeats. */
@@ -87,6 +95,10 @@ const telemetrySchema = z.object({
   restored_tokens: counter,
   /** Hits from a connector that does not name its tier. */
   external_tokens: counter,
+  /** Hits from a disk or another machine. */
+  storage_tokens: counter.optional(),
+  /** Prompts computed afresh because the model had no saved state to resume from. */
+  stateless_prompts: counter.optional(),
   host_evictions: counter,
   preemptions: counter,
   still_running: counter,
@@ -114,7 +126,7 @@ export type KvMemorySample = z.infer<typeof memorySampleSchema>;
 
 /** All that a KV run observed. With a decision and its gates, it is the run's `analysis.json`. */
 export const kvRunSchema = z.object({
-  schema_version: versionSchema(1),
+  schema_version: versionSchema(1, 2),
   server: serverSchema,
   plan: planSchema,
   stages: z.object({ warm: stageSchema, control: stageSchema, pressure: stageSchema, changed: stageSchema }).partial(),

@@ -3,7 +3,7 @@ import { z } from "zod";
 const size = z.int().positive();
 const text = z.string().min(1);
 
-export const kvEngineSchema = z.enum(["ninfer", "llama-server", "vllm", "sglang", "generic"]);
+export const kvEngineSchema = z.enum(["ninfer", "llama-server", "vllm", "sglang", "ollama", "generic"]);
 export type KvEngine = z.infer<typeof kvEngineSchema>;
 
 const kvGateIdSchema = z.enum([
@@ -55,6 +55,10 @@ export const kvSettingsSchema = z
       )
       .describe("Fields added to each request, such as chat_template_kwargs."),
     keep_text: z.boolean().describe("Store prompts and answers whole, not only as hashes."),
+    request_timeout_ms: z
+      .number()
+      .positive()
+      .describe("The longest wait for an answer's next token. An hour by default."),
     quiet_ms: z.number().nonnegative().describe("How long telemetry must hold still to end a stage."),
   })
   .partial();

@@ -64,7 +64,7 @@ export type KvAnalysisStage = z.infer<typeof kvAnalysisStageSchema>;
 /** The outcome of a warm, pressure, changed experiment. One that stopped early lacks the later stages. */
 export const kvAnalysisSchema = z.looseObject({
   /** Only Lanegate's own have one. */
-  schema_version: versionSchema(1).optional(),
+  schema_version: versionSchema(1, 2).optional(),
   decision: z.string().min(1),
   stages: z
     .object({

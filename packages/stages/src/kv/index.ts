@@ -26,14 +26,21 @@ const CONCLUSIONS = { pass: "proven", fail: "not_proven", unknown: "unmeasured" 
 /** The KV gates. The stage has no candidate of its own: what is on trial is the server as it is declared. */
 export const kvStage: Stage<Plan, KvRun> = {
   name: "kv",
-  judgeVersion: 1,
+  judgeVersion: 2,
   sectionSchema: kvSectionSchema,
   planSchema,
   observationsSchema: kvRunSchema,
 
   async plan({ campaign }) {
-    const { server, quiet_for: quiet, ...settings } = sectionOf(campaign, "kv");
-    const plan = { server, settings: { ...settings, ...(quiet !== undefined && { quiet_ms: quiet }) } };
+    const { server, quiet_for: quiet_ms, request_timeout: request_timeout_ms, ...settings } = sectionOf(campaign, "kv");
+    const plan = {
+      server,
+      settings: {
+        ...settings,
+        ...(quiet_ms !== undefined && { quiet_ms }),
+        ...(request_timeout_ms && { request_timeout_ms }),
+      },
+    };
     const url = server.command === undefined ? server.url : undefined;
     return { plan, candidate: null, serverUrl: url && serverRoot(url) };
   },

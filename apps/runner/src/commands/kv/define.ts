@@ -1,13 +1,13 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { attach } from "../../action.js";
-import { amount, list, wholeNumber } from "../../arguments.js";
+import { amount, list, timeoutOption, wholeNumber } from "../../arguments.js";
 import { withServerOptions } from "../search/define.js";
 
 const count = wholeNumber(1);
 const choice = (flags: string, description: string, choices: string[]): Option =>
   new Option(flags, description).choices(choices);
 const engine = (description: string): Option =>
-  choice("--engine <name>", description, ["ninfer", "llama-server", "vllm", "sglang", "generic"]);
+  choice("--engine <name>", description, ["ninfer", "llama-server", "vllm", "sglang", "ollama", "generic"]);
 
 function json(text: string): unknown {
   try {
@@ -24,7 +24,7 @@ export function defineKv(program: Command): void {
 
   const run = kv
     .command("run")
-    .description("send warm, pressure and changed traffic to a running server, and judge it")
+    .description("cache a long prompt, push it out of the device, and see whether it comes back")
     .requiredOption("--url <url>", "the server, with or without /v1")
     .option("--server-log <file>", "NInfer's request log, or llama-server's output")
     .option("--out <dir>", "where the evidence goes (default: kv-<date>-<time>)")
@@ -35,7 +35,8 @@ export function defineKv(program: Command): void {
     .option("--cgroup <name>", "the server's cgroup; makes the memory gate mandatory")
     .addOption(engine("the engine, if it is not recognised"))
     .option("--model <id>", "the model to ask for (default: the first that the server lists)")
-    .option("--api-key-env <name>", "the variable that holds the server's key (default: LANEGATE_API_KEY)");
+    .option("--api-key-env <name>", "the variable that holds the server's key (default: LANEGATE_API_KEY)")
+    .addOption(timeoutOption("1h"));
   attach(withTraffic(run), async () => (await import("./run.js")).run);
 
   const size = kv

@@ -29,7 +29,7 @@ it("refuses a newer format", async () => {
   const file = join(scratchDir(), "analysis.json");
   writeFileSync(
     file,
-    readFileSync(join(STORED, "analysis.json"), "utf8").replace('"schema_version": 1', '"schema_version": 2'),
+    readFileSync(join(STORED, "analysis.json"), "utf8").replace('"schema_version": 1', '"schema_version": 3'),
   );
   expect(await lanegate(["kv", "judge", file])).toMatchObject({
     code: 2,

@@ -4,6 +4,7 @@ import { resolveUserPath } from "@lanegate/host";
 import { judgeKv, type KvSettings, planKv, runKv } from "@lanegate/kv-traffic";
 import { parseDurationMs } from "@lanegate/schema";
 import type { Action } from "../../action.js";
+import { timeoutMsOf } from "../../durations.js";
 import { plain } from "../../terminal/text.js";
 import { adviceText, judgementText, planText } from "./text.js";
 
@@ -16,6 +17,7 @@ interface Options {
   metricsUrl?: string[];
   optional?: string[];
   quietFor?: string;
+  timeout?: string;
 }
 
 export const run: Action<Options> = async ({ options, signal, onProgress, note }) => {
@@ -48,11 +50,17 @@ function defaultFolder(): string {
 }
 
 /** Each remaining flag is the setting of the same name. The library checks their values. */
-export function settingsOf({ metricsUrl, optional, quietFor, ...rest }: Partial<Options>): KvSettings {
+export function settingsOf({ metricsUrl, optional, quietFor, timeout, ...rest }: Partial<Options>): KvSettings {
   const quietMs = quietFor === undefined ? undefined : parseDurationMs(quietFor === "0" ? "0s" : quietFor);
   if (quietMs === null)
     throw new LanegateError("input", "bad_flag", "--quiet-for takes a duration with its unit, such as 5s");
-  const flags = { ...rest, metricsUrls: metricsUrl, optionalGates: optional, quietMs };
+  const flags = {
+    ...rest,
+    metricsUrls: metricsUrl,
+    optionalGates: optional,
+    quietMs,
+    requestTimeoutMs: timeoutMsOf(timeout),
+  };
   const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
   return Object.fromEntries(Object.entries(flags).map(([name, value]) => [snakeCase(name), value]));
 }

@@ -18,23 +18,30 @@ const figure = (count: number | null): string => (count === null ? "-" : grouped
 export function planText({ server, plan }: KvPreview): string {
   const source = plan.pool_tokens === server.pool_tokens ? server.pool_source : "as given";
   const continuation =
-    plan.shape === "appended"
-      ? "the warm turn, its answer and a new question"
-      : "the warm document with a new question";
+    plan.shape === "appended" ? "the document, its answer and a new question" : "the document with a new question";
   const marked = plan.boundary === "explicit" ? ", its boundary marked" : "";
   const order = plan.branch_order === "together" ? "at once" : "in turn";
   const rows = [
-    ["warm", "1", `a document of ${figure(plan.warm_tokens)} tokens${marked}`],
+    ["warm", "1", `a document of ${figure(plan.warm_tokens)} tokens, to be cached${marked}`],
     ...(plan.answers === "control"
-      ? [["control", figure(plan.branches + 1), "a primer and the branches, before any eviction"]]
+      ? [["control", figure(plan.branches + 1), "the follow-ups while it is still cached, for their right answers"]]
       : []),
-    ["pressure", figure(plan.pressure_requests), `unrelated documents of ${figure(plan.pressure_tokens)} tokens`],
-    ["changed", figure(plan.branches), `${continuation}, ${order}; to reuse ${figure(plan.min_cached_tokens)} tokens`],
+    [
+      "pressure",
+      figure(plan.pressure_requests),
+      `unrelated documents of ${figure(plan.pressure_tokens)} tokens, to push it out`,
+    ],
+    [
+      "changed",
+      figure(plan.branches),
+      `follow-ups ("branches"), sent ${order}: ${continuation}; each must reuse ${figure(plan.min_cached_tokens)} tokens`,
+    ],
   ];
   const estimated =
     plan.sized_by === "estimate" ? " Sizes are estimates until the run has measured two small requests." : "";
   return [
     plain(`${server.engine} serving ${server.model}, with a pool of ${figure(plan.pool_tokens)} tokens (${source})`),
+    ...(server.first_of ? [`That is the first of its ${server.first_of} models; --model picks another.`] : []),
     table(rows, [1]),
     `${figure(plan.total_requests)} requests and up to ${figure(plan.total_tokens)} tokens, ` +
       `of a budget of ${figure(plan.max_requests)} and ${figure(plan.max_total_tokens)}.${estimated}`,
