@@ -6,4 +6,6 @@ export default {
   entry: ["src/index.ts", "src/client.ts", "src/bin.ts"],
   format: ["esm", "cjs"],
   splitting: true,
+  // Neither has a CommonJS entry that needs no Node built-in.
+  noExternal: ["@exodus/bytes", "csv-parse"],
 };

@@ -107,6 +107,10 @@ const STEPS: Record<string, () => void> = {
     );
     run(dir, [join(REPO_ROOT, "node_modules/.bin/tsc"), "--noEmit", "--strict", "--module", "nodenext", "all.mts"]);
   },
+  kills() {
+    const test = "packages/campaign/src/lifecycle/kills.e2e.test.ts";
+    run(REPO_ROOT, ["env", "LANEGATE_ALL_KILLS=1", "npx", "vitest", "run", test]);
+  },
   tarballs: () => demoAndVerify(installInEmptyProject("from-tarballs", tarballsFor("runner"))),
   git: () =>
     demoAndVerify(

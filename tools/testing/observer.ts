@@ -12,6 +12,8 @@ case "$*" in
   "ps -j") name=ps ;;
   "stats -d "*) name=stats$3 ;;
   "-q -x") name=report ;;
+  version) name=version ;;
+  *" --json") name=$1 ;;
   *) echo "unexpected arguments: $*" >&2; exit 2 ;;
 esac
 [ -f "$here/$name.sh" ] && . "$here/$name.sh"
@@ -21,13 +23,13 @@ sed "s/\\"SELF\\"/$$/g" "$here/$name.out"
 export interface StandInObserver {
   readonly path: string;
   readonly dir: string;
-  /** Sets what a command prints: `version`, `discovery`, `detailN`, `ps`, `statsN`, or nvidia-smi's `report`. */
+  /** Sets what a command prints: `version`, `discovery`, `detailN`, `ps`, `statsN`, nvidia-smi's `report`, or one of amd-smi's. */
   prints(command: string, output: unknown): void;
   /** Shell to run before a command prints, or `null` for none. */
   does(command: string, shell: string | null): void;
 }
 
-export function standInObserver(name: "xpu-smi" | "nvidia-smi"): StandInObserver {
+export function standInObserver(name: "xpu-smi" | "nvidia-smi" | "amd-smi"): StandInObserver {
   const dir = scratchDir();
   const path = join(dir, name);
   writeFileSync(path, SCRIPT, { mode: 0o755 });

@@ -1,7 +1,7 @@
 import { closeSync } from "node:fs";
 import { LanegateError } from "@lanegate/core";
-import type { Action, Invocation } from "./action.js";
 import { describeFailure } from "./failure.js";
+import type { Action, Invocation } from "./invocation.js";
 import { EXIT_CODES } from "./terminal/exit-codes.js";
 import { createProgressLine } from "./terminal/progress.js";
 import { plain } from "./terminal/text.js";

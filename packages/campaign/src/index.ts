@@ -2,7 +2,8 @@ export { CampaignError, type CampaignErrorCode } from "./errors.js";
 export { type Ledger, type LedgerOptions, openLedger, type RememberedAttempt } from "./ledger/ledger.js";
 export { type LoadedCampaign, loadCampaign, type Overrides } from "./load.js";
 export { FINDING_GROUPS, type Finding } from "./stage/finding.js";
-export type { IdleCheck, IdleRequest, PlannedIdleCheck } from "./stage/idle-check.js";
+export type { IdleCheck, PlannedIdleCheck } from "./stage/idle-check.js";
+export type { IdleRequest } from "./stage/idle-request.js";
 export { sectionsOf } from "./stage/sections.js";
 export type {
   Judge,

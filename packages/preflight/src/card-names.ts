@@ -4,7 +4,8 @@ import type { CampaignCard } from "@lanegate/schema";
 
 /** A card as its vendor's tool lists it. It is a `CampaignCard` with more facts. */
 export interface DiscoveredCard extends CampaignCard {
-  readonly kind: "intel" | "nvidia";
+  /** An AMD card is `other`. */
+  readonly kind: "intel" | "nvidia" | "other";
   /** The observer's index. Other programs may number the cards differently. */
   readonly index: number;
   readonly memory_bytes: number | null;
@@ -31,15 +32,25 @@ export function asCampaignCard({ id, kind, name, pci_address, uuid }: CampaignCa
   return { id, kind, name, pci_address, uuid };
 }
 
-const INTEGRATED_ADDRESS = "0000:00:02.0";
+function isIntegrated({ kind, pci_address }: DiscoveredCard): boolean {
+  return kind === "intel" && pci_address === "0000:00:02.0";
+}
+
+/** The number that programs know a card by. xpu-smi counts an integrated GPU first, and Intel's runtime last. */
+function numberOf(card: DiscoveredCard, listed: readonly DiscoveredCard[]): number {
+  const integrated = listed.find(isIntegrated);
+  if (card.kind !== "intel" || !integrated || process.env.ZE_ENABLE_PCI_ID_DEVICE_ORDER === "1") return card.index;
+  if (card === integrated) return listed.filter(({ kind }) => kind === "intel").length - 1;
+  return card.index > integrated.index ? card.index - 1 : card.index;
+}
 
 /**
- * The cards that a user named, by PCI address, UUID or the observer's index; `cpu` names none. One that is not listed
+ * The cards that a user named, by PCI address, UUID or number; `cpu` names none. One that is not listed
  * is kept, and will be judged unknown. Without names it is every card but an integrated one beside discrete ones.
  */
 export function selectCards(listed: readonly DiscoveredCard[], names?: readonly string[]): CampaignCard[] {
   if (names === undefined) {
-    const discrete = listed.filter(({ kind, pci_address }) => kind !== "intel" || pci_address !== INTEGRATED_ADDRESS);
+    const discrete = listed.filter((card) => !isIntegrated(card));
     return (discrete.length > 0 ? discrete : listed).map(asCampaignCard);
   }
   const cards = names.filter((name) => name !== "cpu").map((name) => selectCard(name, listed));
@@ -51,9 +62,9 @@ function selectCard(name: string, listed: readonly DiscoveredCard[]): CampaignCa
   const wanted: CampaignCard = { id: pci_address ?? name, kind: "other", name: "unlisted card", pci_address, uuid };
   if (pci_address !== null || uuid !== null) return findCard(wanted, listed) ?? wanted;
 
-  const matches = /^\d+$/.test(name) ? listed.filter(({ index }) => index === Number(name)) : null;
+  const matches = /^\d+$/.test(name) ? listed.filter((card) => numberOf(card, listed) === Number(name)) : null;
   if (matches?.length === 1 || (matches && listed.length === 0)) return matches[0] ?? wanted;
-  const known = listed.map(({ index, id, name: model }) => `${index} = ${id} (${model})`).join(", ");
+  const known = listed.map((card) => `${numberOf(card, listed)} = ${card.id} (${card.name})`).join(", ");
   const why = matches === null ? "is no index, PCI address or UUID" : `names ${matches.length} cards`;
   throw new LanegateError("input", "unknown_card", `the device \`${name}\` ${why}${known && `; there are ${known}`}`);
 }

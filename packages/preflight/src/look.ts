@@ -71,6 +71,7 @@ function readingOf(card: CampaignCard, all: Report[], scan: DrmScan | null, plan
     name: sight?.name ?? null,
     pci_address,
     memory_used_bytes: sight?.memory_used_bytes ?? null,
+    ...(sight?.mig_instances && { mig_instances: sight.mig_instances }),
     utilization_percent: sight?.utilization_percent ?? null,
     observer_pid: sight?.observer_pid ?? null,
     processes: sight?.processes?.map((row) => ({ ...row, executable: executableOf(row.pid) })) ?? null,

@@ -9,7 +9,7 @@ import { watchWindow } from "./window.js";
 
 export interface PreflightRequest extends WorkOptions {
   /**
-   * The cards: as a worker reported them, or by PCI address, UUID or the observer's index. `["cpu"]` means none.
+   * The cards: as a worker reported them, or by PCI address, UUID or number. `["cpu"]` means none.
    * Left out or empty, they are all that the observers list, and listing none is `unknown`.
    */
   readonly cards?: readonly CampaignCard[] | readonly string[];
@@ -51,7 +51,7 @@ export async function observePreflight(
       ? NO_LOOKS
       : await watchWindow(watch, { windowMs, settle, stopEarly, signal, onProgress });
   return {
-    schema_version: 1,
+    schema_version: 2,
     started_at,
     window_ms: windowMs,
     cards,

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { checkValue, faultText, LanegateError } from "@lanegate/core";
 import { resolveUserPath } from "@lanegate/host";
-import { type PreflightPlan, type PreflightSection, preflightPlanSchema } from "@lanegate/schema";
+import { type ObserverName, type PreflightPlan, type PreflightSection, preflightPlanSchema } from "@lanegate/schema";
 
 const WINDOW_MS = { lab: 65_000, quick: 2000 };
 
@@ -11,17 +11,18 @@ export function planPreflight(
   section: PreflightSection = {},
   { profile = "lab", baseDir }: { profile?: "lab" | "quick"; baseDir?: string } = {},
 ): PreflightPlan {
-  const { observer, observer_path: given, storage = {} } = section;
+  const { observer, observer_path: given, processes_only, storage = {} } = section;
   const resolved = (path: string): string => resolveUserPath(path, baseDir);
-  const name = observer ?? (given && (basename(given).includes("nvidia") ? "nvidia-smi" : "xpu-smi"));
+  const name = observer ?? (given && observerAt(given));
   const plan = {
-    schema_version: 1,
+    schema_version: name === "amd-smi" || processes_only ? 2 : 1,
     observer: name ? { name, path: given === undefined ? null : resolved(given) } : null,
     window_ms: section.idle ?? WINDOW_MS[profile],
     interval_ms: section.interval ?? 1000,
     timeout_ms: section.timeout ?? 30_000,
     allow: (section.allow ?? []).map((program) => (program.includes("/") ? inRealFolder(resolved(program)) : program)),
     memory_tolerance_bytes: section.memory_tolerance ?? null,
+    ...(processes_only && { processes_only }),
     server_pid_command: section.server_pid_command ?? null,
     require_idle: section.require_idle ?? true,
     storage: {
@@ -41,6 +42,11 @@ export function planPreflight(
     "bad_option",
     `${faults.join("; ")}; \`preflightSectionSchema\` reads a section as a campaign writes it`,
   );
+}
+
+function observerAt(path: string): ObserverName {
+  const file = basename(path);
+  return file.includes("nvidia") ? "nvidia-smi" : /amd-?smi/.test(file) ? "amd-smi" : "xpu-smi";
 }
 
 /** `/proc/PID/exe` has `/usr/bin` for `/bin`. A file's own link is not followed: a venv's `python` would admit every other. */

@@ -29,7 +29,7 @@ export async function watchWindow(
   const settleUntilMs = nowMs() + SETTLE_MS;
   for (;;) {
     const look = await takeLook(watch);
-    const faults = judgeLook(plan, observers, look).filter(({ state }) => state !== "idle");
+    const faults = judgeLook(plan, { observers }, look).filter(({ state }) => state !== "idle");
     const mayBeOurs = settle && plan.require_idle && looks.length === 0 && nowMs() < settleUntilMs;
     if (mayBeOurs && faults.length > 0 && faults.every(({ state }) => state === "busy")) {
       settling.push(look);

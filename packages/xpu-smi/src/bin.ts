@@ -48,7 +48,7 @@ async function printWhole(source: Chunks, options: ParseOptions): Promise<void> 
   const head: Uint8Array[] = [];
   for (let size = 0; size <= MAX_INPUT_LENGTH; ) {
     const { done, value } = await reader.next();
-    if (done) return print(JSON.stringify(parse(Buffer.concat(head), options), null, 2));
+    if (done) return printResult(parse(Buffer.concat(head), options));
     head.push(value);
     size += value.length;
   }
@@ -57,6 +57,29 @@ async function printWhole(source: Chunks, options: ParseOptions): Promise<void> 
     yield* { [Symbol.asyncIterator]: () => reader };
   }
   await printRows(everything(), options);
+}
+
+const ITEMS_AT_ONCE = 500;
+
+/** As `JSON.stringify` would, but in pieces: a long dump's JSON is more than one string can hold. */
+async function printResult(result: object): Promise<void> {
+  const json = (value: unknown): string => JSON.stringify(value, null, 2).replaceAll("\n", "\n  ");
+  const entries = Object.entries(result).filter(([, value]) => value !== undefined);
+  await print("{");
+  for (const [at, [key, value]] of entries.entries()) {
+    const comma = at < entries.length - 1 ? "," : "";
+    if (!Array.isArray(value) || value.length === 0) {
+      await print(`  ${json(key)}: ${json(value)}${comma}`);
+      continue;
+    }
+    await print(`  ${json(key)}: [`);
+    for (let from = 0; from < value.length; from += ITEMS_AT_ONCE) {
+      const items = json(value.slice(from, from + ITEMS_AT_ONCE)).slice("[\n".length, -"\n  ]".length);
+      await print(from + ITEMS_AT_ONCE < value.length ? `${items},` : items);
+    }
+    await print(`  ]${comma}`);
+  }
+  await print("}");
 }
 
 async function printRows(source: Chunks, options: ParseOptions): Promise<void> {

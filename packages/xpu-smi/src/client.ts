@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { access, constants, readFile, stat } from "node:fs/promises";
 import { delimiter, resolve } from "node:path";
 import type { Readable } from "node:stream";
+import { checkOptions, demand, isTextList } from "./arguments.js";
 import { XpuSmiError } from "./errors.js";
 
 export interface RunOptions {
@@ -37,6 +38,8 @@ const GIVE_UP_MS = 2000;
 
 /** Runs xpu-smi to its end. A crash or a timeout is a result; failing to start, or an abort, throws. */
 export async function runXpuSmi(args: readonly string[], options: RunOptions = {}): Promise<Run> {
+  demand(isTextList(args), "the arguments", "a list of words");
+  checkOptions(options);
   const { timeoutMs = 30_000, maxOutputBytes = 16 * 1024 * 1024, signal } = options;
   const env = options.env ?? { ...process.env, ZE_AFFINITY_MASK: undefined };
   const { path, sha256 } = await identify(options.path ?? "xpu-smi", env.PATH ?? process.env.PATH ?? "");

@@ -7,7 +7,15 @@ export interface Warning {
 }
 
 export type XpuSmiErrorCode =
-  "empty" | "usage" | "no_devices" | "tool_error" | "malformed" | "unrecognised_shape" | "too_large" | "cannot_run";
+  | "empty"
+  | "usage"
+  | "no_devices"
+  | "tool_error"
+  | "malformed"
+  | "unrecognised_shape"
+  | "too_large"
+  | "cannot_run"
+  | "bad_argument";
 
 interface Details extends ErrorOptions {
   readonly errno?: number | null;

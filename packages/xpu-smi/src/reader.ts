@@ -1,5 +1,5 @@
 import { excerpt, unrecognisedShape, type Warning, type XpuSmiError } from "./errors.js";
-import type { JsonObject } from "./input/json.js";
+import type { JsonObject } from "./input/json-value.js";
 import type { Line } from "./input/lines.js";
 
 export interface ParseOptions {

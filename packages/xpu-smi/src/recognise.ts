@@ -1,4 +1,5 @@
 import { splitAnswers } from "./answers.js";
+import { checkInput, checkOptions } from "./arguments.js";
 import { excerpt, unrecognisedShape, type Warning, XpuSmiError } from "./errors.js";
 import { decode, type Input } from "./input/decode.js";
 import { isObject, type Json, type JsonObject, objectList, readDocuments, startsJson } from "./input/json.js";
@@ -19,6 +20,8 @@ export function readFirstAnswer(
   readers: Record<"wanted" | "all", readonly AnyReader[]>,
   options: ParseOptions,
 ): Parsed<string> {
+  checkInput(input);
+  checkOptions(options);
   if (input.length > MAX_INPUT_LENGTH) {
     throw new XpuSmiError("too_large", "the input is larger than 32 MiB; read a long dump as a stream");
   }

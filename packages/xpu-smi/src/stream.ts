@@ -1,3 +1,4 @@
+import { checkOptions, checkSource } from "./arguments.js";
 import { dumpReader, queryGpuReader } from "./commands/samples.js";
 import { excerpt, unrecognisedShape, type Warning, XpuSmiError } from "./errors.js";
 import { decodeChunks, type Input } from "./input/decode.js";
@@ -23,6 +24,8 @@ export async function* streamDump(
   source: AsyncIterable<Input> | Iterable<Input>,
   options: StreamOptions = {},
 ): AsyncGenerator<Sample> {
+  checkSource(source);
+  checkOptions(options);
   const context: Context = { options, warn: (warning) => options.onWarning?.(warning), assume: () => {} };
   const reader = new RowReader(context);
   const opening: string[] = [];
@@ -64,7 +67,7 @@ async function* splitLines(chunks: AsyncIterable<string>): AsyncGenerator<string
   for await (const chunk of chunks) {
     // A carriage return at the very end may be the first half of a line end.
     const text = held + chunk;
-    held = /\r{1,2}$/.exec(text.slice(-2))?.[0] ?? "";
+    held = /(?:\r\0?){1,2}$/.exec(text.slice(-4))?.[0] ?? "";
     const lines = text.slice(0, text.length - held.length).split(LINE_END);
     lines[0] = pending + lines[0];
     pending = lines.pop() as string;

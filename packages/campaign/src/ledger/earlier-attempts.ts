@@ -33,7 +33,7 @@ export function refuseSpentCopy(packetSha256: string, attempts: readonly LedgerA
   const twin = attempts.find(({ packet_sha256 }) => packet_sha256 === packetSha256);
   if (twin === undefined) return;
   const outcome = twin.outcome === null ? "" : ` (${twin.outcome})`;
-  const message = `this packet had its one run at ${twin.at}, from another copy of the work directory${outcome}`;
+  const message = `this campaign had its one run at ${twin.at}, from another copy of the work directory${outcome}`;
   throw new CampaignError("packet_spent", message);
 }
 

@@ -1,4 +1,4 @@
-import type { JournalEntry } from "@lanegate/schema";
+import type { JournalEntry, LedgerAttempt } from "@lanegate/schema";
 import { historyOf } from "../journal/history.js";
 import { type LedgerOptions, openLedger } from "./ledger.js";
 
@@ -8,16 +8,21 @@ import { type LedgerOptions, openLedger } from "./ledger.js";
  */
 export async function missingEnding(
   entries: readonly JournalEntry[],
-  { ledgerDir }: LedgerOptions,
+  options: LedgerOptions,
 ): Promise<string | undefined> {
+  const run = (await runsOf(entries, options)).find(({ journal_sha256 }) => journal_sha256);
+  if (run === undefined || entries.some(({ sha256 }) => sha256 === run.journal_sha256)) return undefined;
+  return `the ledger shows that this campaign had its run at ${run.at}, to its end (${run.outcome})`;
+}
+
+/** What the ledger has of this journal's packet. A run that was killed is there with no ending. */
+export async function runsOf(entries: readonly JournalEntry[], { ledgerDir }: LedgerOptions): Promise<LedgerAttempt[]> {
   const { planned, frozen } = historyOf(entries);
-  if (frozen === undefined) return undefined;
+  if (frozen === undefined) return [];
   const packet = frozen.packet.sha256;
   // Evidence must stay readable whatever state the reader's own ledger is in.
   const attempts = await openLedger(ledgerDir)
     .attemptsOf(planned?.candidates[0]?.sha256 ?? packet)
     .catch(() => []);
-  const run = attempts.find(({ packet_sha256, journal_sha256 }) => packet_sha256 === packet && journal_sha256);
-  if (run === undefined || entries.some(({ sha256 }) => sha256 === run.journal_sha256)) return undefined;
-  return `the ledger shows that this packet had its run at ${run.at}, to its end (${run.outcome})`;
+  return attempts.filter(({ packet_sha256 }) => packet_sha256 === packet);
 }

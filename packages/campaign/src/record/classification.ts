@@ -52,11 +52,12 @@ const REMEDIES: Record<string, string> = {
   disk_full: "free some space",
   ledger_unwritable: "make the ledger's folder writable, or free some space there",
   journal_cut_short: "restore the whole journal and its record",
+  verdict_missing_from_journal: "restore the whole journal, or read the directory where it ran",
   card_in_use: "wait for the other campaign",
   coordinator_killed: "find what ends the process (a wrapper's time limit, the out-of-memory killer)",
 };
 
-const NEW_LANE = "select and preregister a materially distinct lane; this candidate may not be tried again";
+const NEW_LANE = "this candidate may not be tried again; start a new campaign with a different one";
 const NEW_PACKET = "any further attempt needs a new work directory, and its record will disclose this one";
 
 export function nextActionOf(outcome: Outcome, { step, spent, mayReplace }: Circumstances): string {
@@ -69,6 +70,10 @@ export function nextActionOf(outcome: Outcome, { step, spent, mayReplace }: Circ
   }
   if (abort?.classification === "replacement_forbidden") return NEW_LANE;
   const remedy = stopper?.judgement.next_action?.replace(/\.$/, "") ?? REMEDIES[abort?.classification ?? ""];
-  const then = spent ? (mayReplace ? NEW_PACKET : NEW_LANE) : `nothing was spent, so \`${step}\` may be repeated`;
+  const then = spent
+    ? mayReplace
+      ? NEW_PACKET
+      : NEW_LANE
+    : `the one run is not used up, so \`${step}\` may be repeated`;
   return remedy === undefined ? then : `${remedy}; ${then}`;
 }

@@ -1,4 +1,5 @@
 import type { CampaignCard, Identities, StageMode } from "@lanegate/schema";
+import type { IdleRequest } from "./idle-request.js";
 import type { Judge, Stage, StageContext } from "./stage.js";
 
 /**
@@ -28,16 +29,4 @@ export interface PlannedIdleCheck<Plan> {
   readonly cards: readonly CampaignCard[];
   /** How long the cards must be idle before a run. */
   readonly windowMs: number;
-}
-
-export interface IdleRequest {
-  readonly cards: readonly CampaignCard[];
-  /** For how long the cards must be idle without a break. With 0, one look is enough. */
-  readonly windowMs: number;
-  /** Our own processes have just ended. Wait a while for them to leave the cards before counting. */
-  readonly settle: boolean;
-  /** The server under test, which may be on the cards, if it was up before the campaign. */
-  readonly serverUrl?: string;
-  /** The server under test, if a stage started it. The descendants of these processes may be there too. */
-  readonly serverPids?: readonly number[];
 }

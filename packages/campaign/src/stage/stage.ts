@@ -11,7 +11,7 @@ import type {
 } from "@lanegate/schema";
 import type { ZodType } from "zod";
 import type { Finding } from "./finding.js";
-import type { IdleRequest } from "./idle-check.js";
+import type { IdleRequest } from "./idle-request.js";
 
 /**
  * One part of a campaign. `prepare` calls `plan`, `identify`, then `observe` and `judge` as a rehearsal. `freeze` calls

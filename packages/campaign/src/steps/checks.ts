@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { outputRedactor } from "@lanegate/core";
 import { sum } from "@lanegate/core/stats";
 import { makeFolder, resolveUserPath, runProgram } from "@lanegate/host";
 import { hasPassed } from "../record/outcome.js";
@@ -31,7 +32,7 @@ export async function runChecks(step: Step): Promise<boolean> {
 
     const log = `${folder}/checks/${name}.log`;
     makeFolder(join(dir, folder, "checks"));
-    await writeFile(join(dir, log), stdout + stderr);
+    await writeFile(join(dir, log), outputRedactor(process.env)(stdout + stderr));
     const check = {
       name,
       command,

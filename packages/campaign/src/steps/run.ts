@@ -21,7 +21,7 @@ export async function run(file: string, harness: Harness, options: CampaignOptio
   const dir = workDirOf(file, options);
   const notFrozen = new CampaignError(
     "not_frozen",
-    `no packet is frozen in ${dir}; \`prepare\` and \`freeze\` come first`,
+    `nothing is frozen in ${dir}; \`prepare\` and \`freeze\` come first`,
   );
   await requireJournal(file, harness, options, notFrozen);
 
@@ -82,6 +82,6 @@ async function frozenPlan(dir: string, packet: SealedFile): Promise<CampaignPlan
     return (await readPackets(dir, packet)).plan;
   } catch (cause) {
     if (!(cause instanceof CampaignError) || cause.code !== "damaged_evidence") throw cause;
-    throw new CampaignError("drift", `the packet is not as it was frozen: ${cause.message}`, { cause });
+    throw new CampaignError("drift", `the plan is not as it was frozen: ${cause.message}`, { cause });
   }
 }

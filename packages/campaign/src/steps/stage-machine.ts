@@ -12,7 +12,7 @@ import {
 import { CampaignError } from "../errors.js";
 import { entriesOf, historyOf } from "../journal/history.js";
 import { isIdleCheck } from "../record/outcome.js";
-import type { IdleRequest } from "../stage/idle-check.js";
+import type { IdleRequest } from "../stage/idle-request.js";
 import { judgeExhibit, judgeNamed, planOf, resultIn } from "../stage/judging.js";
 import type { Judge, StageResult } from "../stage/stage.js";
 import { writeSealed } from "../store/sealed-files.js";

@@ -61,7 +61,7 @@ async function begin(step: EntryOf<"started">["step"], setting: Setting, journal
   } catch (error) {
     await releaseSpace(dir);
     if (!isDiskFullError(error)) throw error;
-    const message = `the disk of ${dir} is full, so the ${step} did not begin and nothing was spent`;
+    const message = `the disk of ${dir} is full, so the ${step} did not begin and the one run is not used up`;
     throw new CampaignError("disk_full", message, { cause: error });
   }
   await syncDirectory(dir);

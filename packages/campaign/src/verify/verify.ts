@@ -9,7 +9,7 @@ import { findWorkDir } from "../load.js";
 import type { Harness } from "../steps/setting.js";
 import { EVIDENCE, JOURNAL, PACKETS, stepFolder } from "../store/layout.js";
 import { sealFaults } from "../store/sealed-files.js";
-import { JOURNAL_CUT_SHORT } from "../work-dir/cause-of-death.js";
+import { JOURNAL_CUT_SHORT, VERDICT_MISSING } from "../work-dir/cause-of-death.js";
 import { readBegunJournal } from "../work-dir/open.js";
 import { isUnfinished } from "../work-dir/recover.js";
 import { readRecord } from "../work-dir/status.js";
@@ -105,15 +105,17 @@ async function filesGate(dir: string, entries: readonly JournalEntry[]): Promise
 }
 
 async function endedGate(dir: string, journal: JournalFile): Promise<Gate> {
-  const ended = gateOf("ended", [], "every step has its ending and its record");
+  const ended = gateOf("ended", [], "every step ran to an end, and has its record");
+  const doubt = entriesOf(journal.entries, "ended").find(({ cause }) => cause?.classification === VERDICT_MISSING);
+  if (doubt?.cause) return { ...ended, verdict: "unknown", reason: doubt.cause.message };
   if (!(await isUnfinished(dir, journal))) return ended;
   const what = journal.torn.length > 0 ? "the last line of journal.jsonl is torn" : "the last step has not ended";
   return { ...ended, verdict: "unknown", reason: `${what}; if its process is dead, \`status\` classifies it` };
 }
 
 function digestGate(found: string | null, expected: string): Gate {
-  const fault = found === null ? "no packet is frozen" : `the packet's digest is ${found}, not ${expected}`;
-  const gate = gateOf("digest", found === expected ? [] : [fault], "the packet is the one expected");
+  const fault = found === null ? "nothing is frozen" : `the frozen plan's digest is ${found}, not ${expected}`;
+  const gate = gateOf("digest", found === expected ? [] : [fault], "the frozen plan is the one expected");
   return { ...gate, observed: found, threshold: expected };
 }
 

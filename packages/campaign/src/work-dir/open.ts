@@ -45,7 +45,7 @@ function refuseSpent(dir: string, { entries }: Journal): void {
   if (consumed === undefined || latest === undefined) return;
   const { verdict, headline } = outcomeOf(latest);
   const lines = [
-    `the packet in ${dir} is spent: it had its one run at ${consumed.at}`,
+    `the campaign in ${dir} is spent: it had its one run at ${consumed.at}`,
     `${verdict}: ${headline}`,
     "a new attempt needs a new work directory (--dir), and will disclose this one",
   ];

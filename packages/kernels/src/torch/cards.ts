@@ -9,6 +9,8 @@ import { intelPciAddress, visibilityOf } from "./visibility.js";
 const answerSchema = z.object({
   kind: z.enum(["xpu", "cuda", "cpu"]),
   graphs: z.boolean().default(false),
+  /** ROCm's version. Its PyTorch calls an AMD card `cuda`. */
+  hip: z.string().nullish(),
   devices: z.array(kernelDeviceSchema.pick({ name: true, uuid: true, pci: true, driver: true, cache_bytes: true })),
 });
 
@@ -17,7 +19,7 @@ export const QUIET = { TORCHINDUCTOR_COMPILE_THREADS: "1", KMP_BLOCKTIME: "1" };
 
 export async function torchCards(ids: readonly string[] | null, context: LaneContext): Promise<Card[]> {
   const argv = workerArgv(context);
-  const { kind, graphs, devices } = await askPython(
+  const { kind, hip, graphs, devices } = await askPython(
     { devices: context.section.torch?.device ?? null },
     answerSchema,
     context,
@@ -27,16 +29,17 @@ export async function torchCards(ids: readonly string[] | null, context: LaneCon
     },
   );
   const quiet = Object.fromEntries(Object.entries(QUIET).filter(([name]) => process.env[name] === undefined));
+  const runtime = kind === "cuda" && hip ? "hip" : kind;
   const cards = devices.map((found, index): Card => {
     const device: KernelDevice = {
       ...found,
       kind: kind === "cpu" ? "cpu" : "gpu",
-      vendor: ({ xpu: "intel", cuda: "nvidia", cpu: "other" } as const)[kind],
+      vendor: ({ xpu: "intel", cuda: "nvidia", hip: "other", cpu: "other" } as const)[runtime],
       pci: found.pci ?? (kind === "xpu" ? intelPciAddress(found.uuid) : null),
       keeps_subnormals: null,
       graphs,
     };
-    const env = { ...quiet, ...numberingEnv(), ...visibilityOf(kind, index, process.env) };
+    const env = { ...quiet, ...numberingEnv(), ...visibilityOf(runtime, index, process.env) };
     return { id: String(index), device, argv, env, open: { kind, device, threads: context.section.threads ?? null } };
   });
   return pickCards(cards, ids, `PyTorch ${kind}`);

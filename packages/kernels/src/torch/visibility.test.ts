@@ -27,3 +27,26 @@ describeWithShared("the UUIDs of four real B70s", () => {
     }
   });
 });
+
+it.each([
+  [{ ZE_AFFINITY_MASK: "3,1" }, 0, "1"],
+  [{ ZE_AFFINITY_MASK: "10, 2,2" }, 1, "10"],
+  [{ ZE_AFFINITY_MASK: "1.0,0.1,0.0" }, 0, "0.1,0.0"],
+  [{ ONEAPI_DEVICE_SELECTOR: "*:1" }, 0, "1"],
+  [{ ONEAPI_DEVICE_SELECTOR: "level_zero:2;opencl:cpu" }, 0, "2"],
+  [{ ONEAPI_DEVICE_SELECTOR: "opencl:0;level_zero:3,1" }, 0, "1"],
+  [{ ONEAPI_DEVICE_SELECTOR: "level_zero:gpu;!level_zero:0" }, 0, "1"],
+  [{ ONEAPI_DEVICE_SELECTOR: "!*:1" }, 1, "2"],
+  [{ ONEAPI_DEVICE_SELECTOR: "level_zero:1", ZE_AFFINITY_MASK: "3,2" }, 0, "3"],
+])("under %j gives Intel device %i the mask %s", (env, index, mask) => {
+  expect(visibilityOf("xpu", index, env).ZE_AFFINITY_MASK).toBe(mask);
+});
+
+it.each([
+  [{}, "1"],
+  [{ ROCR_VISIBLE_DEVICES: "4,6" }, "1"],
+  [{ CUDA_VISIBLE_DEVICES: "2,3" }, "3"],
+  [{ HIP_VISIBLE_DEVICES: "5,0", CUDA_VISIBLE_DEVICES: "2,3" }, "0"],
+])("under %j leaves AMD device 1 as %s", (env, entry) => {
+  expect(visibilityOf("hip", 1, env)).toEqual({ HIP_VISIBLE_DEVICES: entry, CUDA_VISIBLE_DEVICES: entry });
+});

@@ -33,7 +33,7 @@ export function judgePreflight(plan: PreflightPlan, observations: PreflightObser
   const looks = observations.looks.slice(observations.settling_looks);
   const [coveredMs, windowMs] = [watchedMs(plan, looks), observations.window_ms];
   const isCovered = looks.length > 0 && coveredMs >= windowMs;
-  const seen = looks.flatMap((look) => judgeLook(plan, observations.observers, look));
+  const seen = looks.flatMap((look) => judgeLook(plan, observations, look));
   const findings = observations.cards.map(({ id }) => decidingFinding(seen.filter((finding) => finding.id === id)));
   const cards = observations.cards.map((card, at) => cardVerdict(card, findings[at], isCovered, observations));
 
@@ -64,7 +64,7 @@ export function judgePreflight(plan: PreflightPlan, observations: PreflightObser
     verdict,
     headline: headlineOf(verdict, gates, cards, windowMs),
     gates,
-    warnings: warningsOf(plan, observations),
+    warnings: warningsOf(plan, observations, cards),
     cards,
     accepted_mode: overallVerdict([...cardGates, windowGate]) === "pass" ? acceptedMode(cards) : null,
     row_count: allListed ? rows.flat().length : null,

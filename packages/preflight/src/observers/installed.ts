@@ -9,12 +9,17 @@ import type {
 } from "@lanegate/schema";
 import type { DiscoveredCard } from "../card-names.js";
 import { planPreflight } from "../plan.js";
+import { amdSmi } from "./amd-smi.js";
 import { nvidiaSmi } from "./nvidia-smi.js";
 import type { Observer } from "./observer.js";
 import { attempt, probeOf } from "./probe.js";
 import { xpuSmi } from "./xpu-smi.js";
 
-export const OBSERVERS: Record<ObserverName, Observer> = { "xpu-smi": xpuSmi, "nvidia-smi": nvidiaSmi };
+export const OBSERVERS: Record<ObserverName, Observer> = {
+  "xpu-smi": xpuSmi,
+  "nvidia-smi": nvidiaSmi,
+  "amd-smi": amdSmi,
+};
 
 export interface DiscoveryOptions {
   /** It may name the observer, its path and its time limit. */
@@ -59,7 +64,7 @@ export interface CardDiscovery {
   readonly failures: ObserverFailure[];
 }
 
-/** The Intel and NVIDIA cards of this machine. With no observer installed there are none; it does not throw for that. */
+/** The Intel, NVIDIA and AMD cards of this machine. With no observer installed there are none; it does not throw for that. */
 export async function discoverCards(options: DiscoveryOptions = {}): Promise<CardDiscovery> {
   const { plan = planPreflight(), signal } = options;
   const discovery: CardDiscovery = { observers: await findObservers(options), cards: [], failures: [] };

@@ -1,4 +1,5 @@
 import { messageOf } from "@lanegate/core";
+import { sum } from "@lanegate/core/stats";
 import { pciAddressOf } from "@lanegate/host";
 import { parseXml, XmlElement } from "@rgrove/parse-xml";
 import type { CardSight, Observer } from "./observer.js";
@@ -29,8 +30,12 @@ async function look(probe: Probe): Promise<CardSight[]> {
   const report = reportOf(answer);
   return childrenOf(report, "gpu").map((gpu, index) => {
     const [pci_address, uuid] = [pciAddressOf(gpu.attributes.id ?? null), textAt(gpu, "uuid")];
-    const [processes, memory_used_bytes] = [processesOf(gpu), bytesAt(gpu, "fb_memory_usage", "used")];
-    const lacks = processes === null ? "process list" : memory_used_bytes === null ? "used memory" : null;
+    const [processes, whole, slices] = [processesOf(gpu), bytesAt(gpu, "fb_memory_usage", "used"), slicesOf(gpu)];
+    // Without privileges a card in MIG mode tells only what each slice uses.
+    const known = slices.filter((bytes) => bytes !== null);
+    const memory_used_bytes = whole ?? (known.length > 0 ? sum(known) : null);
+    const lacksSlice = whole === null && known.length < slices.length;
+    const lacks = processes === null ? "process list" : lacksSlice ? "used memory of one MIG slice" : null;
     return {
       id: pci_address ?? uuid ?? String(index),
       kind: "nvidia",
@@ -39,14 +44,29 @@ async function look(probe: Probe): Promise<CardSight[]> {
       uuid,
       index,
       memory_bytes: bytesAt(gpu, "fb_memory_usage", "total"),
-      driver_version: textAt(report, "driver_version"),
+      driver_version: driverOf(report),
       memory_used_bytes,
+      mig_instances: slices.length,
       utilization_percent: numberAt(/^(\d+) %$/, gpu, "utilization", "gpu_util"),
       observer_pid: answer.pid,
       processes,
       failure: lacks && answer.fault("tool_error", `gives no ${lacks} for this card`).failure,
     };
   });
+}
+
+/** From driver 610 on, the old name is deprecated, and may hold a notice in place of the version. */
+function driverOf(report: XmlElement): string | null {
+  return ["driver_version", "kmd_version"].map((key) => textAt(report, key)).find((it) => /^\d/.test(it ?? "")) ?? null;
+}
+
+/** The used memory of each MIG instance. Its compute instances share that, and each repeats the figure. */
+function slicesOf(gpu: XmlElement): (number | null)[] {
+  const devices = childrenOf(childrenOf(gpu, "mig_devices")[0], "mig_device");
+  const used = devices.map(
+    (device, at) => [textAt(device, "gpu_instance_id") ?? at, bytesAt(device, "fb_memory_usage", "used")] as const,
+  );
+  return [...new Map(used).values()];
 }
 
 function reportOf({ stdout, fault }: Answer): XmlElement {

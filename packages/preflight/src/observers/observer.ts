@@ -2,9 +2,10 @@ import type { CampaignCard, CardHolder, ObserverFailure, ObserverName } from "@l
 import type { DiscoveredCard } from "../card-names.js";
 import type { Probe } from "./probe.js";
 
-/** What an observer saw of one card. A part that it could not read is `null`, and `failure` says why. */
+/** What an observer saw of one card. A part that it did not get is `null`, and `failure` says if something went wrong. */
 export interface CardSight extends DiscoveredCard {
   readonly memory_used_bytes: number | null;
+  readonly mig_instances?: number;
   readonly utilization_percent: number | null;
   readonly observer_pid: number | null;
   readonly processes: Omit<CardHolder, "executable">[] | null;

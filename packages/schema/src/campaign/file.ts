@@ -1,4 +1,4 @@
-import { KEEP_SECRET_OUT, LanegateError, spellsNoSecret } from "@lanegate/core";
+import { KEEP_SECRET_OUT, keepsSecretsOut, LanegateError, spellsNoSecret } from "@lanegate/core";
 import { z } from "zod";
 import { countersSectionSchema } from "../counters/section.js";
 import { endpointSectionSchema } from "../endpoint/section.js";
@@ -111,7 +111,7 @@ function listsAStage(stages: readonly string[]): z.core.CheckFn<Campaign> {
 }
 
 /** `campaign.yaml`, or the same in JSON, with the stages of `STAGE_KEYS`. */
-export const campaignSchema = campaignKeys.check(listsAStage(STAGE_KEYS));
+export const campaignSchema = campaignKeys.check(listsAStage(STAGE_KEYS), keepsSecretsOut);
 
 /** By its key in the campaign file, the schema of each stage's section. */
 export type StageSections = Readonly<Record<string, z.ZodType>>;
@@ -129,5 +129,5 @@ export function campaignSchemaWith(sections: StageSections): z.ZodType<Campaign>
     return [name, section(schema).optional().meta({ description })];
   });
   const keys = campaignKeys.extend(Object.fromEntries(added)) as typeof campaignKeys;
-  return keys.check(listsAStage([...new Set([...STAGE_KEYS, ...Object.keys(sections)])]));
+  return keys.check(listsAStage([...new Set([...STAGE_KEYS, ...Object.keys(sections)])]), keepsSecretsOut);
 }

@@ -60,6 +60,8 @@ const readingSchema = z.strictObject({
   name: text,
   pci_address: text,
   memory_used_bytes: amount,
+  /** How many slices of an NVIDIA card in MIG mode can be seen. */
+  mig_instances: countSchema.optional(),
   utilization_percent: amount,
   /** The pid of the call that listed the processes. */
   observer_pid: countSchema.nullable(),
@@ -99,7 +101,8 @@ const storageSchema = z.strictObject({
 export type StorageAttestation = z.infer<typeof storageSchema>;
 
 export const preflightObservationsSchema = z.strictObject({
-  schema_version: versionSchema(1),
+  /** 2 added amd-smi and `mig_instances`, and its judge does not believe every used memory of 0. */
+  schema_version: versionSchema(1, 2),
   started_at: z.iso.datetime(),
   window_ms: z.number().nonnegative(),
   /** How many looks at the start were spent waiting for our own processes to leave. */

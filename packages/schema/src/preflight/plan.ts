@@ -7,7 +7,8 @@ const milliseconds = z.number().nonnegative();
 
 /** The `preflight` section with its defaults applied. */
 export const preflightPlanSchema = z.strictObject({
-  schema_version: versionSchema(1),
+  /** 2 if it names amd-smi or has `processes_only`. */
+  schema_version: versionSchema(1, 2),
   /** `null` means whichever are installed. */
   observer: z.strictObject({ name: observerNameSchema, path: z.string().nullable() }).nullable(),
   window_ms: milliseconds,
@@ -16,6 +17,7 @@ export const preflightPlanSchema = z.strictObject({
   allow: z.array(z.string()),
   /** `null` means the observer's own default. */
   memory_tolerance_bytes: countSchema.nullable(),
+  processes_only: z.boolean().optional(),
   server_pid_command: z.string().nullable(),
   require_idle: z.boolean(),
   /** Each `null` is not asked for. */

@@ -2,7 +2,7 @@ import { KEEP_SECRET_OUT, spellsNoSecret } from "@lanegate/core";
 import { z } from "zod";
 import { durationMsSchema, sizeBytesSchema } from "../primitives.js";
 
-export const observerNameSchema = z.enum(["xpu-smi", "nvidia-smi"]);
+export const observerNameSchema = z.enum(["xpu-smi", "nvidia-smi", "amd-smi"]);
 export type ObserverName = z.infer<typeof observerNameSchema>;
 
 const text = z.string().trim().min(1);
@@ -35,7 +35,13 @@ export const preflightSectionSchema = z.strictObject({
     .describe("Programs that may stay on the cards, such as a display server, by executable path or file name."),
   memory_tolerance: sizeBytesSchema
     .optional()
-    .describe("Used memory that no process need explain: 128MiB on Intel and 64MiB on NVIDIA by default."),
+    .describe(
+      "Used memory that no process need explain: 64MiB on NVIDIA, 128MiB on Intel and 320MiB on AMD by default.",
+    ),
+  processes_only: z
+    .boolean()
+    .optional()
+    .describe("Where a card tells no used memory, as a GB10 does not, judge it by its list of processes alone."),
   server_pid_command: text
     .refine(spellsNoSecret, KEEP_SECRET_OUT)
     .optional()

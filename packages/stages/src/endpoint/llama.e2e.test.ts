@@ -4,9 +4,9 @@ import { benchEndpoint, withServer } from "@lanegate/endpoint";
 import { beforeAll, expect, it } from "vitest";
 import { demoModel, describeWithLlama } from "#testing/llama";
 import { scratchDir } from "#testing/scratch";
+import { useOwnState } from "#testing/state";
 import { prepareCampaign } from "../index.js";
 import { llamaLibrary, runThrough, SHORT_SUITE, server, writeCampaign } from "../testing/endpoint-campaign.js";
-import { useOwnState } from "../testing/fake-lane.js";
 
 useOwnState();
 

@@ -5,9 +5,9 @@ import { endpointFiguresSchema } from "@lanegate/schema";
 import { beforeAll, expect, it } from "vitest";
 import { demoModel, describeWithLlama } from "#testing/llama";
 import { STAND_IN_KEY, standIn } from "#testing/localmaxxing";
+import { useOwnState } from "#testing/state";
 import { buildRecord, verifyCampaign } from "../index.js";
 import { llamaLibrary, runThrough, server } from "../testing/endpoint-campaign.js";
-import { useOwnState } from "../testing/fake-lane.js";
 
 useOwnState();
 

@@ -38,6 +38,7 @@ function devicesOf(backend: NativeBackend): string {
 
 const TORCH_PROBE = `import torch
 kinds = [kind for kind in ("xpu", "cuda") if hasattr(torch, kind) and getattr(torch, kind).is_available()]
+kinds = [f"cuda (AMD, ROCm {torch.version.hip})" if kind == "cuda" and torch.version.hip else kind for kind in kinds]
 print("PyTorch", torch.__version__, "on", ", ".join([*kinds, "cpu"]))`;
 
 async function pyTorch(signal: AbortSignal | undefined): Promise<Finding> {

@@ -7,6 +7,7 @@ import { campaignJsonSchema, validateValue } from "@lanegate/schema";
 import { beforeAll, describe, expect, it } from "vitest";
 import { z } from "zod";
 import { scratchDir } from "#testing/scratch";
+import { useOwnState } from "#testing/state";
 import {
   type CampaignStatus,
   campaignSections,
@@ -17,7 +18,6 @@ import {
   runCampaign,
   verifyCampaign,
 } from "../index.js";
-import { useOwnState } from "../testing/fake-lane.js";
 
 useOwnState();
 

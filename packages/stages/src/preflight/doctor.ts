@@ -8,6 +8,7 @@ export async function observersAndCards({ signal }: WorkOptions): Promise<Findin
   const known = [
     ["xpu-smi", HOW_TO_GET.xpuSmi],
     ["nvidia-smi", HOW_TO_GET.nvidiaSmi],
+    ["amd-smi", HOW_TO_GET.amdSmi],
   ] as const;
   return [
     ...known.map(([name, howToGet]): Finding => {

@@ -5,8 +5,9 @@ import { sha256 } from "@lanegate/host";
 import { validateValue } from "@lanegate/schema";
 import { describe, expect, it, vi } from "vitest";
 import { ARC_ADDRESSES, idleArcMachine, psRow, psWithSelf } from "#testing/observer";
-import { fakeLane, useOwnState } from "../testing/fake-lane.js";
-import { fakeHarness } from "../testing/fake-stages.js";
+import { useOwnState } from "#testing/state";
+import { fakeLane } from "../../../campaign/src/testing/fake-lane.js";
+import { fakeHarness } from "../../../campaign/src/testing/fake-stages.js";
 import { idleCheck } from "./index.js";
 
 useOwnState();

@@ -1,11 +1,15 @@
 import type { JudgeContext } from "@lanegate/campaign";
 import type { JsonValue } from "@lanegate/core";
-import type { PreflightJudgement } from "@lanegate/preflight";
+import type { CardVerdict, PreflightJudgement } from "@lanegate/preflight";
 import type { Judgement, ObserverFailure, PreflightObservations, PreflightPlan } from "@lanegate/schema";
 
 type Block = Record<string, JsonValue>;
 
-const TOP_LEVEL_KEYS = { "xpu-smi": "device_util_by_proc_list", "nvidia-smi": "nvidia_smi_log" };
+const TOP_LEVEL_KEYS = {
+  "xpu-smi": "device_util_by_proc_list",
+  "nvidia-smi": "nvidia_smi_log",
+  "amd-smi": "process_list",
+};
 const STATUSES = { pass: "passed", fail: "failed", unknown: "unknown" };
 const CLASSIFICATIONS: Record<ObserverFailure["code"], string> = {
   no_observer: "no_idle_observer",
@@ -41,7 +45,7 @@ export function recordBlocks(
     },
     execution: {
       discovery_probes_completed: calls.filter(
-        ({ argv, exit_code }) => exit_code === 0 && ["discovery", "-q"].includes(argv[1] ?? ""),
+        ({ argv, exit_code }) => exit_code === 0 && ["discovery", "-q", "list"].includes(argv[1] ?? ""),
       ).length,
       strict_idle_samples_completed: device_ids.length > 0 ? looks.length - settling_looks : 0,
     },
@@ -60,6 +64,10 @@ export function recordBlocks(
   };
 }
 
+function lacksMemory({ state, failure, device_id, memory_used_bytes }: CardVerdict): boolean {
+  return state === "unknown" && failure === null && device_id !== null && memory_used_bytes === null;
+}
+
 function rootCauseOf({ cards, gates, row_count }: PreflightJudgement): Block {
   const rows: Block = row_count === null ? {} : { post_failure_rows: row_count };
   const busy = cards.find(({ state }) => state === "busy");
@@ -75,6 +83,7 @@ function rootCauseOf({ cards, gates, row_count }: PreflightJudgement): Block {
   }
   const failure = cards.find((card) => card.failure)?.failure;
   if (!failure) {
+    if (cards.some(lacksMemory)) return { classification: "card_memory_not_reported", ...rows };
     const onStorage = gates.some(({ id, verdict }) => id.startsWith("storage_") && verdict !== "pass");
     return { classification: onStorage ? "storage_not_as_declared" : "server_cards_not_identified" };
   }
@@ -102,5 +111,6 @@ export function nextActionOf(
   if (gates.some(({ id, verdict }) => id.startsWith("storage_") && verdict !== "pass")) {
     return "move the work directory to the declared storage, or correct `preflight.storage`";
   }
+  if (cards.some(lacksMemory)) return "set `preflight.processes_only: true`, if the listed processes are proof enough";
   return `make \`lanegate preflight\` pass on this machine${ifNoCard}${ifContainer}`;
 }

@@ -1,15 +1,17 @@
+import { parse } from "csv-parse/browser/esm/sync";
 import type { Line } from "./lines.js";
 
 /** The cells of one CSV line, trimmed. Spreadsheets save with semicolons or tabs, so the separator can be given. */
 export function splitCsv(text: string, separator: string): string[] {
-  if (!text.includes('"')) return text.split(separator).map((cell) => cell.trim());
-  const cells = [""];
-  for (const [at, part] of text.split('"').entries()) {
-    const [first = "", ...rest] = at % 2 === 1 ? [part] : part.split(separator);
-    cells[cells.length - 1] += first;
-    for (const cell of rest) cells.push(cell);
-  }
+  // Starting a parser for each line of a long dump, which has no quotes, would take most of the time.
+  const cells = text.includes('"') ? quotedCells(text, separator) : text.split(separator);
   return cells.map((cell) => cell.trim());
+}
+
+/** A line that was cut inside a quote has no cells, and so is reported as ragged. */
+function quotedCells(text: string, delimiter: string): string[] {
+  const [cells = []] = parse(text, { delimiter, ltrim: true, relax_quotes: true, skip_records_with_error: true });
+  return cells;
 }
 
 export function separatorOf(header: string): string | null {

@@ -1,11 +1,9 @@
 import { XpuSmiError } from "../errors.js";
 import { type Context, ignoreLine } from "../reader.js";
+import type { Json, JsonObject } from "./json-value.js";
 import type { Line } from "./lines.js";
 
-export type Json = string | number | boolean | null | Json[] | JsonObject;
-export interface JsonObject {
-  [key: string]: Json;
-}
+export type { Json, JsonObject };
 
 const MAX_DEPTH = 64;
 

@@ -1,4 +1,4 @@
-import { excerpt, type Warning } from "../errors.js";
+import { excerpt, type Warning, XpuSmiError } from "../errors.js";
 
 export interface Line {
   readonly number: number;
@@ -14,7 +14,8 @@ export type Sorted =
   | { readonly type: "remark"; readonly warning: Warning }
   | { readonly type: "prompt" | "blank" };
 
-export const LINE_END = /\r{0,2}\n|\r/;
+// Zero bytes are dropped like terminal codes, which also makes UTF-16 with no byte-order mark readable.
+export const LINE_END = /(?:\r\0?){0,2}\n|\r/;
 
 const TERMINAL_CODES =
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is being removed
@@ -50,11 +51,17 @@ function remark(code: Warning["code"], text: string, line: number): Sorted {
   return { type: "remark", warning: { code, message: excerpt(text), line } };
 }
 
+/** Each row takes about a kilobyte of memory, however short it is. */
+const MAX_LINES = 1_000_000;
+
 /** The answers in a paste, split at its prompts, and the remarks among them. */
 export function splitPaste(text: string): { sections: Line[][]; remarks: Warning[] } {
   const sections: Line[][] = [[]];
   const remarks: Warning[] = [];
-  const raws = text.split(LINE_END);
+  const raws = text.split(LINE_END, MAX_LINES + 1);
+  if (raws.length > MAX_LINES) {
+    throw new XpuSmiError("too_large", "the input has more than a million lines; read a long dump as a stream");
+  }
   for (const [at, raw] of raws.entries()) {
     const sorted = sortLine(raw, at + 1);
     if (sorted.type === "content") sections.at(-1)?.push(sorted.line);

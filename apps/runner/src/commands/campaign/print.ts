@@ -22,7 +22,7 @@ export function statusText({ dir, state, record }: CampaignStatus): string {
     checks.length > 0 && `${colors.bold("checks")}\n${gateTable(checks)}`,
     ...record.stages.map((stage) => stageText(stage, record)),
     record.warnings.map(warningLine).join("\n"),
-    facts([...extentOf(record), ...disclosuresOf(record), ...standingOf(record, dir)]),
+    facts([...extentOf(record), ...disclosuresOf(record), ...standingOf({ dir, state, record })]),
   ]);
 }
 
@@ -33,18 +33,43 @@ export function verificationText({ verdict, gates, record, packetSha256, journal
     gateTable(gates),
     record !== null &&
       facts([
-        ["lane", record.lane],
-        ["outcome", `${record.step} ${record.verdict}: ${record.headline}`],
-        ["packet", packetSha256],
-        ["journal", journalSha256],
+        ["campaign", record.lane],
+        ["outcome", `${record.step} ${PAST[record.verdict]}: ${record.headline}`],
+        ["plan digest", packetSha256],
+        ["journal digest", journalSha256],
       ]),
   ]);
 }
 
 type Fact = readonly [name: string, value: string | null | undefined | false];
 
+const PAST = { pass: "passed", fail: "failed", unknown: "could not decide" };
+
+const STATES: Record<CampaignStatus["state"], string> = {
+  unprepared: "not prepared",
+  prepared: "prepared",
+  frozen: "frozen; its one run is still to come",
+  running: "running",
+  spent: "over; its one run is used",
+};
+
+/** The names in the record that would tell a newcomer nothing. */
+const NAMES: Record<string, string> = {
+  coordinator_killed: "the process was killed",
+  drift: "something changed after `prepare`",
+  frozen_idle_parser_schema_mismatch: "the tool that watches the cards printed something unknown",
+  harness_fault: "a fault in Lanegate",
+  inexact: "wrong results",
+  packet_spent: "another copy had the one run",
+  unmeasured: "not measured",
+};
+
+function inWords(name: string): string {
+  return NAMES[name] ?? name.replace("_gate_", "_check_").replaceAll("_", " ");
+}
+
 function stageText({ stage, mode, headline, gates }: StageSummary, record: CampaignRecord): string {
-  const title = colors.bold(plain(mode === "smoke" ? `${stage} (smoke)` : stage));
+  const title = colors.bold(plain(mode === "smoke" ? `${stage} (candidate started once, untimed)` : stage));
   const isSaidElsewhere = headline === record.headline || gates.some(({ reason }) => reason === headline);
   return `${isSaidElsewhere ? title : `${title}  ${plain(headline)}`}\n${gateTable(gates)}`;
 }
@@ -62,8 +87,8 @@ function extentOf({
   return [
     ["unfinished", cut !== null && cut.stage + kept],
     ["not run", step !== "freeze" && stages_not_run.join(", ")],
-    ["cause", root_cause?.classification !== "in_progress" && root_cause?.classification],
-    ["conclusion", decision?.component_conclusion],
+    ["cause", root_cause && root_cause.classification !== "in_progress" && inWords(root_cause.classification)],
+    ["conclusion", decision?.component_conclusion && inWords(decision.component_conclusion)],
     ["run length", estimateMs !== null && `about ${duration(estimateMs)}`],
   ];
 }
@@ -75,18 +100,14 @@ function disclosuresOf({ earlier_attempts, smoke_starts, unspent_runs }: Campaig
   return [
     ["disclosed", latest && `tried ${times(earlier_attempts)} before (last: ${latest.kind} at ${latest.at}${outcome})`],
     ["disclosed", smoke_starts.length > 0 && `started ${times(smoke_starts)} in \`prepare\`, untimed`],
-    ["disclosed", unspent_runs.length > 0 && `a run stopped ${times(unspent_runs)} before the packet was spent`],
+    ["disclosed", unspent_runs.length > 0 && `a run stopped ${times(unspent_runs)} before it reached the candidate`],
   ];
 }
 
-function standingOf(record: CampaignRecord, dir: string): Fact[] {
-  const digest = record.authorization?.packet_sha256;
+function standingOf({ dir, state, record }: CampaignStatus): Fact[] {
   return [
-    ["status", `${record.status} (profile ${record.profile})`],
-    [
-      "packet",
-      digest && (record.step === "run" ? `${digest} (${record.packet_spent ? "spent" : "not spent"})` : digest),
-    ],
+    ["state", `${STATES[state]} (profile ${record.profile})`],
+    ["digest", record.authorization?.packet_sha256],
     ["evidence", shownPath(dir)],
     ["next", record.next_action],
   ];

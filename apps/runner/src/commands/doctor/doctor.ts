@@ -13,7 +13,7 @@ export const doctor: Action<object> = async ({ signal, onProgress }) => {
         name.padEnd(14),
         plain(detail),
       ]);
-    return `${colors.bold(title)}\n${table(rows)}`;
+    return `${colors.bold(title === "observers" ? "tools that watch the cards" : title)}\n${table(rows)}`;
   });
   return { json: { findings }, text: groups.join("\n\n") };
 };

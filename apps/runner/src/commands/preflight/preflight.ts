@@ -17,6 +17,7 @@ interface Options {
   readonly serverUrl?: string;
   readonly serverPid?: number;
   readonly memoryTolerance?: string;
+  readonly processesOnly?: boolean;
   readonly timeoutSeconds?: number;
   readonly storage?: string;
   readonly requireNvme?: boolean;
@@ -48,7 +49,7 @@ export const preflight: Action<Options> = async ({ options, signal, onProgress }
     ),
     gateTable(judgement.gates.filter(({ id }) => id.startsWith("storage_"))),
     table([
-      ...observers.map(({ path, version }) => [colors.dim("observer"), plain(`${path} ${version ?? ""}`)]),
+      ...observers.map(({ path, version }) => [colors.dim("watched by"), plain(`${path} ${version ?? ""}`)]),
       [colors.dim("storage"), plain(describe(storage))],
     ]),
     judgement.warnings.map(warningLine).join("\n"),
@@ -76,6 +77,7 @@ function sectionOf(options: Options): PreflightSection {
     timeout: duration(options.timeoutSeconds),
     allow: options.allow,
     memory_tolerance: options.memoryTolerance === "0" ? 0 : options.memoryTolerance,
+    processes_only: options.processesOnly,
     storage: { path: options.storage, nvme: options.requireNvme, min_free: options.minFree },
   });
   if (data) return data;

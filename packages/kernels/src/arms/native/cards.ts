@@ -2,6 +2,7 @@ import type { NativeBackend } from "@lanegate/native";
 import { kernelDeviceSchema, vendorUuid } from "@lanegate/schema";
 import { z } from "zod";
 import type { Card, LaneContext } from "../backend.js";
+import { intelMaskOf } from "../intel-mask.js";
 import { numberingEnv, pickCards } from "../pick.js";
 import { nativeCardSchema } from "./messages.js";
 import { nodeWorkerArgv, query } from "./query.js";
@@ -32,5 +33,5 @@ function hideOthers({ card, device }: Listed, listed: readonly Listed[]): Record
   if (device.vendor !== "intel" || (card.uuid ?? card.pci) === null) return {};
   const intel = listed.filter((each) => each.device.vendor === "intel" && each.device.kind === "gpu");
   const place = intel.findIndex((each) => each.card.index === card.index);
-  return { ZE_AFFINITY_MASK: process.env.ZE_AFFINITY_MASK?.split(",")[place] || String(place) };
+  return { ZE_AFFINITY_MASK: intelMaskOf(place, process.env.ZE_AFFINITY_MASK) };
 }

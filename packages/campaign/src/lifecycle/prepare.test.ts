@@ -3,7 +3,8 @@ import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256File } from "@lanegate/host";
 import { describe, expect, it, vi } from "vitest";
-import { fakeLane, useOwnState } from "../testing/fake-lane.js";
+import { useOwnState } from "#testing/state";
+import { fakeLane } from "../testing/fake-lane.js";
 
 useOwnState();
 

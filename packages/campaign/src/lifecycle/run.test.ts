@@ -1,12 +1,13 @@
 import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { openLedger, read, run } from "@lanegate/campaign";
 import { sha256 } from "@lanegate/host";
 import { campaignRecordFaults, campaignRecordSchema, validateValue } from "@lanegate/schema";
 import { describe, expect, it, vi } from "vitest";
 import { describeWithShared, sharedPath } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
-import { type FakeLane, fakeLane, useOwnState } from "../testing/fake-lane.js";
+import { useOwnState } from "#testing/state";
+import { openLedger, read, run } from "../index.js";
+import { type FakeLane, fakeLane } from "../testing/fake-lane.js";
 import { fakeHarness } from "../testing/fake-stages.js";
 
 useOwnState();

@@ -7,7 +7,7 @@ import { scratchDir } from "#testing/scratch";
 
 let bundle: string | undefined;
 
-/** Bundled from the sources, since the tests start it a hundred times. */
+/** Bundled from the sources, since the tests start it many times. */
 function argvOf(args: readonly (string | number)[]): string[] {
   if (bundle === undefined) {
     bundle = join(scratchDir(), "coordinator.mjs");
@@ -19,6 +19,7 @@ function argvOf(args: readonly (string | number)[]): string[] {
       format: "esm",
       mainFields: ["module", "main"],
       tsconfig: join(REPO_ROOT, "tsconfig.json"),
+      define: { __filename: "import.meta.url" },
       banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
     });
   }

@@ -3,12 +3,18 @@ import { join } from "node:path";
 import { campaignRecordFaults } from "@lanegate/schema";
 import { describe, expect, it, vi } from "vitest";
 import { expectToEnd } from "#testing/processes";
-import { type FakeLane, fakeLane, useOwnState } from "../testing/fake-lane.js";
+import { useOwnState } from "#testing/state";
+import { type FakeLane, fakeLane } from "../testing/fake-lane.js";
 import { runCoordinator, startCoordinator } from "../testing/start-coordinator.js";
 
 useOwnState();
 
 const TIME_LIMIT_MS = 900_000;
+// The release check tries every journal entry. Here it is every sixth, and each accident starts at another.
+const EVERY = process.env.LANEGATE_ALL_KILLS === "1";
+const STRIDE = EVERY ? 1 : 6;
+const RIVALS = EVERY ? 20 : 5;
+const startAt = (sampled: number): number => (EVERY ? 1 : sampled);
 
 function wholeLines(lane: FakeLane): string {
   const path = join(lane.dir, "journal.jsonl");
@@ -54,28 +60,31 @@ async function laneReadyFor(step: string): Promise<FakeLane> {
 
 describe("a coordinator that dies", { timeout: TIME_LIMIT_MS }, () => {
   it.each([
-    ["run", "after", 15],
-    ["run", "before", 15],
-    ["run", "torn", 15],
-    ["freeze", "after", 4],
-    ["freeze", "torn", 4],
-    ["prepare", "after", 20],
-  ])("in %s, with the kill %s each journal entry, leaves a campaign that recovers", async (step, accident, least) => {
-    let nth = 1;
-    for (; ; nth++) {
-      const lane = await laneReadyFor(step);
-      const { signal, stdout, stderr } = await runCoordinator(step, lane.file, accident, nth);
-      if (signal === null) {
-        expect(stdout + stderr).toBe("pass\n");
-        break;
+    ["run", "after", 15, 1],
+    ["run", "before", 15, 3],
+    ["run", "torn", 15, 5],
+    ["freeze", "after", 4, 2],
+    ["freeze", "torn", 4, 3],
+    ["prepare", "after", 20, 4],
+  ])(
+    "in %s, with the kill %s a journal entry, leaves a campaign that recovers",
+    async (step, accident, least, first) => {
+      let nth = startAt(first);
+      for (; ; nth += STRIDE) {
+        const lane = await laneReadyFor(step);
+        const { signal, stdout, stderr } = await runCoordinator(step, lane.file, accident, nth);
+        if (signal === null) {
+          expect(stdout + stderr).toBe("pass\n");
+          break;
+        }
+        await expectRecovery(lane, "coordinator_killed");
       }
-      await expectRecovery(lane, "coordinator_killed");
-    }
-    expect(nth).toBeGreaterThan(least);
-  });
+      expect(nth).toBeGreaterThan(least);
+    },
+  );
 
-  it("of a disk that fills at each journal entry of a run is classified so", async () => {
-    for (let nth = 1; ; nth++) {
+  it("of a disk that fills at a journal entry of a run is classified so", async () => {
+    for (let nth = startAt(2); ; nth += STRIDE) {
       const lane = await fakeLane().frozen();
       const { stdout } = await runCoordinator("run", lane.file, "full", nth);
       if (stdout === "pass\n") return expect(nth).toBeGreaterThan(15);
@@ -84,7 +93,7 @@ describe("a coordinator that dies", { timeout: TIME_LIMIT_MS }, () => {
     }
   });
 
-  it.each([1, 2, 3, 4])("is classified even if `status` is killed at its entry %i", async (nth) => {
+  it.each(EVERY ? [1, 2, 3, 4] : [2])("is classified even if `status` is killed at its entry %i", async (nth) => {
     const lane = await fakeLane().frozen();
     await runCoordinator("run", lane.file, "torn", 8);
     expect((await runCoordinator("status", lane.file, "torn", nth)).signal).toBe("SIGKILL");
@@ -110,12 +119,12 @@ describe("a coordinator that dies", { timeout: TIME_LIMIT_MS }, () => {
   });
 });
 
-it("runs one of twenty simultaneous runs", { timeout: TIME_LIMIT_MS }, async () => {
+it("runs one of several simultaneous runs", { timeout: TIME_LIMIT_MS }, async () => {
   const lane = await fakeLane().frozen();
-  const results = await Promise.all(Array.from({ length: 20 }, () => runCoordinator("run", lane.file)));
+  const results = await Promise.all(Array.from({ length: RIVALS }, () => runCoordinator("run", lane.file)));
   const refusals = results.filter(({ stdout }) => /^(work_directory_in_use|packet_spent)\n$/.test(stdout));
   expect(results.filter(({ stdout }) => stdout === "pass\n")).toHaveLength(1);
-  expect(refusals).toHaveLength(19);
+  expect(refusals).toHaveLength(RIVALS - 1);
   expect(lane.loads()).toEqual(["run"]);
   expect((await lane.verify()).verdict).toBe("pass");
 });

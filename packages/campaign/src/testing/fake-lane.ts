@@ -1,26 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import {
-  type CampaignOptions,
-  campaignStatus,
-  freeze,
-  type PrepareOptions,
-  prepare,
-  run,
-  verify,
-} from "@lanegate/campaign";
-import { afterAll, beforeAll, vi } from "vitest";
 import { scratchDir } from "#testing/scratch";
+import { type CampaignOptions, campaignStatus, freeze, type PrepareOptions, prepare, run, verify } from "../index.js";
 import { type Behaviour, fakeHarness } from "./fake-stages.js";
 
 const CAMPAIGN = "lane: a fake lane\nkernel: { candidate: sharded }\ncounters:\n";
-
-/** Gives a test file a ledger and card locks of its own. */
-export function useOwnState(): void {
-  beforeAll(() => void vi.stubEnv("XDG_STATE_HOME", scratchDir()));
-  afterAll(() => void vi.unstubAllEnvs());
-}
 
 /** A campaign of fake stages in a folder of its own. Its candidate is new to the ledger unless one is given. */
 export function fakeLane({ yaml = "", candidate = randomUUID() }: { yaml?: string; candidate?: string } = {}) {

@@ -10,12 +10,13 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, relative } from "node:path";
-import { campaignStatus, read, verify } from "@lanegate/campaign";
 import { canonicalJson } from "@lanegate/core";
 import { sha256 } from "@lanegate/host";
 import { describe, expect, it } from "vitest";
 import { scratchDir } from "#testing/scratch";
-import { type FakeLane, fakeLane, useOwnState } from "../testing/fake-lane.js";
+import { useOwnState } from "#testing/state";
+import { campaignStatus, read, verify } from "../index.js";
+import { type FakeLane, fakeLane } from "../testing/fake-lane.js";
 import { fakeHarness } from "../testing/fake-stages.js";
 
 useOwnState();
@@ -197,8 +198,21 @@ describe("verify", () => {
       await expect(read(lane.dir, fakeHarness, { verify: true })).rejects.toMatchObject({ code: "not_intact" });
     });
 
+    it.each(["started", "stage_started", "consumed", "kept"])(
+      "is no intact kill without a ledger while its result is there, cut after %s",
+      async (event) => {
+        const lane = await frozenThenLost(event);
+        expect((await campaignStatus(lane.dir, stranger())).record).toMatchObject({
+          root_cause: { classification: "verdict_missing_from_journal" },
+          headline: expect.stringContaining("evidence/run-1/kernel.json holds a finished result"),
+        });
+        expect((await verify(lane.dir, fakeHarness, stranger())).verdict).toBe("unknown");
+      },
+    );
+
     it("has it from the ledger even after a machine without one took it for a kill", async () => {
       const lane = await frozenThenLost("kept");
+      rmSync(join(lane.dir, "evidence/run-1/kernel.json"));
       expect((await campaignStatus(lane.dir, stranger())).record.root_cause?.classification).toBe("coordinator_killed");
       expect(await failures(lane)).toMatch(/journal.jsonl has lost its end.*fail: saves -2 ms/);
     });

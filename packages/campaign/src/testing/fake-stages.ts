@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { appendFileSync, copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Harness, IdleCheck, ObserveContext, Stage } from "@lanegate/campaign";
 import { type Gate, verdictOf } from "@lanegate/core";
 import { sha256File, spawnGuarded } from "@lanegate/host";
 import type { CampaignCard } from "@lanegate/schema";
 import { z } from "zod";
+import type { Harness, IdleCheck, ObserveContext, Stage } from "../index.js";
 
 /** What the fakes do. It is read from `behaviour.json` beside the campaign at each use, and is bound by nothing. */
 export interface Behaviour {

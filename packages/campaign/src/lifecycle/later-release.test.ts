@@ -1,9 +1,10 @@
-import { verify } from "@lanegate/campaign";
 import { versionSchema } from "@lanegate/core";
 import { campaignActionSchema } from "@lanegate/schema";
 import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
-import { fakeLane, useOwnState } from "../testing/fake-lane.js";
+import { useOwnState } from "#testing/state";
+import { verify } from "../index.js";
+import { fakeLane } from "../testing/fake-lane.js";
 import { fakeHarness } from "../testing/fake-stages.js";
 
 useOwnState();

@@ -1,8 +1,8 @@
 // A process that takes a fake campaign through one step, and can meet with an accident at its Nth journal entry.
 //   node coordinator.js prepare|freeze|run|status FILE [before|torn|after|full N]
 import fs from "node:fs";
-import { campaignStatus, freeze, prepare, run } from "@lanegate/campaign";
 import { LanegateError } from "@lanegate/core";
+import { campaignStatus, freeze, prepare, run } from "../index.js";
 import { fakeHarness } from "./fake-stages.js";
 
 const [step = "", file = "", accident, nth] = process.argv.slice(2);

@@ -1,0 +1,20 @@
+import type { Verdict, WorkOptions } from "@lanegate/core";
+
+/** What a command has to say, in both forms. */
+export interface Outcome {
+  /** Printed with `--json`. */
+  readonly json: object;
+  /** Printed otherwise. Outside text in it must have gone through `plain`. */
+  readonly text: string;
+  /** Sets the exit code. A command that judges nothing leaves it out. */
+  readonly verdict?: Verdict;
+}
+
+export interface Invocation<Options> extends Required<WorkOptions> {
+  readonly args: string[];
+  readonly options: Options & { readonly json?: boolean };
+  /** Prints a line on stderr at once, clear of the progress line. */
+  note(line: string): void;
+}
+
+export type Action<Options> = (invocation: Invocation<Options>) => Promise<Outcome>;
