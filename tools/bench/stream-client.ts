@@ -15,7 +15,8 @@ const TOKENS = 500;
 const REQUESTS = { short: 16, long: 416 };
 const LATENCY_PAIRS = 500;
 const TICKS_PER_SECOND = 100;
-const TARGETS = { ratio: 3, addedMs: 1 };
+const TARGETS = { ratio: 10, addedMs: 1, errorPct: 2 };
+const CROWD = { streams: 256, tokens: 500, tokenMs: 20 };
 
 const { values: flags } = parseArgs({
   options: {
@@ -25,6 +26,8 @@ const { values: flags } = parseArgs({
 });
 const scratch = mkdtempSync(join(tmpdir(), "lanegate-bench-"));
 const { port, server, chunksSent } = await startStandIn();
+
+const ascending = (values: readonly number[]): number[] => values.toSorted((a, b) => a - b);
 
 const own = (...args: (string | number)[]): string[] => [
   process.execPath,
@@ -73,7 +76,26 @@ async function chunksPerCpuSecond(name: string, command: (requests: number) => s
   return rate;
 }
 
+/** How far the client's rates lie from the server's own, with many streams at once. Streams are matched by rank. */
+async function crowdErrorPct(): Promise<number> {
+  const crowd = await startStandIn(CROWD.tokenMs);
+  const printed = await run(own("wave", crowd.port, 1, CROWD.streams, CROWD.tokens)).finally(() =>
+    crowd.server.close(),
+  );
+  const seen = z.object({ rates: z.array(z.number()), throughput: z.number() }).parse(JSON.parse(printed));
+  const streams = crowd.streams.filter(({ tokens }) => tokens === CROWD.tokens);
+  const rates = ascending(streams.map(({ firstMs, lastMs, tokens }) => (1000 * (tokens - 1)) / (lastMs - firstMs)));
+  const spanMs = Math.max(...streams.map(({ lastMs }) => lastMs)) - Math.min(...streams.map(({ askedMs }) => askedMs));
+  const error = (ours: number, truth = 0): number => 100 * Math.abs(ours / truth - 1);
+  const worst = Math.max(...ascending(seen.rates).map((rate, at) => error(rate, rates[at])));
+  const total = error(seen.throughput, (1000 * streams.length * CROWD.tokens) / spanMs);
+  const found = `${worst.toFixed(2)}% for the worst stream, ${total.toFixed(2)}% for all ${Math.round(seen.throughput)} tok/s`;
+  console.log(`error in rate with ${streams.length} streams: ${found}; target under ${TARGETS.errorPct}%`);
+  return Math.max(worst, total);
+}
+
 try {
+  const errorPct = await crowdErrorPct();
   const times = z.array(z.number());
   const ttft = z.object({ bare: times, own: times }).parse(JSON.parse(await run(own("latency", port, LATENCY_PAIRS))));
   const addedMs = median(ttft.own) - median(ttft.bare);
@@ -85,7 +107,7 @@ try {
   const ours = await chunksPerCpuSecond("Lanegate", (requests) => own("load", port, requests, CONCURRENCY, TOKENS));
   const ratio = ours / (await chunksPerCpuSecond("AIPerf", aiperf));
   console.log(`chunks per CPU-second: ${ratio.toFixed(2)} times AIPerf's; target at least ${TARGETS.ratio}`);
-  process.exitCode = ratio >= TARGETS.ratio && addedMs <= TARGETS.addedMs ? 0 : 1;
+  process.exitCode = ratio >= TARGETS.ratio && addedMs <= TARGETS.addedMs && errorPct < TARGETS.errorPct ? 0 : 1;
 } finally {
   server.close();
   rmSync(scratch, { recursive: true, force: true });

@@ -1,6 +1,9 @@
-// The measured process: `load PORT REQUESTS CONCURRENCY TOKENS`, or `latency PORT PAIRS`.
+// The measured process: `load PORT REQUESTS CONCURRENCY TOKENS`, `latency PORT PAIRS`, or `wave PORT 1 USERS TOKENS`.
 import { connect } from "node:net";
 import { createClient } from "@lanegate/endpoint";
+import { measurePoint } from "../../../packages/endpoint/src/load/measure.js";
+import { LOAD_METRICS, requestsOf } from "../../../packages/endpoint/src/load/metrics.js";
+import { openLoadTarget } from "../../../packages/endpoint/src/load/target.js";
 
 const [port = 0, requests = 0, concurrency = 0, tokens = 1] = process.argv.slice(3).map(Number);
 const client = createClient(`http://127.0.0.1:${port}`, { env: {} });
@@ -43,4 +46,17 @@ async function latency(): Promise<void> {
   console.log(JSON.stringify({ bare, own }));
 }
 
-await (process.argv[2] === "load" ? load() : latency());
+/** One wave, as `endpoint compare` sends it. */
+async function wave(): Promise<void> {
+  const target = await openLoadTarget(client, { model: "stand-in" });
+  const sample = await measurePoint(
+    target,
+    { prompt: 64, depth: 0, output: tokens, users: concurrency },
+    { repeats: 1 },
+  );
+  const rates = requestsOf(sample).map(({ decode_tok_s }) => decode_tok_s ?? 0);
+  console.log(JSON.stringify({ rates, throughput: LOAD_METRICS.throughput.of(sample) }));
+}
+
+const modes: Record<string, () => Promise<void>> = { load, latency, wave };
+await modes[process.argv[2] ?? ""]?.();

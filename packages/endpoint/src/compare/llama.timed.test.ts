@@ -4,13 +4,20 @@ import { scratchDir } from "#testing/scratch";
 import { describeWithSmolLm2, SMOLLM2 } from "#testing/smollm2";
 import { compareEndpoints } from "./compare.js";
 
-const server = (...flags: string[]) => ({ command: llamaCommand(SMOLLM2.q4_0, "{port}", "--no-warmup", "-fit", "off", ...flags) });
+const server = (...flags: string[]) => ({
+  command: llamaCommand(SMOLLM2.q4_0, "{port}", "--no-warmup", "-fit", "off", ...flags),
+});
 const SMALL = { prompt: 48, output: 6, repeats: 1, quality: "off", rounds: 12 };
 
 describeWithSmolLm2("the speed of SmolLM2 on llama-server", () => {
   it("has a faster prefill with -ub 512 than with -ub 1", { timeout: 400_000 }, async () => {
     const settings = { ...SMALL, goal: "prefill", hold: "first-token" };
-    const result = await compareEndpoints({ control: server("-ub", "1"), candidate: server("-ub", "512"), settings, outDir: scratchDir() });
+    const result = await compareEndpoints({
+      control: server("-ub", "1"),
+      candidate: server("-ub", "512"),
+      settings,
+      outDir: scratchDir(),
+    });
     console.info(result.rounds, result.headline);
     expect(result, result.headline).toMatchObject({ verdict: "pass", answer: "faster" });
   });

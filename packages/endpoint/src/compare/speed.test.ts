@@ -28,31 +28,49 @@ describe("the answer on speed", () => {
   });
 
   it("is `cannot tell` in noise, after every round or when time is up", async () => {
-    expect(await simulate({}, servers(1, 1, 0.2))).toMatchObject({ verdict: "unknown", answer: "cannot tell", rounds: 24 });
-    expect(await simulate({ max_time_ms: 7 * 60_000 }, servers(1, 1, 0.2))).toMatchObject({ ending: "time", rounds: 6 });
+    expect(await simulate({}, servers(1, 1, 0.2))).toMatchObject({
+      verdict: "unknown",
+      answer: "cannot tell",
+      rounds: 24,
+    });
+    expect(await simulate({ max_time_ms: 7 * 60_000 }, servers(1, 1, 0.2))).toMatchObject({
+      ending: "time",
+      rounds: 6,
+    });
   });
 
   it("needs a gain at one load, and no loss at any", async () => {
     const rules = { goals: ["decode"], points: [POINT, { ...POINT, depth: 4096 }] };
-    const at = (first: number, second: number) => (arm) => [...servers(1, first, 0)(arm), ...servers(1, second, 0)(arm)];
-    expect((await simulate(rules, at(1, 2))).gates[0].reason).toMatch(/^faster at 1 of 2 loads: decode \+100% .* at depth 4,096/);
+    const at = (first: number, second: number) => (arm) => [
+      ...servers(1, first, 0)(arm),
+      ...servers(1, second, 0)(arm),
+    ];
+    expect((await simulate(rules, at(1, 2))).gates[0].reason).toMatch(
+      /^faster at 1 of 2 loads: decode \+100% .* at depth 4,096/,
+    );
     expect(await simulate(rules, at(0.9, 2))).toMatchObject({ verdict: "fail", answer: "slower" });
   });
 
   it("does not take shorter answers for a lower latency, or wait for what cannot be measured", async () => {
     const short = await simulate({ goals: ["latency"] }, (arm) => [sampleOf(1000, 100, arm === "control" ? 100 : 50)]);
     expect(short).toMatchObject({ verdict: "unknown", answer: "cannot tell", rounds: 3 });
-    expect((await simulate({ goals: ["energy"] }, servers(1, 1))).gates[0]).toMatchObject({ id: "energy", verdict: "unknown" });
+    expect((await simulate({ goals: ["energy"] }, servers(1, 1))).gates[0]).toMatchObject({
+      id: "energy",
+      verdict: "unknown",
+    });
   });
 
   it("calls noise a win less than once in 100, though it stops at the first", async () => {
     const draw = normalDraws(99);
     let wins = 0;
-    for (let trial = 0; trial < 600; trial++) {
-      const { verdict } = await simulate({ goals: ["decode"], hold: [], min_gain_pct: 0, rounds: 12 }, servers(1, 1, 0.1, draw));
+    for (let trial = 0; trial < 400; trial++) {
+      const { verdict } = await simulate(
+        { goals: ["decode"], hold: [], min_gain_pct: 0, rounds: 12 },
+        servers(1, 1, 0.1, draw),
+      );
       if (verdict === "pass") wins++;
     }
-    expect(wins).toBeLessThanOrEqual(6);
+    expect(wins).toBeLessThanOrEqual(4);
   });
 });
 

@@ -81,8 +81,10 @@ function bySize(changes: readonly Change[]): Change[] {
   return changes.toSorted((a, b) => Math.abs(b.change_pct ?? 0) - Math.abs(a.change_pct ?? 0));
 }
 
+const SIGNED = new Intl.NumberFormat("en-US", { signDisplay: "exceptZero", maximumFractionDigits: 1 });
+
 export function signedPercent(value: number): string {
-  return `${value.toLocaleString("en-US", { signDisplay: "exceptZero", maximumFractionDigits: Math.abs(value) < 100 ? 1 : 0 })}%`;
+  return `${SIGNED.format(Math.abs(value) < 100 ? value : Math.round(value))}%`;
 }
 
 function changeText({ title, change_pct, interval_pct, point }: Change, { points }: Rules): string {

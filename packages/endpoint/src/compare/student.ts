@@ -7,9 +7,10 @@ function coverage(angle: number, degrees: number): number {
   const isOdd = degrees % 2 === 1;
   let term = isOdd ? Math.cos(angle) : 1;
   let series = 0;
+  const square = Math.cos(angle) ** 2;
   for (let power = isOdd ? 1 : 0; power <= degrees - 2; power += 2) {
     series += term;
-    term *= (Math.cos(angle) ** 2 * (power + 1)) / (power + 2);
+    term *= (square * (power + 1)) / (power + 2);
   }
   return isOdd ? (2 / Math.PI) * (angle + Math.sin(angle) * series) : Math.sin(angle) * series;
 }

@@ -65,8 +65,11 @@ export function loadWarnings(plan: ComparePlan, turns: readonly Turn[]): string[
   return ARMS.flatMap((arm) => {
     const own = sent.filter((request) => request.arm === arm);
     const often = (test: (request: Sent) => boolean): boolean => own.filter(test).length > own.length / 10;
-    const slots = turns.find((turn) => turn.arm === arm)?.slots ?? mostUsers;
+    const first = turns.find((turn) => turn.arm === arm);
+    const slots = first?.slots ?? mostUsers;
     return [
+      first?.server.first_of !== undefined &&
+        `lists several models, and was asked for the first, ${first.server.model}; name one to be sure`,
       plan[arm].server.command === undefined &&
         "was already up, so the intervals leave out how it varies from one start to the next",
       slots < mostUsers &&

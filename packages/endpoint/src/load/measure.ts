@@ -1,4 +1,4 @@
-import { type PeakMemory, peakMemory } from "./memory.js";
+import { peakMemory } from "./memory.js";
 import type { LoadPoint, PointSample, Wave } from "./point.js";
 import type { LoadTarget } from "./target.js";
 import { startWaves, type WaveOptions } from "./waves.js";
@@ -30,6 +30,5 @@ export async function measurePoint(
   const next = await startWaves(target, point, options);
   const waves: Wave[] = [];
   while (!hasEnough(waves, options.repeats)) waves.push(await next());
-  const memory: PeakMemory = await peakMemory(options.pid ?? null);
-  return { waves, ...memory };
+  return { waves, ...(await peakMemory(options.pid ?? null)) };
 }

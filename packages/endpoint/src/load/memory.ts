@@ -4,7 +4,7 @@ import { findProgram, runProgram } from "@lanegate/host";
 import { attempt, processesOf } from "../server/family.js";
 import type { PointSample } from "./point.js";
 
-export type PeakMemory = Pick<PointSample, "memory_bytes" | "card_memory_bytes">;
+type PeakMemory = Pick<PointSample, "memory_bytes" | "card_memory_bytes">;
 
 const UNIT_BYTES: Readonly<Record<string, number>> = { "": 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 };
 

@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { spawnGuarded } from "@lanegate/host";
 import { afterEach, expect, it, vi } from "vitest";
 import { scratchDir } from "#testing/scratch";
 import { openEnergyMeter } from "./energy.js";
@@ -35,7 +36,6 @@ it("sums the power of NVIDIA cards over time, and takes the server's own memory 
   clock.mockRestore();
   await meter.close();
 
-  const { spawnGuarded } = await import("@lanegate/host");
   const server = await spawnGuarded(["sleep", "60"]);
   vi.stubEnv("SERVER", String(server.pid));
   expect(await peakMemory(server.pid)).toEqual({ memory_bytes: expect.any(Number), card_memory_bytes: 300 * 2 ** 20 });
@@ -43,6 +43,7 @@ it("sums the power of NVIDIA cards over time, and takes the server's own memory 
 });
 
 it("counts a DRM client once, however many files it has open", () => {
-  const client = (id: number, size: string) => `drm-client-id:\t${id}\ndrm-pdev:\t0000:03:00.0\ndrm-resident-gtt:\t9 MiB\ndrm-resident-vram0:\t${size}\n`;
+  const client = (id: number, size: string) =>
+    `drm-client-id:\t${id}\ndrm-pdev:\t0000:03:00.0\ndrm-resident-gtt:\t9 MiB\ndrm-resident-vram0:\t${size}\n`;
   expect(drmBytes([client(1, "2 MiB"), client(1, "2 MiB"), client(2, "1024 KiB"), "pos:\t0\n"])).toBe(3 * 2 ** 20);
 });

@@ -25,12 +25,9 @@ export interface TargetOptions extends RequestOptions {
 /** Finds out what a server is, and has it load its model. */
 export async function openLoadTarget(client: EndpointClient, given: TargetOptions = {}): Promise<LoadTarget> {
   const { model, extraBody = {}, ...options } = given;
-  const cold = await openTarget(client, model, options);
-  await ask(cold, "Hello", { max_tokens: 1, request: extraBody });
-  const at = { client, model: cold.server.model, options };
-  const { version, contextTokens, slots } = await cold.engine.describe(at);
-  const server = { ...cold.server, version, context_tokens: cold.server.context_tokens ?? contextTokens };
-  const target = { ...cold, server, at, slots, extraBody };
+  const opened = await openTarget(client, model, options);
+  const at = { client, model: opened.server.model, options };
+  const target = { ...opened, at, slots: (await opened.engine.describe(at)).slots, extraBody };
   const hasTokenizer = Boolean((await render(target, "Hello"))?.count);
   return { ...target, count: hasTokenizer ? (message) => exactCount(target, message) : await estimator(target) };
 }

@@ -19,7 +19,7 @@ export interface WaveOptions {
 
 const OWN_QUESTIONS = STANDARD_SUITE.map(({ prompt }) => prompt);
 const SHORT_QUESTION = "Write a long story.";
-const WARM_UP = { prompt: 512, output: 4 };
+const WARM_UP = { prompt: 64, output: 4 };
 export const CACHE_ALLOWED = { cache_prompt: null, cache_salt: null };
 // Sizes are estimates on a server with no tokenizer route.
 const LEAST_SHARE_READ = 0.7;
@@ -100,7 +100,7 @@ async function sendWave(
   const startedAt = performance.now();
   const send = async ({ text }: Message, user: number): Promise<LoadRequest> => {
     const sentMs = performance.now() - startedAt;
-    const row = rowOf("load", await ask(target, text, { max_tokens: point.output, request }));
+    const row = rowOf("load", await ask(target, text, { max_tokens: point.output, request }), target.engine);
     requireWhole(point, row.prompt_tokens);
     return {
       sent_ms: Math.round(sentMs * 1000) / 1000,

@@ -57,7 +57,7 @@ async function fillSheet(
       entry.expect === null
         ? sheet.tokens
         : Math.min(room, isRecall ? 32 : Math.max(sheet.tokens, EXPECTED_ANSWER_TOKENS));
-    const request = { ...target.extraBody, ...(entry.deep && CACHE_ALLOWED) };
+    const request = { ...target.extraBody, ...CACHE_ALLOWED };
     const { reasoning, text } = await ask(target, message, { max_tokens: length, request });
     entries.push({ ...entry, answer: entry.expect === null ? reasoning + text : text, steps });
   }

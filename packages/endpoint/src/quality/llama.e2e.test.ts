@@ -11,7 +11,11 @@ import { render } from "../load/target.js";
 import { examineAgainst, recordReference } from "./examine.js";
 import { judgeQuality } from "./judge.js";
 
-const PROMPTS = ["Tell a story about a night train.", "Why are there tides?"].map((prompt) => ({ id: prompt, prompt, expect: null }));
+const PROMPTS = ["Tell a story about a night train.", "Why are there tides?"].map((prompt) => ({
+  id: prompt,
+  prompt,
+  expect: null,
+}));
 
 const on = (model: string, flags: string[], work) =>
   withLoadServer({ command: llamaCommand(model, "{port}", "--no-warmup", ...flags) }, {}, ({ use }) => use(work));
@@ -38,11 +42,22 @@ describeWithSmolLm2("the quality of SmolLM2 on llama-server", () => {
     expect(gates.find(({ id }) => id === "drift").verdict).toBe("fail");
 
     // It scores the second half of each chunk, which is about where each answer lies, and wants two chunks or more.
-    const texts = reference.entries.map(({ steps }, at) => prompts[at].text + steps.map(([first]) => first.text).join(""));
+    const texts = reference.entries.map(
+      ({ steps }, at) => prompts[at].text + steps.map(([first]) => first.text).join(""),
+    );
     const dir = scratchDir();
     writeFileSync(join(dir, "text"), texts.map((text) => text.replace(/<\|im_\w+\|>/g, "#")).join(""));
     const perplexity = (model: string, ...flags: string[]) =>
-      runProgram(["llama-perplexity", "-m", model, ..."-t 1 -c 64 -b 64 --no-warmup --kl-divergence-base base".split(" "), ...flags], { cwd: dir, timeoutMs: 170_000 });
+      runProgram(
+        [
+          "llama-perplexity",
+          "-m",
+          model,
+          ..."-t 1 -c 64 -b 64 --no-warmup --kl-divergence-base base".split(" "),
+          ...flags,
+        ],
+        { cwd: dir, timeoutMs: 170_000 },
+      );
     await perplexity(SMOLLM2.f16, "-f", "text");
     const { stdout, stderr } = await perplexity(SMOLLM2.q4_0, "--kl-divergence");
     const theirs = Number(/Mean +KLD: +([\d.]+)/.exec(stdout + stderr)?.[1]);

@@ -20,12 +20,21 @@ async function open(flags: object) {
   return openLoadTarget(createClient(`127.0.0.1:${server.address().port}`));
 }
 
-const TEST = { prompts: ["a", "b c", "d e f"].map((prompt) => ({ id: prompt, prompt, expect: null })), tokens: 6, depth: 300 };
+const TEST = {
+  prompts: ["a", "b c", "d e f"].map((prompt) => ({ id: prompt, prompt, expect: null })),
+  tokens: 6,
+  depth: 300,
+};
 
 async function judged(control: object, candidate: object, level = "same") {
   const reference = await recordReference(await open(control), TEST);
   const { gates, figures } = judgeQuality(reference, await examineAgainst(await open(candidate), reference), level);
-  return { ...figures, reference, verdict: overallVerdict(gates), gates: Object.fromEntries(gates.map((gate) => [gate.id, gate])) };
+  return {
+    ...figures,
+    reference,
+    verdict: overallVerdict(gates),
+    gates: Object.fromEntries(gates.map((gate) => [gate.id, gate])),
+  };
 }
 
 describe("quality against a reference", () => {
@@ -44,7 +53,11 @@ describe("quality against a reference", () => {
   it("shows where the text parts", async () => {
     const { divergences, level } = await judged({}, { lean: 0.4 }, "close");
     expect(level).toBe("different");
-    expect(divergences[0]).toMatchObject({ shared: " w1", control: expect.stringMatching(/^0 w20/), candidate: expect.stringMatching(/^1 w21/) });
+    expect(divergences[0]).toMatchObject({
+      shared: " w1",
+      control: expect.stringMatching(/^0 w20/),
+      candidate: expect.stringMatching(/^1 w21/),
+    });
   });
 
   it("fails a server whose text leaves its own probabilities", async () => {

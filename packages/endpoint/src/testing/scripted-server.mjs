@@ -15,10 +15,23 @@ const FAULTS = {
   },
 };
 
-export function createScriptedServer({ engine = "vllm", tokenMs = 0, lean = 0, sample = 0, context = 4096, forget, fault, after = 0, logprobs = true }) {
+export function createScriptedServer({
+  engine = "vllm",
+  tokenMs = 0,
+  lean = 0,
+  sample = 0,
+  context = 4096,
+  forget,
+  fault,
+  after = 0,
+  logprobs = true,
+}) {
   const lengthOf = (messages) => messages[0].content.split(/\s+/).length;
   // `lean` moves probability from the likeliest token to the next.
-  const top = (at) => [0.7 - Number(lean), 0.2 + Number(lean), 0.05].map((p, rank) => [Math.log(p), 10 * at + rank]).sort((a, b) => b[0] - a[0]);
+  const top = (at) =>
+    [0.7 - Number(lean), 0.2 + Number(lean), 0.05]
+      .map((p, rank) => [Math.log(p), 10 * at + rank])
+      .sort((a, b) => b[0] - a[0]);
   let chats = 0;
 
   async function chat({ messages, max_tokens }, response) {
@@ -33,7 +46,10 @@ export function createScriptedServer({ engine = "vllm", tokenMs = 0, lean = 0, s
       send({ choices: [{ delta: { content: at === 0 && recalled ? recalled : ` w${id}` }, token_ids: [id] }] });
     }
     send({ choices: [{ delta: {}, finish_reason: "length" }] });
-    send({ choices: [], usage: { prompt_tokens: prompt, completion_tokens: max_tokens, prompt_tokens_details: { cached_tokens: 0 } } });
+    send({
+      choices: [],
+      usage: { prompt_tokens: prompt, completion_tokens: max_tokens, prompt_tokens_details: { cached_tokens: 0 } },
+    });
     response.end("data: [DONE]\n\n");
   }
 
@@ -42,17 +58,26 @@ export function createScriptedServer({ engine = "vllm", tokenMs = 0, lean = 0, s
     "/version": () => ({ version: "0.1" }),
     "/v1/models": () => ({ data: [{ id: "lab/scripted", owned_by: engine, max_model_len: Number(context) }] }),
     "/tokenize": ({ messages }) => ({ count: lengthOf(messages), tokens: Array(lengthOf(messages)).fill(1) }),
-    ...(logprobs && engine === "vllm" && {
-      "/v1/completions": ({ prompt }) => {
-        const list = Object.fromEntries(top(prompt.length).reverse().map(([logprob, id]) => [`token_id:${id}`, logprob]));
-        return { choices: [{ finish_reason: "length", logprobs: { top_logprobs: [list] } }] };
-      },
-    }),
-    ...(logprobs && engine === "sglang" && {
-      "/generate": ({ input_ids }) => ({
-        meta_info: { finish_reason: { type: "length" }, output_top_logprobs: [top(input_ids.length).map(([logprob, id]) => [logprob, id, ` w${id}`])] },
+    ...(logprobs &&
+      engine === "vllm" && {
+        "/v1/completions": ({ prompt }) => {
+          const list = Object.fromEntries(
+            top(prompt.length)
+              .reverse()
+              .map(([logprob, id]) => [`token_id:${id}`, logprob]),
+          );
+          return { choices: [{ finish_reason: "length", logprobs: { top_logprobs: [list] } }] };
+        },
       }),
-    }),
+    ...(logprobs &&
+      engine === "sglang" && {
+        "/generate": ({ input_ids }) => ({
+          meta_info: {
+            finish_reason: { type: "length" },
+            output_top_logprobs: [top(input_ids.length).map(([logprob, id]) => [logprob, id, ` w${id}`])],
+          },
+        }),
+      }),
   };
   return createServer({ noDelay: true }, async (request, response) => {
     const body = request.method === "POST" ? await json(request) : {};
@@ -63,7 +88,9 @@ export function createScriptedServer({ engine = "vllm", tokenMs = 0, lean = 0, s
 }
 
 if (import.meta.url === pathToFileURL(process.argv[1]).href) {
-  const options = Object.fromEntries(["port", "tokenMs", "lean", "fault", "after", "api-key"].map((name) => [name, { type: "string" }]));
+  const options = Object.fromEntries(
+    ["port", "tokenMs", "lean", "fault", "after", "api-key"].map((name) => [name, { type: "string" }]),
+  );
   const { values } = parseArgs({ options });
   console.log(`pid ${process.pid}`);
   createScriptedServer(values).listen(Number(values.port), "127.0.0.1");

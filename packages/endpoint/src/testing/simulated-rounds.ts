@@ -45,7 +45,10 @@ interface Simulated extends ReturnType<typeof judgeSpeed> {
 }
 
 /** The real stopping rule and judge, over servers that `start` stands for. A round takes a minute. */
-export async function simulate(changed: Partial<typeof RULES>, start: (arm: ArmName) => PointSample[]): Promise<Simulated> {
+export async function simulate(
+  changed: Partial<typeof RULES>,
+  start: (arm: ArmName) => PointSample[],
+): Promise<Simulated> {
   const rules = { ...RULES, ...changed };
   const turns: Turn[] = [];
   const runRound = async (round: number): Promise<void> => {

@@ -16,7 +16,10 @@ function compare(control: string, candidate: string, ...flags: string[]) {
   return { out, args: ["endpoint", "compare", ...servers, "--out", out, ...SMALL, ...flags] };
 }
 
-const textsIn = (dir: string) => readdirSync(dir).map((name) => readFileSync(join(dir, name), "utf8")).join("\n");
+const textsIn = (dir: string) =>
+  readdirSync(dir)
+    .map((name) => readFileSync(join(dir, name), "utf8"))
+    .join("\n");
 
 function expectNoneLeft(dir: string): void {
   const pids = [...textsIn(dir).matchAll(/^pid (\d+)$/gm)].map(([, pid]) => pid);
@@ -26,7 +29,13 @@ function expectNoneLeft(dir: string): void {
 
 it("measures every load, fails on drift, and reports flags and curves but no key", async () => {
   const key = "--api-key Zq81xkPw0v";
-  const { out, args } = compare(`--tokenMs 2 ${key}`, `--tokenMs 2 --lean 0.4 ${key}`, "--depth=0,100", "--users=1,2", "--rounds=3");
+  const { out, args } = compare(
+    `--tokenMs 2 ${key}`,
+    `--tokenMs 2 --lean 0.4 ${key}`,
+    "--depth=0,100",
+    "--users=1,2",
+    "--rounds=3",
+  );
   const result = await json(args);
   expect(result).toMatchObject({
     code: 1,
@@ -39,11 +48,14 @@ it("measures every load, fails on drift, and reports flags and curves but no key
   expect(observations.turns.map(({ arm }) => arm[1]).join("")).toBe("oaaooa");
   for (const [at, { prompt, depth, users }] of plan.points.entries()) {
     const { requests } = observations.turns[1].samples[at].waves[0];
-    expect(requests.map((request) => request.prompt_tokens)).toEqual(Array(users).fill(expect.closeTo(depth + prompt, -1)));
+    expect(requests.map((request) => request.prompt_tokens)).toEqual(
+      Array(users).fill(expect.closeTo(depth + prompt, -1)),
+    );
   }
   expect(await json(["report", out])).toMatchObject({ verdict: "fail", reason: result.headline });
   const page = readFileSync(join(out, "report.md"), "utf8");
-  for (const text of ["`--lean`", "Decode over context depth", "Total throughput over users", "Then the candidate"]) expect(page).toContain(text);
+  for (const text of ["`--lean`", "Decode over context depth", "Total throughput over users", "Then the candidate"])
+    expect(page).toContain(text);
   expect(textsIn(out)).not.toContain("Zq81xkPw0v");
   expectNoneLeft(out);
 });
