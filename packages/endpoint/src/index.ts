@@ -33,6 +33,7 @@ export {
   compareObservationsSchema,
   comparePlanSchema,
 } from "./compare/stored.js";
+export { requestWarnings } from "./decode/warnings.js";
 export type { EngineName, ModelAddress, ServerEngine } from "./engines/engine.js";
 export { ENGINES, recogniseEngine } from "./engines/index.js";
 export { EndpointError, type EndpointErrorCode } from "./errors.js";

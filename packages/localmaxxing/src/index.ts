@@ -3,6 +3,7 @@ export { type Card, describeHardware } from "./assemble/hardware.js";
 export type { Provenance } from "./assemble/provenance.js";
 export { LocalMaxxingError, type LocalMaxxingErrorCode } from "./errors.js";
 export { checkPayload, type PayloadCheck } from "./payload/check.js";
+export { checkAgainstEvidence } from "./payload/evidence.js";
 export { readPayload, writePayload } from "./payload/file.js";
 export type { Hardware, Payload } from "./payload/schema.js";
 export { type CanonicalPrompt, fetchCanonicalPrompt } from "./service/canonical.js";

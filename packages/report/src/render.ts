@@ -1,10 +1,11 @@
 import type { CampaignEvidence } from "@lanegate/campaign";
 import type { Report } from "@lanegate/core";
-import { formatFault, LanegateError, type Verdict } from "@lanegate/core";
+import { argument, checkArguments, formatFault, LanegateError, outputRedactor, type Verdict } from "@lanegate/core";
 import { readBench, readComparison } from "@lanegate/endpoint";
 import { readDocument, withoutHomes } from "@lanegate/host";
 import { type KvJudgeOptions, readKvEvidence } from "@lanegate/kv-traffic";
 import { campaignRecordSchema, laneRecordSchema, validateValue } from "@lanegate/schema";
+import { z } from "zod";
 import { campaignReport } from "./campaign-report.js";
 import { benchReport, comparisonReport } from "./endpoint-reports.js";
 import { renderHtml } from "./html/page.js";
@@ -20,13 +21,24 @@ export interface RenderedReport {
   readonly markdown: string;
 }
 
+const evidenceArgument = z.object({
+  record: z.object({ gates: z.array(argument.object) }),
+  stages: z.array(argument.object),
+});
+const reportArgument = z.object({
+  verdict: argument.text,
+  sections: z.array(z.object({ blocks: z.array(argument.object) })),
+});
+
 /** The report of a work directory, as `readCampaign` of `@lanegate/stages` gives it. */
 export function reportCampaign(evidence: CampaignEvidence): RenderedReport {
+  checkArguments("reportCampaign", { evidence: [evidenceArgument, evidence] });
   return renderReport(campaignReport(evidence.record, evidence));
 }
 
 /** The report of one file: a lane record, a `record.json`, a bench, a comparison or a KV analysis. A file that does not add up is refused. */
 export async function reportFile(path: string, options: KvJudgeOptions = {}): Promise<RenderedReport> {
+  checkArguments("reportFile", { path: [argument.path, path], options: [argument.object, options] });
   const document = await readDocument(path);
   const own = Object(document.value).kind;
   if (own === "endpoint_compare") return renderReport(comparisonReport(await readComparison(path)));
@@ -51,12 +63,15 @@ export async function reportFile(path: string, options: KvJudgeOptions = {}): Pr
 
 /** Any report, as a page and as Markdown. */
 export function renderReport(report: Report): RenderedReport {
-  const posted = withoutHome(report);
+  checkArguments("renderReport", { report: [reportArgument, report] });
+  const posted = fitToPost(report);
   return { verdict: posted.verdict, reason: posted.reason, html: renderHtml(posted), markdown: renderMarkdown(posted) };
 }
 
-/** Reports get posted, and a home folder names its owner. */
-function withoutHome(report: Report): Report {
-  const shorten = (_key: string, value: unknown): unknown => (typeof value === "string" ? withoutHomes(value) : value);
+/** Reports get posted, and a home folder names its owner. Evidence of the first release may hold a key. */
+function fitToPost(report: Report): Report {
+  const redact = outputRedactor({});
+  const shorten = (_key: string, value: unknown): unknown =>
+    typeof value === "string" ? withoutHomes(redact(value)) : value;
   return JSON.parse(JSON.stringify(report, shorten)) as Report;
 }

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { LanegateError } from "@lanegate/core";
+import { argument, checkArguments, LanegateError } from "@lanegate/core";
 import { expandHome, readText, sha256, writeFileDurably } from "@lanegate/host";
+import { z } from "zod";
 import type { RenderedReport } from "./render.js";
 
 export interface ReportFiles {
@@ -11,6 +12,11 @@ export interface ReportFiles {
 
 /** Writes `NAME.html` and `NAME.md`. They replace an earlier report that nobody has edited, and no other file. */
 export async function writeReport(report: RenderedReport, dir: string, name = "report"): Promise<ReportFiles> {
+  checkArguments("writeReport", {
+    report: [z.object({ html: argument.text, markdown: argument.text }), report],
+    dir: [argument.path, dir],
+    name: [argument.path, name],
+  });
   const stem = join(expandHome(dir), name);
   const files = { html: `${stem}.html`, markdown: `${stem}.md` };
   for (const path of Object.values(files)) {

@@ -41,5 +41,5 @@ export { benchKernel, type RememberedOptions, tuneKernel } from "./kernel/quick.
 export { kernelStage } from "./kernel/stage.js";
 export { kvStage } from "./kv/index.js";
 export { idleCheck } from "./preflight/index.js";
-export { type BuiltRecord, buildRecord, type RecordOptions } from "./record/build.js";
+export { type BuiltRecord, buildRecord, checkRecord, type RecordOptions } from "./record/build.js";
 export type { StageOptions } from "./registry.js";

@@ -21,7 +21,7 @@ const RANDOM = /^['"]?(?=.*\d)(?=.*[a-z])(?=.*[a-z\d]{12})[\w+=-]{16,}['"]?$/i;
 function wordsOf(name: string): string {
   return name
     .replace(/^-+|[_-]\d+$/g, "")
-    .replace(/(?<=[a-z])(?=[A-Z])|-/g, "_")
+    .replace(/(?<=[a-z])(?=[A-Z])|[-.]/g, "_")
     .toLowerCase();
 }
 

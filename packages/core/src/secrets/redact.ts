@@ -1,4 +1,5 @@
 import { replaceShapes, secretsIn } from "./find.js";
+import { isPlaceholder } from "./names.js";
 import { replaceSpelledSecrets } from "./spelled.js";
 
 export type Redact = (text: string) => string;
@@ -39,7 +40,7 @@ export function dataRedactor(secrets: readonly (string | null)[]): Redact {
 export function outputRedactor(env: Environment, others: readonly string[] = []): Redact {
   const variables = Object.entries(env).map(([name, value = ""]) => `${name}=${value}`);
   const known = dataRedactor([...secretsIn(variables).map(({ value }) => value), ...others]);
-  return (text) => replaceShapes(known(text), () => BLANK);
+  return (text) => replaceShapes(known(text), ({ value }) => (isPlaceholder(value) ? value : BLANK));
 }
 
 /** The secrets that the fields of a request spell out. */

@@ -1,4 +1,6 @@
+import { argument, checkArguments } from "@lanegate/core";
 import type { DecodeRow, DecodeWorkload, RateFormula } from "@lanegate/schema";
+import { z } from "zod";
 import { timingOf, type Untimed } from "./arrivals.js";
 import { type NamedPass, rowsOf } from "./gates.js";
 import { type RateRule, rateOf } from "./rates.js";
@@ -50,8 +52,9 @@ export function timingWarnings(passes: readonly NamedPass[], formula: RateFormul
 }
 
 /** Fields that keep a model from ending its answer. Past its end it tends to repeat itself, which flatters speculation. */
-export function requestWarnings({ request }: Pick<DecodeWorkload, "request">): string[] {
+export function requestWarnings(workload: Pick<DecodeWorkload, "request">): string[] {
+  checkArguments("requestWarnings", { workload: [z.object({ request: argument.object }), workload] });
   return ["ignore_eos", "min_tokens", "min_new_tokens", "logit_bias"]
-    .filter((name) => request[name])
+    .filter((name) => workload.request[name])
     .map((name) => `\`${name}\` can keep the model from ending its answers, which the rules for a record forbid`);
 }

@@ -1,8 +1,10 @@
 import { stat } from "node:fs/promises";
 import { isAbsolute, relative } from "node:path";
-import { LanegateError, SHORTEST_SECRET, secretsIn, type WorkOptions } from "@lanegate/core";
+import { argument, checkArguments, LanegateError, SHORTEST_SECRET, secretsIn, type WorkOptions } from "@lanegate/core";
 import { findProgram, resolveUserPath, sha256File, unreadableFile } from "@lanegate/host";
 import type { ServerSpec } from "@lanegate/schema";
+import { storedServerSchema } from "@lanegate/schema";
+import { z } from "zod";
 import { EndpointError } from "../errors.js";
 import { absentModel, filesNamedBy, filesUnder, WEIGHTS } from "./files.js";
 import { resolveLaunch, VARIABLE_PLACEHOLDER } from "./launch.js";
@@ -22,6 +24,10 @@ export interface IdentifyOptions extends WorkOptions {
 
 /** Hashes the program, the model files and scripts that the command names, and the declared `files`. Starts nothing. */
 export async function identifyServer(spec: ServerSpec, options: IdentifyOptions = {}): Promise<ServerIdentity> {
+  checkArguments("identifyServer", {
+    spec: [storedServerSchema, spec],
+    options: [argument.looseOptions({ cwd: argument.path, env: z.object({}) }), options],
+  });
   const { cwd = process.cwd(), env = process.env, signal, onProgress } = options;
   const launch = resolveLaunch(spec, 0, env);
   const declared = Object.keys(spec.env ?? {});

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { checkValue, faultText, type WorkOptions } from "@lanegate/core";
+import { argument, checkArguments, checkValue, faultText, type WorkOptions } from "@lanegate/core";
 import { expandHome, type ProcessExit } from "@lanegate/host";
 import { type ServerSpec, storedServerSchema } from "@lanegate/schema";
+import { z } from "zod";
 import { createClient, type EndpointClient } from "../client/client.js";
 import { EndpointError } from "../errors.js";
 import { type Launch, ownKeyOf, resolveLaunch } from "./launch.js";
@@ -36,6 +37,9 @@ const POLL_MS = 50;
 
 /** Starts the server's `command` and waits until it is ready. With only a `url`, it just makes the client. */
 export async function startServer(spec: ServerSpec, options: StartOptions = {}): Promise<RunningServer> {
+  checkArguments("startServer", {
+    options: [argument.looseOptions({ cwd: argument.path, env: z.object({}), logPath: argument.path }), options],
+  });
   const { cwd = process.cwd(), env = process.env, logPath, signal } = options;
   const [fault] = checkValue(storedServerSchema, spec).faults ?? [];
   if (fault !== undefined) throw new EndpointError("bad_server", `the server's ${faultText(fault)}`);
@@ -83,6 +87,7 @@ export async function withServer<Result>(
   options: StartOptions,
   work: (server: RunningServer) => Promise<Result>,
 ): Promise<Result> {
+  checkArguments("withServer", { work: [argument.callback, work] });
   const server = await startServer(spec, options);
   try {
     return await work(server);

@@ -1,4 +1,4 @@
-import { parseWith, type SourceDocument } from "@lanegate/core";
+import { argument, checkArguments, parseWith, type SourceDocument } from "@lanegate/core";
 import { readDocument } from "@lanegate/host";
 import { type SuitePrompt, suiteFileSchema } from "@lanegate/schema";
 import { EndpointError } from "../errors.js";
@@ -6,6 +6,7 @@ import { STANDARD_SUITE } from "./standard.js";
 
 /** The prompts in a YAML or JSON file; with no file, Lanegate's own. */
 export async function loadSuite(path?: string): Promise<SuitePrompt[]> {
+  checkArguments("loadSuite", { path: [argument.path.optional(), path] });
   if (path === undefined) return [...STANDARD_SUITE];
   const document = await readDocument(path);
   const prompts = parseWith(suiteFileSchema, document);

@@ -108,3 +108,46 @@ describe("describeHardware", () => {
     expect(gpus?.[1]).toEqual({ gpuName: "NVIDIA GeForce RTX 5090", vramGb: 32, count: 1 });
   });
 });
+
+describe("a sealed submission", () => {
+  const evidence = { prompt: "p", output: "o", timings: { usage: { completion_tokens: 512 } } };
+  const sealed = () => sample({ seal: true, command: "s", draft: { drafted: 9, accepted: 6 }, sample: evidence });
+  const faultsAfter = (edit: (payload: ReturnType<typeof sealed>) => unknown) => {
+    const payload = JSON.parse(JSON.stringify(sealed()));
+    edit(payload);
+    return checkPayload(payload).faults.map(({ path }) => path.join("."));
+  };
+
+  it("shows an edit of any field that was built", () => {
+    const { notes: _notes, submittedWith: _client, hardware, engineFlags, ...plain } = sealed();
+    const other = (value: unknown) =>
+      typeof value === "number" ? value + 1 : typeof value === "string" ? `a${value.slice(1)}x` : {};
+    for (const [key, value] of Object.entries(plain)) {
+      expect(faultsAfter((payload) => Object.assign(payload, { [key]: other(value) }))).toEqual([key]);
+    }
+    for (const key of Object.keys(engineFlags).filter((name) => name !== "commandSnippet")) {
+      expect(faultsAfter((payload) => delete payload.engineFlags[key])).toEqual([`engineFlags.${key}`]);
+    }
+    expect(faultsAfter((payload) => Object.assign(payload.hardware, { gpuCount: 1 }))).toEqual(["hardware"]);
+    expect(faultsAfter((payload) => Object.assign(payload, { tokSPrefill: 5 }))).toEqual(["tokSPrefill"]);
+  });
+
+  it("shows an edit of the line that names its evidence", () => {
+    const notes = sealed().notes.replace("source=campaign", "source=bench");
+    expect(faultsAfter((payload) => Object.assign(payload, { notes }))).toEqual(["notes"]);
+  });
+
+  it("takes more words, and what Lanegate never measures", () => {
+    const added = { notes: `First. ${sealed().notes}\nLast.`, gpuPowerWatts: [200], peakVramGb: 20 };
+    expect(
+      faultsAfter(
+        (payload) => Object.assign(payload, added) && Object.assign(payload.engineFlags, { flashAttn: true }),
+      ),
+    ).toEqual([]);
+  });
+});
+
+it("keeps both ends of a long answer", () => {
+  const output = `${"a".repeat(5000)}${"z".repeat(1000)}`;
+  expect(sample({ sample: { prompt: "p", output, timings: {} } }).outputSample).toMatch(/^a{2997}\n…\nz{1000}$/);
+});

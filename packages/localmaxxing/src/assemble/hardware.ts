@@ -1,4 +1,6 @@
+import { checkArguments } from "@lanegate/core";
 import type { HostFacts } from "@lanegate/schema";
+import { z } from "zod";
 import { LocalMaxxingError } from "../errors.js";
 import type { Hardware } from "../payload/schema.js";
 
@@ -24,6 +26,10 @@ export function listedName(name: string): string {
 
 /** The `hardware` of a submission. With no card, the host's processor did the work. */
 export function describeHardware(cards: readonly Card[], host: HostFacts | null): Hardware {
+  checkArguments("describeHardware", {
+    cards: [z.array(z.object({ name: z.string(), memoryBytes: z.number().positive() })), cards],
+    host: [z.object({ cpu: z.string(), memory_bytes: z.number().nonnegative() }).nullable(), host],
+  });
   const hostFields = host && { cpu: host.cpu, ramGb: Math.max(1, Math.round(host.memory_bytes / GIB)), os: host.os };
   const kinds = new Map<string, { gpuName: string; vramGb: number; count: number }>();
   for (const { name, memoryBytes } of cards) {

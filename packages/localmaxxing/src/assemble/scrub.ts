@@ -1,11 +1,11 @@
-import { replaceSecrets, shellWord } from "@lanegate/core";
+import { outputRedactor, replaceSecrets, shellWord } from "@lanegate/core";
 import { withoutHomes } from "@lanegate/host";
 
 const REDACTED = "REDACTED";
 
 /** Text with no secret and no home folder. */
 export function publicText(text: string): string {
-  return withoutHomes(replaceSecrets(text, () => REDACTED));
+  return withoutOwn(replaceSecrets(text, () => REDACTED));
 }
 
 /** A launch command that is fit to publish. */
@@ -21,7 +21,12 @@ export function publicCommand(command: string | readonly string[], env: Readonly
 
 /** Words are cleaned before they are quoted, since quoting hides the words of a script. */
 function publicWords(words: readonly string[]): string[] {
-  return replaceSecrets(words, () => REDACTED).map(withoutHomes);
+  return replaceSecrets(words, () => REDACTED).map(withoutOwn);
+}
+
+/** A shell may have put a secret of this environment under a flag whose name says nothing. */
+function withoutOwn(text: string): string {
+  return withoutHomes(outputRedactor(process.env)(text));
 }
 
 /** Quoted, `~` would no longer stand for a home folder. */

@@ -1,4 +1,5 @@
 import { checkValue, type Fault, formatPath, type Gate, overallVerdict, type Verdict, verdictOf } from "@lanegate/core";
+import { editFaults } from "../assemble/seal.js";
 import { badgeLacks } from "./badge.js";
 import { doubtsAbout } from "./doubts.js";
 import { ruleFaults } from "./rules.js";
@@ -19,7 +20,10 @@ export interface PayloadCheck {
 /** Checks a submission offline. The service's dry run has the last word. */
 export function checkPayload(value: unknown): PayloadCheck {
   const checked = checkValue(payloadSchema, value);
-  const faults = [...(checked.faults ?? []).map(withHint), ...(isRecord(value) ? ruleFaults(value) : [])];
+  const faults = [
+    ...(checked.faults?.map(withHint) ?? editFaults(value as Payload)),
+    ...(isRecord(value) ? ruleFaults(value) : []),
+  ];
   const payload = checked.faults === undefined && faults.length === 0 ? checked.value : null;
   const lacks = payload && badgeLacks(payload);
   const gates: Gate[] = [

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
-import { parseJsonDocument, type SourceDocument } from "@lanegate/core";
+import { argument, checkArguments, parseJsonDocument, type SourceDocument } from "@lanegate/core";
 import { expandHome, readDocument, readText, writeFileDurably } from "@lanegate/host";
 import { LocalMaxxingError } from "../errors.js";
 import { engineFlagsSchema, isRecord, type Payload } from "./schema.js";
@@ -34,6 +34,7 @@ function whatElse(value: unknown): string | undefined {
 
 /** A submission's file: the body itself, or a queue `[{label, payload}]` with one entry. Or the folder that holds one. */
 export async function readPayload(target: string): Promise<SourceDocument> {
+  checkArguments("readPayload", { target: [argument.path, target] });
   const fileOrFolder = expandHome(target);
   const isFolder = existsSync(fileOrFolder) && statSync(fileOrFolder).isDirectory();
   const path = isFolder ? join(fileOrFolder, "submission.json") : fileOrFolder;
@@ -57,6 +58,7 @@ export async function readPayload(target: string): Promise<SourceDocument> {
 
 /** Writes a submission. An earlier one that differs may hold the user's edits, so it is kept as `PATH.N`, which is returned. */
 export async function writePayload(target: string, payload: Payload): Promise<string | null> {
+  checkArguments("writePayload", { target: [argument.path, target], payload: [argument.object, payload] });
   const path = expandHome(target);
   const text = `${JSON.stringify(payload, null, 2)}\n`;
   const kept = existsSync(path) && (await readText(path)) !== text ? await keepEarlier(path) : null;

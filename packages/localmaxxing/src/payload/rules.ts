@@ -1,4 +1,5 @@
-import { type Fault, isPlaceholder, type Path, secretsIn } from "@lanegate/core";
+import { type Fault, type Path, secretFaults } from "@lanegate/core";
+import { provenanceIn } from "../assemble/provenance.js";
 import { isRecord } from "./schema.js";
 
 const SECOND_METRICS = ["ttftMs", "tokSPrefill", "tokSTotal", "peakVramGb"];
@@ -16,9 +17,15 @@ export function ruleFaults(payload: Record<string, unknown>): Fault[] {
       ? [{ path: ["ttftMs"], message: `is missing: tokSOut needs one of ${SECOND_METRICS.join(", ")} beside it` }]
       : []),
     ...(isRecord(payload.hardware) ? hardwareFaults(payload.hardware) : []),
-    ...textsOf(payload).flatMap(({ path, text }) =>
-      holdsSecret(path, text) ? { path, message: "holds a key or a password, which would become public" } : [],
-    ),
+    ...secretPaths(payload).map((path) => ({ path, message: "holds a key or a password, which would become public" })),
+    ...(namesEvidenceLoosely(payload.notes)
+      ? [
+          {
+            path: ["notes"],
+            message: "names a campaign, but its last line, `lanegate: source=...`, is gone; build the record again",
+          },
+        ]
+      : []),
   ];
 }
 
@@ -34,11 +41,18 @@ function hardwareFaults(hardware: Record<string, unknown>): Fault[] {
   return missing.map((name) => ({ path: ["hardware", name], message: `is missing: ${hardware.hwClass} needs it` }));
 }
 
-function holdsSecret(path: Path, text: string): boolean {
-  // A model may well write an example of a password in a URL.
-  if (path[0] === "outputSample") return false;
-  const isCommand = path[0] === "engineFlags";
-  return secretsIn(text).some(({ value, knownBy }) => (isCommand || knownBy === "shape") && !isPlaceholder(value));
+/** A model may well write an example of a password in a URL, so its output is left alone. */
+function secretPaths({ outputSample: _sample, ...rest }: Record<string, unknown>): Path[] {
+  const inFlags = textsOf(rest.engineFlags, ["engineFlags"]).filter(
+    ({ text }) => secretFaults(text, "command").length > 0,
+  );
+  return [...new Map([...inFlags, ...secretFaults(rest)].map(({ path }) => [path.join(), path])).values()];
+}
+
+function namesEvidenceLoosely(notes: unknown): boolean {
+  return (
+    typeof notes === "string" && /(?:Packet |evidence=)sha256:[0-9a-f]{64}/.test(notes) && provenanceIn(notes) === null
+  );
 }
 
 /** Every string in a value, with its path. */

@@ -1,8 +1,9 @@
+import { argument, checkArguments } from "@lanegate/core";
 import { sha256 } from "@lanegate/host";
 import { z } from "zod";
 import { LocalMaxxingError } from "../errors.js";
 import { BADGE_OUTPUT_TOKENS } from "../payload/badge.js";
-import { ask, type ServiceOptions, serviceUrl } from "./http.js";
+import { ask, type ServiceOptions, serviceOptionsArgument, serviceUrl } from "./http.js";
 
 const promptSchema = z.object({
   id: z.string(),
@@ -20,6 +21,11 @@ export async function fetchCanonicalPrompt(
   id?: string,
   options: ServiceOptions = {},
 ): Promise<CanonicalPrompt> {
+  checkArguments("fetchCanonicalPrompt", {
+    apiUrl: [argument.text, apiUrl],
+    id: [argument.text.optional(), id],
+    options: [serviceOptionsArgument, options],
+  });
   const url = serviceUrl(apiUrl);
   const prompts = contextSchema.safeParse(await ask({ ...options, url }, "/api/agent-context")).data?.canonicalPrompts;
   if (prompts === undefined) throw new LocalMaxxingError("bad_reply", `${url} lists no canonical prompt`);

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, redactor, type WorkOptions } from "@lanegate/core";
+import { argument, messageOf, redactor, type WorkOptions } from "@lanegate/core";
 import { errorCodeOf } from "@lanegate/host";
 import { isLoopbackUrl } from "@lanegate/schema";
+import { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import { LocalMaxxingError } from "../errors.js";
 import { isRecord } from "../payload/schema.js";
@@ -128,3 +129,5 @@ export async function ask(service: Service, path: string, body?: object): Promis
     await waitForLimit(service, retryAt(reply), tries < MOST_TRIES);
   }
 }
+
+export const serviceOptionsArgument: z.ZodType = argument.looseOptions({ timeoutMs: z.number().positive() });

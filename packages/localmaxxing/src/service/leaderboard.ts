@@ -1,8 +1,10 @@
+import { argument, checkArguments } from "@lanegate/core";
 import type { RateFormula } from "@lanegate/schema";
+import { z } from "zod";
 import { listedName } from "../assemble/hardware.js";
 import { provenanceIn } from "../assemble/provenance.js";
 import type { Payload } from "../payload/schema.js";
-import { type ServiceOptions, serviceUrl } from "./http.js";
+import { type ServiceOptions, serviceOptionsArgument, serviceUrl } from "./http.js";
 import { listRuns, type StoredRun } from "./runs.js";
 
 /** The runs that compete with each other. A payload will do. */
@@ -69,6 +71,11 @@ export async function readStanding(
   category: Category,
   options: ServiceOptions = {},
 ): Promise<Standing> {
+  checkArguments("readStanding", {
+    apiUrl: [argument.text, apiUrl],
+    category: [z.object({ hfId: argument.text, quantization: argument.text, hardware: argument.object }), category],
+    options: [serviceOptionsArgument, options],
+  });
   const { rivals, ...rest } = await readRivals(apiUrl, category, options);
   return { record: rivals[0] ?? null, ...rest };
 }

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Gate } from "@lanegate/core";
+import { argument, checkArguments } from "@lanegate/core";
 import { expandHome } from "@lanegate/host";
+import { z } from "zod";
 import { LocalMaxxingError } from "../errors.js";
 import type { Payload } from "../payload/schema.js";
-import { MOST_TRIES, type ServiceOptions, serviceUrl, waitForLimit } from "../service/http.js";
+import { MOST_TRIES, type ServiceOptions, serviceOptionsArgument, serviceUrl, waitForLimit } from "../service/http.js";
 import { findApiKey } from "../service/key.js";
 import { storedRunSchema } from "../service/runs.js";
 import { type DryRun, dryRun } from "./dry-run.js";
@@ -38,11 +40,23 @@ export interface SubmitOptions extends ServiceOptions {
   readonly stateDir?: string | undefined;
 }
 
+const submitOptionsArgument = z
+  .object({
+    apiUrl: argument.text,
+    confirm: argument.callback,
+    apiKey: argument.text.nullish(),
+    allowLower: z.boolean().optional(),
+    settleMs: z.number().nonnegative().optional(),
+    stateDir: argument.path.optional(),
+  })
+  .and(serviceOptionsArgument);
+
 // A shorter one could occur in a run by chance.
 const SHORTEST_KEY = 8;
 
 /** Submits a run at most once, however often and from however many processes it is called. */
 export async function submitRecord(value: unknown, options: SubmitOptions): Promise<SubmitResult> {
+  checkArguments("submitRecord", { options: [submitOptionsArgument, options] });
   const { signal, onProgress, timeoutMs, settleMs } = options;
   const url = serviceUrl(options.apiUrl);
   const payload = admit(value, url);

@@ -1,5 +1,6 @@
 import type { CampaignEvidence } from "@lanegate/campaign";
 import type { Block, Section } from "@lanegate/core";
+import { publicFields } from "@lanegate/core";
 import type { CampaignRecord } from "@lanegate/schema";
 import { facts, folded, pageOnly, section, table } from "../document/blocks.js";
 import { formatTime } from "../document/format.js";
@@ -29,7 +30,7 @@ const SERVER_WORD = /\b(?:control|candidate)\.(?:command|env)\b/;
 function boundBlocks(plan: NonNullable<CampaignEvidence["plan"]>): Block[] {
   return [{ stage: "Campaign", ...plan }, plan.idle_check, ...plan.stages].flatMap(({ stage, identities }) => {
     const bound = facts(
-      Object.entries(identities)
+      Object.entries(publicFields(identities))
         .filter(([name]) => !SERVER_WORD.test(name))
         .map(([name, value]) => [name, value === null ? null : storedCell(value)]),
     );

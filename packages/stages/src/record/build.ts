@@ -1,7 +1,9 @@
-import { join } from "node:path";
-import { LanegateError, type WorkOptions } from "@lanegate/core";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { type Fault, LanegateError, type WorkOptions } from "@lanegate/core";
+import { benchPath } from "@lanegate/endpoint";
 import { resolveUserPath } from "@lanegate/host";
-import { buildPayload, type Payload, type RunResult } from "@lanegate/localmaxxing";
+import { buildPayload, checkAgainstEvidence, type Payload, type RunResult } from "@lanegate/localmaxxing";
 import { findHardware, type HardwareOptions } from "./hardware.js";
 import { readSource, type Source } from "./source.js";
 
@@ -29,7 +31,7 @@ export interface BuiltRecord {
 /** The LocalMaxxing submission for a campaign that passed and that `verify` accepts, or for a bench result. */
 export async function buildRecord(path: string, options: RecordOptions = {}): Promise<BuiltRecord> {
   const source = await readSource(resolveUserPath(path), options);
-  const { pass, server, provenance, summary, tokensPerSecond } = source;
+  const { pass, server } = source;
   const { hardware, backend, warnings } = await findHardware(source, options);
   const payload = buildPayload({
     ...modelOf(source, options),
@@ -38,18 +40,42 @@ export async function buildRecord(path: string, options: RecordOptions = {}): Pr
     engineVersion: options.engineVersion ?? pass.server.version,
     backend: options.backend ?? backend,
     hardware,
-    tokensPerSecond,
-    summary,
-    contextTokens: pass.server.context_tokens,
     command: options.command ?? server?.command,
     env: options.command === undefined ? server?.env : undefined,
-    ...requestEvidence(source),
-    provenance,
+    ...measuredIn(source),
+    seal: true,
     notes: [source.method, options.notes].filter(Boolean).join(" "),
   });
   if (!payload.engineFlags?.commandSnippet)
     warnings.push("others cannot repeat the run without its launch command; add it with --command");
-  return { payload, warnings, path: join(source.dir, "submission.json") };
+  return { payload, warnings: [...(source.warnings ?? []), ...warnings], path: join(source.dir, "submission.json") };
+}
+
+/**
+ * What the evidence beside a submission does not bear out, where the submission has no seal to show an edit.
+ * `null` if it names evidence that is not there.
+ */
+export function checkRecord(file: string, payload: Payload, options: WorkOptions = {}): Promise<Fault[] | null> {
+  return checkAgainstEvidence(payload, async () => {
+    const dir = dirname(resolveUserPath(file));
+    if (![benchPath(dir), join(dir, "record.json")].some(existsSync)) return null;
+    const source = await readSource(dir, options);
+    const { hfId, quantization, engineName, hardware, engineFlags } = payload;
+    return buildPayload({
+      hfId,
+      quantization,
+      engineName,
+      hardware,
+      command: engineFlags?.commandSnippet,
+      ...measuredIn(source),
+    });
+  });
+}
+
+function measuredIn(source: Source): Omit<RunResult, "hfId" | "quantization" | "engineName" | "hardware"> {
+  const { tokensPerSecond, summary, provenance, pass } = source;
+  const { context_tokens: contextTokens, speculates } = pass.server;
+  return { tokensPerSecond, summary, provenance, contextTokens, speculates, ...requestEvidence(source) };
 }
 
 const GGUF_QUANTIZATION = /(?<=[-._])((?:UD-)?(?:I?Q\d\w*|B?F16|F32|MXFP4\w*))(?:-\d{5}-of-\d{5})?\.gguf$/i;

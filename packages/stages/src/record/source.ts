@@ -1,7 +1,15 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { canonicalJson, counted, LanegateError, type WorkOptions } from "@lanegate/core";
-import { benchPath, judgeAbba, readBench } from "@lanegate/endpoint";
+import {
+  canonicalJson,
+  counted,
+  type Gate,
+  LanegateError,
+  overallVerdict,
+  publicFields,
+  type WorkOptions,
+} from "@lanegate/core";
+import { benchPath, judgeAbba, readBench, requestWarnings } from "@lanegate/endpoint";
 import { sha256 } from "@lanegate/host";
 import type { Provenance } from "@lanegate/localmaxxing";
 import {
@@ -29,6 +37,7 @@ export interface Source {
   readonly host: HostFacts | null;
   /** How it was measured, for the notes. */
   readonly method: string;
+  readonly warnings?: readonly string[];
   readonly model?: string | null;
   readonly quantization?: string | null;
   readonly server?: ServerSpec;
@@ -39,7 +48,26 @@ export interface Source {
 export async function readSource(path: string, options: WorkOptions): Promise<Source> {
   const isFile = statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
   const isBench = isFile ? !/(?:\.ya?ml|(?:campaign|record)\.json)$/i.test(path) : existsSync(benchPath(path));
-  return isBench ? benchSource(await readBench(path), isFile ? dirname(path) : path) : campaignSource(path, options);
+  return isBench ? benchSource(path, isFile ? dirname(path) : path) : campaignSource(path, options);
+}
+
+/** The first release's rule let bundled, buffered and hidden tokens raise a rate. */
+const SAME_RATE = 0.01;
+
+/** Old evidence keeps its own figures if today's rule bears its rate out, and otherwise takes today's. */
+function borneOut<Figures>(
+  stored: Figures,
+  today: Figures,
+  rateOf: (figures: Figures) => number | null | undefined,
+): [Figures, string[]] {
+  const [then, now] = [rateOf(stored) ?? 0, rateOf(today) ?? 0];
+  if (Math.abs(then - now) <= SAME_RATE * now) return [stored, []];
+  return [
+    today,
+    [
+      `the evidence says ${then.toFixed(2)} tok/s by an older rule; its tokens came at ${now.toFixed(2)}, which is submitted`,
+    ],
+  ];
 }
 
 function refusal(message: string): LanegateError {
@@ -47,7 +75,15 @@ function refusal(message: string): LanegateError {
 }
 
 async function campaignSource(path: string, options: WorkOptions): Promise<Source> {
-  const { dir, state, record, packetSha256, journalSha256, resultOf } = await readCampaign(path, {
+  const {
+    dir,
+    state,
+    record,
+    plan: campaignPlan,
+    packetSha256,
+    journalSha256,
+    resultOf,
+  } = await readCampaign(path, {
     ...options,
     verify: true,
   });
@@ -59,7 +95,15 @@ async function campaignSource(path: string, options: WorkOptions): Promise<Sourc
 
   // `verify` vouches for gates, not for stored figures, so these come from the arrival times again.
   const { plan, observations } = stage;
-  const { figures, headline } = judgeAbba(plan, observations);
+  const today = judgeAbba(plan, observations);
+  if (overallVerdict(today.gates) !== "pass")
+    throw refusal(`the campaign passed under an older rule for rates, and not under today's: ${today.headline}`);
+  const version = campaignPlan?.stages.find((phase) => phase.stage === endpointStage.name)?.judge_version;
+  const [{ figures, headline, gates }, warnings] = borneOut(
+    judgeAbba(plan, observations, "run", version),
+    today,
+    ({ figures }) => endpointFiguresSchema.parse(figures).result?.tok_s,
+  );
   const { formula, legs, result } = endpointFiguresSchema.parse(figures);
   const summary = legs.find(({ name }) => name === result?.leg)?.summary;
   const pass = observations.legs.find(({ name }) => name === result?.leg)?.pass;
@@ -70,7 +114,7 @@ async function campaignSource(path: string, options: WorkOptions): Promise<Sourc
   const method = [
     `Lanegate campaign, ${record.profile} profile: the lower of two fresh candidate starts in an A-B-B-A`,
     `(${legs.map(({ name, tok_s }) => `${name} ${tok_s?.toFixed(3)}`).join(", ")} tok/s).`,
-    `${describeSuite(plan.workload, formula)} All were cold.`,
+    `${describeSuite(plan.workload, formula)} ${describeCache(gates) || "All were cold."}`,
     describeRequest(plan.workload),
     `Against the control: ${headline.replace(/; the result is .*/, "")}.`,
     earlier > 0 ? `Earlier attempts with this candidate: ${earlier}.` : "",
@@ -96,6 +140,7 @@ async function campaignSource(path: string, options: WorkOptions): Promise<Sourc
     summary,
     pass,
     host: plan.host,
+    warnings: [...warnings, ...requestWarnings(plan.workload)],
     method: method.filter(Boolean).join(" "),
     model: plan.model,
     quantization: plan.quantization,
@@ -107,19 +152,22 @@ async function campaignSource(path: string, options: WorkOptions): Promise<Sourc
   };
 }
 
-function benchSource(
-  { verdict, gates, tok_s, formula, summary, pass, host, canonical, workload }: EndpointBench,
-  dir: string,
-): Source {
+async function benchSource(path: string, dir: string): Promise<Source> {
+  const [bench, warnings] = borneOut(
+    await readBench(path),
+    await readBench(path, { rejudge: true }),
+    ({ tok_s }) => tok_s,
+  );
+  const { verdict, gates, tok_s, formula, summary, pass, host, canonical, workload } = bench;
   const faults = gates.filter((gate) => gate.mandatory && gate.verdict !== "pass");
   if (verdict === "fail" || tok_s === null)
-    throw refusal((faults.find((gate) => gate.verdict === "fail") ?? faults[0])?.reason ?? "");
+    throw refusal((faults.find((gate) => gate.verdict === "fail") ?? faults.at(-1))?.reason ?? "");
   const method = [
     "Measured with `lanegate endpoint bench` on a running server: one run, with no control and no sealed evidence.",
     canonical === null
       ? describeSuite(workload, formula)
       : `Prompt ${canonical.id} with a fresh nonce: one warm-up, then the median of ${pass.rows.length} requests.`,
-    faults.some(({ id }) => id === "cold") ? "It was not proved that no cached token was reused." : "",
+    canonical === null ? describeCache(gates) : "",
     describeRequest(workload),
   ];
   // Of the measurement, so that the file's encoding and layout do not matter.
@@ -133,6 +181,7 @@ function benchSource(
     pass,
     host,
     canonical,
+    warnings: [...warnings, ...requestWarnings(workload)],
     method: method.filter(Boolean).join(" "),
   };
 }
@@ -142,6 +191,11 @@ function describeSuite({ prompts, max_tokens }: DecodeWorkload, formula: Provena
   return `${counted(prompts.length, "prompt")}, each once, greedy, up to ${max_tokens} tokens; ${average}.`;
 }
 
+function describeCache(gates: readonly Gate[]): string {
+  const isProved = gates.some(({ id, verdict }) => id === "cold" && verdict === "pass");
+  return isProved ? "" : "It was not proved that no cached token was reused.";
+}
+
 function describeRequest({ request }: DecodeWorkload): string {
-  return Object.keys(request).length > 0 ? `Each request also had ${JSON.stringify(request)}.` : "";
+  return Object.keys(request).length > 0 ? `Each request also had ${JSON.stringify(publicFields(request))}.` : "";
 }

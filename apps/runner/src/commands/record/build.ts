@@ -18,7 +18,7 @@ export const build: Action<RecordOptions & { out?: string }> = async ({
   const kept = await writePayload(file, payload);
   if (kept !== null) note(`The earlier submission is kept as ${shownPath(kept)}.`);
 
-  const checked = checkOutcome(await readPayload(file));
+  const checked = await checkOutcome(await readPayload(file));
   const next =
     checked.verdict === "pass"
       ? ["All of the file will be public. Read it, then run `lanegate record submit FILE --api-url URL`."]

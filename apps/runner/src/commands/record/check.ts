@@ -1,13 +1,41 @@
-import { type Fault, faultText, formatFault, formatPath, type SourceDocument } from "@lanegate/core";
-import { checkPayload, readPayload } from "@lanegate/localmaxxing";
+import {
+  type Fault,
+  faultText,
+  formatFault,
+  formatPath,
+  overallVerdict,
+  type SourceDocument,
+  type WorkOptions,
+} from "@lanegate/core";
+import { checkPayload, type PayloadCheck, readPayload } from "@lanegate/localmaxxing";
+import { checkRecord } from "@lanegate/stages";
 import type { Action, Outcome } from "../../action.js";
 import { verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain } from "../../terminal/text.js";
 
-export const check: Action<object> = async ({ args: [file = ""] }) => checkOutcome(await readPayload(file));
+export const UNCHECKED: Fault = {
+  path: ["notes"],
+  message:
+    "names evidence that is not beside this file, so its figures were not checked; `lanegate record build` seals them",
+};
 
-export function checkOutcome(document: SourceDocument): Outcome {
-  const { verdict, gates, faults, warnings, badgeLacks } = checkPayload(document.value);
+export const check: Action<object> = async ({ args: [file = ""], signal, onProgress }) =>
+  checkOutcome(await readPayload(file), { signal, onProgress });
+
+/** The submission by itself, and then against its evidence. */
+export async function checkSubmission(document: SourceDocument, work: WorkOptions): Promise<PayloadCheck> {
+  const checked = checkPayload(document.value);
+  const faults = checked.payload === null ? [] : await checkRecord(document.name, checked.payload, work);
+  if (faults === null) return { ...checked, warnings: [...checked.warnings, UNCHECKED] };
+  if (faults.length === 0) return checked;
+  const observed = faults.map(({ path, message }) => ({ path: formatPath(path), message }));
+  const refuted = { verdict: "fail", observed, reason: "it does not match its evidence" } as const;
+  const gates = checked.gates.map((gate) => (gate.id === "valid" ? { ...gate, ...refuted } : gate));
+  return { ...checked, verdict: overallVerdict(gates), gates, faults, badgeLacks: null, payload: null };
+}
+
+export async function checkOutcome(document: SourceDocument, work: WorkOptions = {}): Promise<Outcome> {
+  const { verdict, gates, faults, warnings, badgeLacks } = await checkSubmission(document, work);
   const [valid, badge] = gates;
   const listed = (found: Fault[]): object[] =>
     found.map(({ path, message }) => ({ path: formatPath(path), line: document.lineOf(path), message }));

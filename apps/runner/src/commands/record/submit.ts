@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
-import { formatFault, LanegateError } from "@lanegate/core";
-import { checkPayload, type DryRun, type Preview, readPayload, submitRecord } from "@lanegate/localmaxxing";
+import { faultText, formatFault, LanegateError } from "@lanegate/core";
+import { type DryRun, type Preview, readPayload, submitRecord } from "@lanegate/localmaxxing";
 import type { Action } from "../../action.js";
 import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain } from "../../terminal/text.js";
+import { checkSubmission, UNCHECKED } from "./check.js";
 
 interface Options {
   apiUrl: string;
@@ -16,9 +17,10 @@ interface Options {
 
 export const submit: Action<Options> = async ({ args: [file = ""], options, signal, onProgress, note }) => {
   const document = await readPayload(file);
-  const { faults } = checkPayload(document.value);
+  const { faults, warnings } = await checkSubmission(document, { signal, onProgress });
   if (faults.length > 0)
     throw new LanegateError("input", "bad_payload", faults.map((fault) => formatFault(document, fault)).join("\n"));
+  if (warnings.includes(UNCHECKED)) note(warningLine(faultText(UNCHECKED)));
 
   const inMs = (seconds?: number): number | undefined => seconds && seconds * 1000;
   const { headline, dryRun, ...result } = await submitRecord(document.value, {
