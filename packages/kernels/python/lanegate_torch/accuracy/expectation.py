@@ -88,7 +88,7 @@ def within_rounding(
     _follow(movements, runs.pushed("round"), Movement.add_rounded)
     selections = {name: found for name in traits if (found := _selection_of(runs.truth[name], runs.decisions))}
     expectation = Expectation(own, unordered={name: each for name, each in selections.items() if not each.ordered})
-    has_truth, jumps = runs.method.dtype is not None, runs.decisions.any("select", "compare", "round")
+    has_truth = runs.method.dtype is not None
     ranked = expectation.in_order(own)
     for name, movement in movements.items():
         if name in selections:
@@ -96,11 +96,10 @@ def within_rounding(
         elif movement.grid:
             yardstick = yardsticks.quantised(ranked[name], movement)
         elif own[name].dtype in FLOATS:
-            yardstick = floats(
-                ranked[name], movement, Setting(subject.precision, traits[name].size, has_truth, jumps, shifted)
-            )
+            setting = Setting(subject.precision, traits[name].size, has_truth, runs.decisions, shifted)
+            yardstick = floats(ranked[name], movement, setting)
         else:
-            yardstick = yardsticks.integers(ranked[name], movement)
+            yardstick = yardsticks.integers(ranked[name], movement, runs.decisions)
         expectation.yardsticks[name] = yardstick
     return expectation
 

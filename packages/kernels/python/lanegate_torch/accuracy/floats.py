@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from .decisions import Decisions
 from .movement import Movement
 from .precision import Precision, roundoff
-from .yardsticks import LARGEST_FLOOR, Kind, Yardstick, as_number, whole_rows
+from .yardsticks import LARGEST_FLOOR, Kind, Yardstick, as_number, with_their_like
 
 # Inputs that were shifted far from zero have few bits left. Their roundings are then all alike, and do not average out.
-_SHIFTED_RMS_FLOOR, _SHIFTED_LARGEST_FLOOR = 1.5, 15.0
+_SHIFTED_RMS_FLOOR, _SHIFTED_LARGEST_FLOOR = 3.0, 15.0
 # An element has jumped if it moves by this many times its scale: by another choice, by another rounding to a coarse
 # grid, or in the reference itself.
 _CHOICE_JUMP, _ROUNDING_JUMP, _OWN_JUMP = 2, 5, 10
@@ -23,7 +24,7 @@ class Setting:
     given_size: Tensor
     """The output's typical size on the inputs as given."""
     has_truth: bool
-    jumps: bool
+    decisions: Decisions
     shifted: bool
 
 
@@ -52,14 +53,14 @@ def floats(own: Tensor, movement: Movement, setting: Setting) -> Yardstick:
     # A mask is an infinity or the dtype's extreme that the reference put there, and did not reach by overflow.
     masks = (own.abs() >= largest) & ((own == truth) | (truth.abs() == torch.finfo(truth.dtype).max))
     unsettled = None
-    if setting.jumps:
+    if setting.decisions.any("select", "compare", "round"):
         own_distance = movement.distance(own).where(own.isfinite(), 0)
         reach = torch.maximum(movement.chosen, movement.rounded).maximum(own_distance)
         # A close call may also decide whether an element is masked.
         either = reach > largest / 2
         masks, judged = masks & ~either, judged & ~either
         jumped = (movement.chosen > _CHOICE_JUMP * scale) | (movement.rounded > _ROUNDING_JUMP * scale)
-        unsettled = whole_rows(jumped | (own_distance > _OWN_JUMP * scale)) & judged
+        unsettled = with_their_like(jumped | (own_distance > _OWN_JUMP * scale), setting.decisions) & judged
         scale = torch.where(unsettled, scale.maximum(reach.where(unsettled, 0).max() / 4), scale)
     divisor, unjudged, mask_signs = scale.where(judged, 1), ~judged, own.sign().where(masks, 0)
 

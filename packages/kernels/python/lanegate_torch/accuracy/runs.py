@@ -14,8 +14,8 @@ from .decisions import Decisions, Direction, Kind, at_random, by_rank
 from .families import copy_inputs, rewrite, varied_inputs
 from .noise import Noise
 from .options import Inputs, Options, Outputs, Run
-from .precision import FP8, Precision, is_float
-from .widen import CannotWidenError, Widen
+from .precision import FP8, Precision
+from .widen import CannotWidenError, OneDtype, Widen
 
 _WIDE_SAMPLES = 6
 _OWN_SAMPLES = 4
@@ -30,8 +30,6 @@ class Method:
     """A way to the truth."""
 
     truth: Literal["float64", "float32", "reference"]
-    widens_inputs: bool = False
-    """A few operators refuse a mix of dtypes before they can be intercepted."""
     intercepts: bool = True
 
     @property
@@ -42,7 +40,6 @@ class Method:
 # The best first. Float32 serves where a card has no float64, or too little memory for it.
 METHODS = (
     Method("float64"),
-    Method("float64", widens_inputs=True),
     Method("float32"),
     Method("reference"),
     Method("reference", intercepts=False),
@@ -96,10 +93,11 @@ class Runs:
 
         return handle
 
-    def _run(self, inputs: Inputs, handler: Handler, widened: bool) -> Outputs:
+    def _run(self, inputs: Inputs, handler: Handler, wide: torch.dtype | None = None) -> Outputs:
         with ExitStack() as stack:
-            if widened:
+            if wide is not None:
                 stack.enter_context(sdpa_kernel(SDPBackend.MATH))
+                stack.enter_context(OneDtype(wide))
             if self.method.intercepts:
                 stack.enter_context(Intercept(handler))
             return self._subject.reference(inputs)
@@ -107,11 +105,8 @@ class Runs:
     def _wide(self, around: Callable[[Handler], Handler], noise: Noise | None = None) -> Outputs:
         inputs, dtype = copy_inputs(self._inputs, self._subject.options), self.method.dtype
         if dtype is None:
-            return self._run(inputs, around(Call.run), widened=False)
-        widen = Widen(dtype, self._subject.precision, noise)
-        if self.method.widens_inputs:
-            inputs |= {name: widen.read(each) for name, each in inputs.items() if is_float(each) and each.itemsize > 1}
-        return self._run(inputs, around(widen), widened=True)
+            return self._run(inputs, around(Call.run))
+        return self._run(inputs, around(Widen(dtype, self._subject.precision, noise)), dtype)
 
     def noisy(self) -> Iterator[Outputs]:
         """With noise in place of each rounding. One more than is needed, so that one can be held out."""
@@ -129,7 +124,7 @@ class Runs:
                     size = subject.precision.noise(tensor.dtype) * (1 if self.method.dtype else 2)
                     rewrite(tensor, lambda values, _: subject.noise.nudged(values, size, values.dtype))  # noqa: B023
             with _dropped_if_refused():
-                yield self._run(inputs, self.decisions.replaying(Call.run), widened=False)
+                yield self._run(inputs, self.decisions.replaying(Call.run))
 
     def pushed(self, *kinds: Kind) -> Iterator[Outputs]:
         """With the close calls of these kinds gone the other way."""

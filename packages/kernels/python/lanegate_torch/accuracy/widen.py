@@ -5,11 +5,14 @@ from them, and the weights that it holds itself are widened too.
 """
 
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_map_only
 
-from .calls import Call, is_random, terms_summed
+from .calls import Call, is_random, tensors_in, terms_summed
 from .noise import Noise
 from .precision import FLOATS, FP8, Precision, is_float
 
@@ -28,13 +31,40 @@ class CannotWidenError(Exception):
     pass
 
 
+class OneDtype(TorchFunctionMode):
+    """Convolutions and attention refuse a widened value beside a weight that is not, before any operator is called."""
+
+    def __init__(self, dtype: torch.dtype) -> None:
+        super().__init__()
+        self._dtype = dtype
+
+    def __torch_function__(
+        self,
+        func: Callable[..., object],
+        types: object,
+        args: tuple[object, ...] = (),
+        kwargs: dict[str, object] | None = None,
+    ) -> object:
+        try:
+            return func(*args, **(kwargs or {}))
+        except RuntimeError:
+            dtypes = {each.dtype for each in tensors_in([args, *(kwargs or {}).values()])} & FLOATS
+            if len(dtypes) < 2 or getattr(func, "__name__", "").endswith("_"):
+                raise
+        args, kwargs = tree_map_only(Tensor, self._widened, (args, kwargs))
+        return func(*args, **(kwargs or {}))
+
+    def _widened(self, tensor: Tensor) -> Tensor:
+        return tensor.to(self._dtype) if tensor.dtype in FLOATS else tensor
+
+
 class Widen:
     def __init__(self, dtype: torch.dtype, precision: Precision, noise: Noise | None) -> None:
         self._dtype = dtype
         self._precision = precision
         self._noise = noise
 
-    def read(self, tensor: Tensor) -> Tensor:
+    def _read(self, tensor: Tensor) -> Tensor:
         if self._noise is None:
             return tensor.to(self._dtype)
         between = tensor.dtype == self._dtype
@@ -76,7 +106,7 @@ class Widen:
             is_written = any(value is each for each in written)
             if value.dtype == self._dtype and (exactly or is_written):
                 return value
-            wide = value.to(self._dtype) if exactly else self.read(value)
+            wide = value.to(self._dtype) if exactly else self._read(value)
             if is_written:
                 narrow.append((value, wide))
             return wide

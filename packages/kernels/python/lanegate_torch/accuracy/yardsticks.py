@@ -8,7 +8,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from .decisions import Decision
+from .decisions import Decision, Decisions
 from .movement import Movement
 from .precision import FP8
 
@@ -79,9 +79,15 @@ def allclose(own: Tensor, atol: float, rtol: float) -> Yardstick:
     return Yardstick("tolerance", errors, {"differing": 0}, own, own.numel(), scale=allowed)
 
 
-def whole_rows(unsettled: Tensor) -> Tensor:
-    """Where most of a row has jumped, the rest stood still by chance."""
-    return unsettled | (unsettled.float().mean(-1, keepdim=True) > 0.5) if unsettled.dim() > 1 else unsettled
+def with_their_like(jumped: Tensor, decisions: Decisions) -> Tensor:
+    """A few runs cannot try every order of many rivals. Whatever ranks among those that jumped could have, too."""
+    for each in decisions.made:
+        if each.kind == "select" and each.matters and each.key.shape == jumped.shape:
+            low = each.key.where(jumped, math.inf).amin(each.dim, keepdim=True)
+            high = each.key.where(jumped, -math.inf).amax(each.dim, keepdim=True)
+            jumped = jumped | ((each.key >= low) & (each.key <= high))
+    # Where most of a row has jumped, the rest stood still by chance.
+    return jumped | (jumped.float().mean(-1, keepdim=True) > 0.5) if jumped.dim() > 1 else jumped
 
 
 def quantised(own: Tensor, movement: Movement) -> Yardstick:
@@ -118,9 +124,9 @@ def quantised(own: Tensor, movement: Movement) -> Yardstick:
     )
 
 
-def integers(own: Tensor, movement: Movement) -> Yardstick:
+def integers(own: Tensor, movement: Movement, decisions: Decisions) -> Yardstick:
     moved = (movement.spread + movement.chosen + movement.rounded + movement.distance(own)) > 0
-    unsettled = whole_rows(moved)
+    unsettled = with_their_like(moved, decisions)
     return Yardstick(
         "integer",
         lambda output: movement.distance(output).masked_fill(unsettled, 0),
