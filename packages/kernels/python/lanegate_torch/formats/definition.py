@@ -1,5 +1,6 @@
 """A FlashInfer-Bench or SOL-ExecBench definition with its workloads, as `src/formats/definition.ts` checked them."""
 
+import json
 import linecache
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -32,8 +33,7 @@ class TensorType(TypedDict):
 
 class Definition(TypedDict):
     op_type: str | None
-    axes: dict[str, Axis]
-    # Lists, since their order is that of the arguments.
+    axes: list[tuple[str, Axis]]
     inputs: list[tuple[str, TensorType]]
     outputs: list[tuple[str, TensorType]]
     reference: str
@@ -44,7 +44,7 @@ class Definition(TypedDict):
 class Given(TypedDict, total=False):
     type: str
     value: object
-    file: str
+    path: str
     tensor_key: str
 
 
@@ -81,8 +81,10 @@ def _stored(path: Path, key: str, shape: list[int], dtype: torch.dtype) -> torch
 class _Reader:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._definition = cast(Definition, source.spec["definition"])
-        self._workloads = {each["uuid"]: each for each in cast("list[Workload]", source.spec["workloads"])}
+        content = json.loads(str(source.spec["definition"]))
+        self._definition: Definition = content["definition"]
+        self._workloads: list[Workload] = content["workloads"]
+        self._axes = dict(self._definition["axes"])
         self._by_name: dict[str | None, Workload] = {}
         text, path = self._definition["reference"], f"{source.name}:reference.py"
         linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)
@@ -96,7 +98,7 @@ class _Reader:
         return found
 
     def _resolved(self, given: Mapping[str, object]) -> dict[str, object]:
-        axes = self._definition["axes"]
+        axes = self._axes
         sizes = {name: axis["value"] for name, axis in axes.items() if axis["type"] == "const"} | dict(given)
         if missing := [name for name, axis in axes.items() if axis["type"] == "var" and name not in sizes]:
             advice = f"name its workloads with --workloads FILE, or give --size {missing[0]}=N"
@@ -113,13 +115,13 @@ class _Reader:
 
     def cases(self) -> list[Case]:
         """A resized workload is no longer the one that its UUID names, and those that have become alike are one."""
-        open_axes = [name for name, axis in self._definition["axes"].items() if axis["type"] == "var"]
+        open_axes = [name for name, axis in self._axes.items() if axis["type"] == "var"]
         found: dict[str, tuple[Case, Workload]] = {}
-        for workload in self._workloads.values():
+        for workload in self._workloads:
             scalars = {name: each["value"] for name, each in workload["inputs"].items() if each["type"] == "scalar"}
             written = {**workload["axes"], **scalars}
             for case in resized([Case(written)], self._source.sizes, self._source.name, open_axes):
-                sizes = case.sizes | ({UUID: workload["uuid"]} if case.sizes == written else {})
+                sizes = case.sizes | ({UUID: workload["uuid"]} if workload["uuid"] and case.sizes == written else {})
                 found.setdefault(repr((sizes, workload["inputs"])), (Case(self._resolved(sizes)), workload))
         names = [" ".join(f"{axis}={case.sizes[axis]}" for axis in open_axes) for case, _ in found.values()]
         cases, counts = [], Counter(names)
@@ -143,7 +145,7 @@ class _Reader:
             if given.get("type") == "scalar":
                 made[name] = case.sizes[name]
             elif given.get("type") == "safetensors":
-                made[name] = _stored(Path(files[given["file"]]["path"]), given["tensor_key"], shape, dtype)
+                made[name] = _stored(Path(files["tensors " + given["path"]]["path"]), given["tensor_key"], shape, dtype)
             elif name in custom:
                 made[name] = custom[name]
             elif given.get("type") == "custom":
@@ -166,12 +168,12 @@ class _Reader:
         run, names = self._function("run"), [name for name, _ in self._definition["outputs"]]
 
         def reference(*inputs: object) -> object:
-            return in_order(run(*inputs), names)
+            return _in_order(run(*inputs), names)
 
         return Problem(self.cases(), self.inputs, lambda *_: reference, outputs=names, own_verdict=self.own_verdict)
 
 
-def in_order(result: object, names: list[str]) -> object:
+def _in_order(result: object, names: list[str]) -> object:
     return tuple(result[name] for name in names) if isinstance(result, Mapping) else result
 
 
