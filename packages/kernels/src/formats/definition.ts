@@ -21,7 +21,10 @@ export function isJsonFile(path: string): boolean {
   return /\.json$/i.test(path);
 }
 
-export async function readDefinition({ section, baseDir }: Pick<LaneContext, "section" | "baseDir">): Promise<DefinitionFiles> {
+export async function readDefinition({
+  section,
+  baseDir,
+}: Pick<LaneContext, "section" | "baseDir">): Promise<DefinitionFiles> {
   const path = resolveUserPath(section.problem ?? "", baseDir);
   const document = await readDocument(path);
   if (typeof document.value === "object" && document.value !== null && "sources" in document.value) {
@@ -40,7 +43,9 @@ export async function prepareDefinition(
   context: LaneContext,
 ): Promise<PreparedArm & { readonly load: Record<string, JsonValue> }> {
   const { definition, workloads, workloadsPath = "" } = await readDefinition(context);
-  const stored = workloads.flatMap(({ inputs }) => Object.values(inputs).flatMap((each) => ("path" in each ? each.path : [])));
+  const stored = workloads.flatMap(({ inputs }) =>
+    Object.values(inputs).flatMap((each) => ("path" in each ? each.path : [])),
+  );
   const paths = new Map(stored.map((path) => [`tensors ${path}`, tensorFileOf(path, workloadsPath)]));
   const { files } = await pinFiles(paths, context.baseDir);
   const hashes = Object.fromEntries(Object.entries(files).map(([name, file]) => [name, file.sha256]));

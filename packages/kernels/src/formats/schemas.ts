@@ -27,13 +27,18 @@ export const definitionSchema = z
   })
   .superRefine((definition, context) => {
     if (definition.op_type === "sampling") {
-      const message = "sampling is judged by its distribution, which Lanegate cannot do. In a problem file, make the random draws an input";
+      const message =
+        "sampling is judged by its distribution, which Lanegate cannot do. In a problem file, make the random draws an input";
       context.addIssue({ code: "custom", path: ["op_type"], message });
     }
     for (const [input, { shape }] of Object.entries(definition.inputs)) {
       const unknown = shape?.find((axis) => !/^\d+$/.test(String(axis)) && !Object.hasOwn(definition.axes, axis));
       if (unknown === undefined) continue;
-      context.addIssue({ code: "custom", path: ["inputs", input, "shape"], message: `there is no axis \`${unknown}\`` });
+      context.addIssue({
+        code: "custom",
+        path: ["inputs", input, "shape"],
+        message: `there is no axis \`${unknown}\``,
+      });
     }
   });
 export type Definition = z.infer<typeof definitionSchema>;

@@ -24,11 +24,17 @@ export const solutionLoader: ArmLoader = {
     };
     const path = resolveUserPath(arm.kernel, context.baseDir);
     const { name, definition, spec, sources } = await readSolution(path);
-    const wanted = isJsonFile(context.section.problem ?? "") ? (await readDefinition(context)).definition.name : definition;
+    const wanted = isJsonFile(context.section.problem ?? "")
+      ? (await readDefinition(context)).definition.name
+      : definition;
     if (definition !== wanted) refuse(`it solves ${definition}, and the problem is ${wanted}`);
     const [file = "", entry = ""] = spec.entry_point.split("::");
-    if (!sources.some((each) => each.path === file)) refuse(`its entry point is in ${file}, which is not among its sources`);
-    const texts = sources.map(async (each) => [each.path, each.content ?? (await readText(join(dirname(path), each.path)))]);
+    if (!sources.some((each) => each.path === file))
+      refuse(`its entry point is in ${file}, which is not among its sources`);
+    const texts = sources.map(async (each) => [
+      each.path,
+      each.content ?? (await readText(join(dirname(path), each.path))),
+    ]);
     const isSol = spec.languages !== undefined;
     const text = canonicalJson({
       sources: Object.fromEntries(await Promise.all(texts)),

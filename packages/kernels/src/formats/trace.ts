@@ -15,11 +15,16 @@ function evaluationOf({ right, reason, format_verdict: own, timing, calls, error
     const status = /timed out|no answer|hung/i.test(reason) ? "TIMEOUT" : "RUNTIME_ERROR";
     return right === "fail" ? { status, log: reason, correctness: null, performance: null } : null;
   }
-  const { max_absolute_error = 0, max_relative_error = 0 } = own;
+  const { max_absolute_error, max_relative_error } = own;
   const extra = { lanegate_verdict: right, lanegate_share_of_limit: error_share };
   const correctness = { max_relative_error, max_absolute_error, extra };
   if (right === "fail" || !own.passed) {
-    return { status: "INCORRECT_NUMERICAL", log: right === "fail" ? reason : own.detail, correctness, performance: null };
+    return {
+      status: "INCORRECT_NUMERICAL",
+      log: right === "fail" ? reason : own.detail,
+      correctness,
+      performance: null,
+    };
   }
   if (right === "unknown" || timing === null) return null;
   const performance = {

@@ -30,7 +30,9 @@ function workloadOf(line: string, definition: Definition): FormatWorkload | null
       : { ...checked.value, tolerance: checked.value.tolerance ?? toleranceSchema.parse({}) };
   const stranger = Object.keys(workload.inputs).find((name) => !Object.hasOwn(definition.inputs, name));
   if (stranger !== undefined) throw refusal(`${definition.name} has no input \`${stranger}\``);
-  const [open] = Object.entries(definition.axes).filter(([name, { type }]) => type === "var" && !(name in workload.axes));
+  const [open] = Object.entries(definition.axes).filter(
+    ([name, { type }]) => type === "var" && !(name in workload.axes),
+  );
   if (open !== undefined) throw refusal(`it gives no value for the axis \`${open[0]}\``);
   return workload;
 }

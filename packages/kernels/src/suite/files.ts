@@ -19,7 +19,9 @@ const IGNORED_FOLDER = /^(?:\.|node_modules$|__pycache__$|site-packages$)/;
 const KERNEL_FUNCTION = /^def\s+((?:kernel|candidate|solution|right|wrong)(?:_\w+|\d*))(?<!_setup)\s*\(/gm;
 
 async function pathsUnder(dir: string): Promise<string[]> {
-  const entries = await readdir(dir, { withFileTypes: true }).catch((cause) => Promise.reject(unreadableFile(dir, cause)));
+  const entries = await readdir(dir, { withFileTypes: true }).catch((cause) =>
+    Promise.reject(unreadableFile(dir, cause)),
+  );
   const paths: string[] = [];
   for (const entry of entries.filter(({ name }) => !IGNORED_FOLDER.test(name))) {
     const path = join(dir, entry.name);

@@ -37,7 +37,8 @@ function affinity(solution: SuiteFile, problem: SuiteFile): number {
   const level = basename(dirname(problem.path));
   // As KernelBench's own scripts name what they generate.
   const [, runLevel, id] = /^level_?(\d+)_problem_(\d+)_/.exec(own) ?? [];
-  if (id !== undefined) return Number(stem.startsWith(`${id}_`) && (level === `level${runLevel}` || !/^level\d/.test(level)));
+  if (id !== undefined)
+    return Number(stem.startsWith(`${id}_`) && (level === `level${runLevel}` || !/^level\d/.test(level)));
   const folders = dirname(solution.path).split(sep);
   const extended = own.startsWith(stem) && (stem.endsWith("_") || /^(?:$|[-_.])/.test(own.slice(stem.length)));
   if (extended || folders.at(-1) === stem) return 2 * stem.length + Number(folders.includes(level));
@@ -66,24 +67,34 @@ export async function listSuite(folder: string, { solutions, kernel }: SuiteChoi
   const dir = resolveUserPath(folder);
   const elsewhere = solutions === undefined ? undefined : resolveUserPath(solutions);
   const own = await filesUnder(dir);
-  const problems = own.filter((each) => each.problem === "plain" || (each.problem !== null && !each.kernels.includes("")));
+  const problems = own.filter(
+    (each) => each.problem === "plain" || (each.problem !== null && !each.kernels.includes("")),
+  );
   const nameOf = (path: string): string =>
     relative(elsewhere !== undefined && path.startsWith(join(elsewhere, sep)) ? elsewhere : dir, path);
-  const found = (elsewhere === undefined ? own : await filesUnder(elsewhere)).filter(({ kernels }) => kernels.length > 0);
+  const found = (elsewhere === undefined ? own : await filesUnder(elsewhere)).filter(
+    ({ kernels }) => kernels.length > 0,
+  );
   const pairs = found.map((solution) => ({ solution, problem: problemOf(solution, problems) }));
   const items =
     kernel === undefined
       ? pairs.flatMap(({ solution: { path, kernels }, problem }) =>
-          problem ? kernels.map((each) => ({ name: nameOf(path) + each, problem: problem.path, kernel: path + each })) : [],
+          problem
+            ? kernels.map((each) => ({ name: nameOf(path) + each, problem: problem.path, kernel: path + each }))
+            : [],
         )
       : problems.map(({ path }) => ({ name: relative(dir, path), problem: path, kernel }));
   if (items.length === 0) {
     const advice = "name their folder with --solutions DIR, or try --kernel torch.compile";
-    const lack = problems.length === 0 ? "no problem file, KernelBench problem or definition" : `problems, but no solution of any: ${advice}`;
+    const lack =
+      problems.length === 0
+        ? "no problem file, KernelBench problem or definition"
+        : `problems, but no solution of any: ${advice}`;
     throw new KernelError("input", "invalid_workload", `${folder} holds ${lack}`);
   }
   const unsolved = problems.map(({ path }) => path).filter((path) => !items.some(({ problem }) => problem === path));
-  const strays = kernel === undefined ? pairs.filter(({ problem }) => !problem).map(({ solution }) => solution.path) : [];
+  const strays =
+    kernel === undefined ? pairs.filter(({ problem }) => !problem).map(({ solution }) => solution.path) : [];
   return {
     items: items.sort((a, b) => inOrder(a.name, b.name)),
     warnings: [...some("without a solution", unsolved, dir), ...some("not named after any one problem", strays, dir)],

@@ -10,11 +10,15 @@ function verdictOf({ outcome }: SuiteItemResult): Verdict {
 
 /** KernelBench's fast_p. */
 function speedChart(items: readonly SuiteItemResult[]): Block {
-  const share = (least: number): number => items.filter(({ speedup }) => (speedup?.median ?? 0) > least).length / items.length;
+  const share = (least: number): number =>
+    items.filter(({ speedup }) => (speedup?.median ?? 0) > least).length / items.length;
   const series = { name: "solutions", tone: "candidate", values: THRESHOLDS.map((each) => 100 * share(each)) } as const;
   const axes = { labelAxis: "speed over the control's", valueAxis: "% of all items" };
   const labels = THRESHOLDS.map((each) => `${each}x`);
-  return { kind: "chart", chart: { title: "Right, and faster than this", form: "bars", ...axes, labels, series: [series] } };
+  return {
+    kind: "chart",
+    chart: { title: "Right, and faster than this", form: "bars", ...axes, labels, series: [series] },
+  };
 }
 
 function itemTable(items: readonly SuiteItemResult[], timed: boolean): Block {
@@ -29,7 +33,13 @@ function itemTable(items: readonly SuiteItemResult[], timed: boolean): Block {
       { message: verdictOf(item) === "unknown" ? [outcome, reason].filter(Boolean).join(": ") : reason },
     ];
   };
-  const columns = ["Item", "Right", ...(hasOwn ? ["Its format's verdict"] : []), ...(timed ? ["Speed"] : []), "Finding"];
+  const columns = [
+    "Item",
+    "Right",
+    ...(hasOwn ? ["Its format's verdict"] : []),
+    ...(timed ? ["Speed"] : []),
+    "Finding",
+  ];
   return { kind: "table", columns, rows: items.map(rowOf) };
 }
 
@@ -45,7 +55,10 @@ export function suiteReport(title: string, result: SuiteResult): Report {
   const remarks = items.flatMap(({ name, warnings }) => warnings.map((each) => `${name}: ${each}`));
   const lead: Block[] = [
     { kind: "highlights", highlights },
-    { kind: "text", text: `${devices === "" ? "" : `Run on ${devices}. `}A suite is a survey: only a campaign is evidence.` },
+    {
+      kind: "text",
+      text: `${devices === "" ? "" : `Run on ${devices}. `}A suite is a survey: only a campaign is evidence.`,
+    },
     ...(result.warnings.length > 0 ? [{ kind: "warnings", messages: result.warnings } as const] : []),
   ];
   const sections = [
@@ -53,5 +66,11 @@ export function suiteReport(title: string, result: SuiteResult): Report {
     { title: "Items", blocks: [itemTable(items, mean !== null)] },
     { title: "Warnings", blocks: remarks.length === 0 ? [] : [{ kind: "warnings", messages: remarks } as const] },
   ];
-  return { title, verdict: result.verdict, reason: result.headline, lead, sections: sections.filter(({ blocks }) => blocks.length > 0) };
+  return {
+    title,
+    verdict: result.verdict,
+    reason: result.headline,
+    lead,
+    sections: sections.filter(({ blocks }) => blocks.length > 0),
+  };
 }

@@ -34,9 +34,15 @@ function chosen(items: SuiteItem[], only: readonly string[] | undefined): SuiteI
   throw new KernelError("input", "invalid_workload", `the suite has no item ${unknown}${advice}`);
 }
 
-function sectionOf({ problem, kernel }: SuiteItem, { sizes = {}, ...settings }: NonNullable<SuiteOptions["settings"]>): KernelSection {
+function sectionOf(
+  { problem, kernel }: SuiteItem,
+  { sizes = {}, ...settings }: NonNullable<SuiteOptions["settings"]>,
+): KernelSection {
   const optional = Object.fromEntries(Object.entries(sizes).map(([name, value]) => [`${name}?`, value]));
-  const arms = { control: settings.control ?? kernelArmSchema.parse("control"), candidate: kernelArmSchema.parse(kernel) };
+  const arms = {
+    control: settings.control ?? kernelArmSchema.parse("control"),
+    candidate: kernelArmSchema.parse(kernel),
+  };
   return { ...settings, ...arms, problem, sizes: optional };
 }
 
@@ -56,7 +62,8 @@ export async function judgeSuite(dir: string, options: SuiteOptions): Promise<Su
   const stored = new Map<SuiteItem, StoredItem>();
   for (const item of items) {
     const found = await readStored(out, item);
-    const holds = !options.fresh && found?.settings_sha256 === settings_sha256 && ["right", "wrong"].includes(found.outcome);
+    const holds =
+      !options.fresh && found?.settings_sha256 === settings_sha256 && ["right", "wrong"].includes(found.outcome);
     if (found !== null && (work === "merge" || holds)) stored.set(item, found);
   }
 

@@ -40,10 +40,17 @@ export function settingsDigest(settings: unknown): string {
 /** Null where there is none that speaks of the item's files as they are now. */
 export async function readStored(dir: string, item: SuiteItem): Promise<StoredItem | null> {
   const path = pathOf(dir, item);
-  const checked = checkValue(storedSchema, await readText(path).then(parseJson).catch(() => null));
+  const checked = checkValue(
+    storedSchema,
+    await readText(path)
+      .then(parseJson)
+      .catch(() => null),
+  );
   const newer = checked.faults?.find(isNewerFormat);
   if (newer) throw new KernelError("input", "invalid_workload", `${path}: schema_version ${newer.message}`);
-  return checked.faults === undefined && checked.value.files_sha256 === (await filesDigest(item)) ? checked.value : null;
+  return checked.faults === undefined && checked.value.files_sha256 === (await filesDigest(item))
+    ? checked.value
+    : null;
 }
 
 export function writeStored(dir: string, stored: StoredItem): Promise<void> {

@@ -6,7 +6,9 @@ import { LEAST_CONFIDENCE } from "../judge/words.js";
 import type { SuiteItem } from "./items.js";
 import type { StoredItem } from "./store.js";
 
-export interface SuiteItemResult extends SuiteItem, Pick<StoredItem, "reason" | "warnings" | "device" | "speedup" | "cases"> {
+export interface SuiteItemResult
+  extends SuiteItem,
+    Pick<StoredItem, "reason" | "warnings" | "device" | "speedup" | "cases"> {
   readonly outcome: StoredItem["outcome"] | "not run";
   /** Right, with the whole interval of its speed-up above 1. */
   readonly faster: boolean;
@@ -42,24 +44,35 @@ export function percent(share: number): string {
 }
 
 export function summarise(items: SuiteItemResult[], warnings: string[]): SuiteResult {
-  const count = (outcome: SuiteItemResult["outcome"]): number => items.filter((each) => each.outcome === outcome).length;
+  const count = (outcome: SuiteItemResult["outcome"]): number =>
+    items.filter((each) => each.outcome === outcome).length;
   const [total, right, wrong] = [items.length, count("right"), count("wrong")];
   const logs = items.flatMap(({ speedup }) => (speedup === null ? [] : [Math.log(speedup.median)]));
   const faster = items.filter((each) => each.faster).length;
   const mean = logs.length === 0 ? null : Math.exp(sum(logs) / logs.length);
   const rest = (["unreadable", "undecided", "not run"] as const).filter(count).map((each) => `${count(each)} ${each}`);
   const gates = [
-    gate("none_wrong", wrong === 0, wrong, 0, `${counted(wrong, "solution")} of ${total} ${wrong === 1 ? "is" : "are"} wrong`),
+    gate(
+      "none_wrong",
+      wrong === 0,
+      wrong,
+      0,
+      `${counted(wrong, "solution")} of ${total} ${wrong === 1 ? "is" : "are"} wrong`,
+    ),
     gate("all_judged", rest.length === 0 || null, right + wrong, total, rest.join(", ") || "every item was judged"),
   ];
-  const speed = mean === null ? [] : [`${faster} faster (${percent(faster / total)})`, `geometric mean ${mean.toFixed(2)}x`];
+  const speed =
+    mean === null ? [] : [`${faster} faster (${percent(faster / total)})`, `geometric mean ${mean.toFixed(2)}x`];
   const headline = [`${right} of ${total} right (${percent(right / total)})`, ...speed].join(", ");
   const devices = new Set(items.flatMap(({ speedup, device }) => (speedup === null ? [] : [device])));
   return {
     verdict: overallVerdict(gates),
     headline: rest.length === 0 ? headline : `${headline}; ${rest.join(", ")}`,
     gates,
-    warnings: [...warnings, ...(devices.size > 1 ? [`the speed-ups come from different cards: ${[...devices].join(", ")}`] : [])],
+    warnings: [
+      ...warnings,
+      ...(devices.size > 1 ? [`the speed-ups come from different cards: ${[...devices].join(", ")}`] : []),
+    ],
     share_right: right / total,
     share_faster: mean === null ? null : faster / total,
     geometric_mean: mean,

@@ -50,7 +50,7 @@ async function codeAt(path: string): Promise<string[]> {
 }
 
 /** Python source is sent to the worker, and so is sealed with the packet. Other files are hashed where they lie. */
-async function pinFiles(
+export async function pinFiles(
   paths: ReadonlyMap<string, string>,
   baseDir: string,
 ): Promise<{ files: Record<string, PinnedFile>; code: Buffer }> {

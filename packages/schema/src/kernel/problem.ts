@@ -12,7 +12,16 @@ export const problemSectionKeys = {
     .string()
     .min(1)
     .optional()
-    .describe("A Python file with `cases`, `inputs` and `reference`. The reference is the control by default"),
+    .describe(
+      "A Python file with `cases`, `inputs` and `reference`, a KernelBench problem, or a .json definition. The reference is the control by default",
+    ),
+  workloads: z
+    .string()
+    .min(1)
+    .optional()
+    .describe(
+      "The .jsonl file with the cases of a FlashInfer-Bench or SOL-ExecBench definition; by default the one beside it",
+    ),
   sizes: z
     .record(z.string().min(1), jsonValueSchema)
     .optional()
@@ -31,4 +40,10 @@ export const problemSectionKeys = {
 };
 
 /** What the problem's own format, such as KernelBench, says of a candidate. No verdict depends on it. */
-export const formatVerdictSchema = z.strictObject({ name: z.string(), passed: z.boolean(), detail: z.string() });
+export const formatVerdictSchema = z.strictObject({
+  name: z.string(),
+  passed: z.boolean(),
+  detail: z.string(),
+  max_absolute_error: z.number(),
+  max_relative_error: z.number(),
+});

@@ -94,7 +94,7 @@ def within_rounding(
         if name in selections:
             yardstick = yardsticks.choices(movement.truth, selections[name])
         elif movement.grid:
-            yardstick = yardsticks.quantised(ranked[name], movement)
+            yardstick = yardsticks.quantised(ranked[name], movement, shifted)
         elif own[name].dtype in FLOATS:
             setting = Setting(subject.precision, traits[name].size, has_truth, runs.decisions, shifted)
             yardstick = floats(ranked[name], movement, setting)

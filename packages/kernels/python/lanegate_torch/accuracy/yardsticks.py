@@ -90,7 +90,7 @@ def with_their_like(jumped: Tensor, decisions: Decisions) -> Tensor:
     return jumped | (jumped.float().mean(-1, keepdim=True) > 0.5) if jumped.dim() > 1 else jumped
 
 
-def quantised(own: Tensor, movement: Movement) -> Yardstick:
+def quantised(own: Tensor, movement: Movement, shifted: bool) -> Yardstick:
     """One step off is what rounding does to a value near a boundary, so such values are counted and not measured."""
     scale = torch.maximum(movement.spread, movement.rounded / 8).clamp_min(0.05)
     unsettled = movement.chosen > 0
@@ -113,10 +113,12 @@ def quantised(own: Tensor, movement: Movement) -> Yardstick:
         return by_element((found - 1).clamp_min(0) / scale + 0.01 * found.sign())
 
     expected = movement.mean_flips
+    # Shifted inputs are all alike, so that their values flip all together or not at all.
+    flips: dict[Kind, Tensor | float] = {} if shifted else {"flips": 1 + expected + 1.5 * expected.sqrt()}
     return Yardstick(
         "quantised",
         errors,
-        {"largest": LARGEST_FLOOR, "flips": 1 + expected + 1.5 * expected.sqrt()},
+        {"largest": LARGEST_FLOOR, **flips},
         movement.truth,
         own.numel(),
         by_element(unsettled.float()) > 0,

@@ -12,6 +12,8 @@ from .problem import Problem, Source
 
 # Each is given a Source, and returns None for a format that is not its own. The last takes any Python file.
 READERS = [
+    ".formats.definition:read_definition",
+    ".formats.kernelbench:read_kernelbench",
     ".problem.plain:read_plain",
 ]
 

@@ -67,6 +67,8 @@ def _choices(value: object, old: object) -> list[object]:
 def resized(cases: Sequence[Case], sizes: Mapping[str, object], file: str, others: Iterable[str] = ()) -> list[Case]:
     """With the user's overrides. Cases that have become alike are one, with their weights added."""
     known = sorted({name for case in cases for name in case.sizes} | set(others))
+    # A name that ends in a question mark is for the problems that have it, as in a suite.
+    sizes = {name.removesuffix("?"): value for name, value in sizes.items() if name[-1] != "?" or name[:-1] in known}
     for name in sizes:
         if name not in known:
             advice = did_you_mean(name, known) or f"; it has {', '.join(known) or 'none'}"

@@ -26,6 +26,8 @@ class OwnVerdict(TypedDict):
     name: str
     passed: bool
     detail: str
+    max_absolute_error: float
+    max_relative_error: float
 
 
 @dataclass(frozen=True)

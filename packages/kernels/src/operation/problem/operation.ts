@@ -34,7 +34,7 @@ const OTHER_SEEDS = { before: 1, after: 1 };
 /** A problem: its cases, its inputs and its reference, which a judge runs on the card. */
 export const problemOperation: Operation = {
   name: "a problem",
-  keys: ["problem", "sizes", "accuracy", "tolerance", "seed"],
+  keys: ["problem", "workloads", "sizes", "accuracy", "tolerance", "seed"],
   backend: "torch",
   hasOracle: true,
   judges: 1,
