@@ -37,7 +37,7 @@ export { countersStage } from "./counters/index.js";
 export { examineMachine } from "./doctor/examine.js";
 export { HOW_TO_GET } from "./doctor/how-to-get.js";
 export { endpointStage } from "./endpoint/index.js";
-export { benchKernel, type RememberedOptions, tuneKernel } from "./kernel/quick.js";
+export { benchKernel, judgeSuite, type RememberedOptions, tuneKernel } from "./kernel/quick.js";
 export { kernelStage } from "./kernel/stage.js";
 export { kvStage } from "./kv/index.js";
 export { idleCheck } from "./preflight/index.js";

@@ -1,10 +1,10 @@
 /** A FlashInfer-Bench or SOL-ExecBench definition as a problem. `formats/definition.py` makes its cases and inputs. */
 import { basename } from "node:path";
-import { canonicalJson, type JsonValue, parseWith } from "@lanegate/core";
+import { canonicalJson, parseWith } from "@lanegate/core";
 import { readDocument, resolveUserPath, sha256 } from "@lanegate/host";
-import type { LaneContext, PreparedArm } from "../arms/backend.js";
+import type { LaneContext } from "../arms/backend.js";
 import { KernelError } from "../errors.js";
-import { pinFiles } from "../torch/pin.js";
+import { type PinnedCode, pinFiles } from "../torch/pin.js";
 import { type Definition, definitionSchema, type FormatWorkload } from "./schemas.js";
 import { readWorkloads, tensorFileOf, workloadsBeside } from "./workloads.js";
 
@@ -38,10 +38,7 @@ export async function readDefinition({
   return { definition, workloads, workloadsPath };
 }
 
-export async function prepareDefinition(
-  _problem: string,
-  context: LaneContext,
-): Promise<PreparedArm & { readonly load: Record<string, JsonValue> }> {
+export async function prepareDefinition(_problem: string, context: LaneContext): Promise<PinnedCode> {
   const { definition, workloads, workloadsPath = "" } = await readDefinition(context);
   const stored = workloads.flatMap(({ inputs }) =>
     Object.values(inputs).flatMap((each) => ("path" in each ? each.path : [])),

@@ -1,7 +1,7 @@
 /** Judges a folder of problems and solutions. */
 import { didYouMean } from "@lanegate/core";
 import { makeFolder, resolveUserPath } from "@lanegate/host";
-import { type KernelSection, kernelArmSchema } from "@lanegate/schema";
+import { type KernelSection, kernelSectionSchema } from "@lanegate/schema";
 import pLimit from "p-limit";
 import { KernelError } from "../errors.js";
 import type { TimedOptions } from "../quick/common.js";
@@ -39,11 +39,7 @@ function sectionOf(
   { sizes = {}, ...settings }: NonNullable<SuiteOptions["settings"]>,
 ): KernelSection {
   const optional = Object.fromEntries(Object.entries(sizes).map(([name, value]) => [`${name}?`, value]));
-  const arms = {
-    control: settings.control ?? kernelArmSchema.parse("control"),
-    candidate: kernelArmSchema.parse(kernel),
-  };
-  return { ...settings, ...arms, problem, sizes: optional };
+  return { ...kernelSectionSchema.parse({ candidate: kernel }), ...settings, problem, sizes: optional };
 }
 
 function unusedSizes(results: readonly SuiteItemResult[], sizes: object = {}): string[] {

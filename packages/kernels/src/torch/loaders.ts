@@ -1,5 +1,8 @@
 import type { KernelArm } from "@lanegate/schema";
 import type { Backend, LaneContext } from "../arms/backend.js";
+import { compiledLoader } from "../formats/compiled.js";
+import { modelLoader } from "../formats/kernelbench.js";
+import { solutionLoader } from "../formats/solution.js";
 import { readProblem } from "../operation/problem/readers.js";
 import { prepareTorchArm } from "./prepare.js";
 
@@ -16,6 +19,9 @@ const ARM_LOADERS: readonly ArmLoader[] = [
     claims: ({ kernel }, { section }) => section.problem !== undefined && ["control", "reference"].includes(kernel),
     prepare: (_arm, _card, _signature, context) => readProblem(context),
   },
+  compiledLoader,
+  modelLoader,
+  solutionLoader,
 ];
 
 export function loaderOf(arm: KernelArm, context: LaneContext): Omit<ArmLoader, "claims"> {

@@ -4,6 +4,9 @@ import {
   type BenchResult,
   benchKernel as bench,
   type QuickOptions,
+  type SuiteOptions,
+  type SuiteResult,
+  judgeSuite as suite,
   type TimedOptions,
   type TuneOptions,
   type TuneResult,
@@ -22,6 +25,13 @@ export function tuneKernel(
   options: RememberedOptions & Pick<TuneOptions, "onVariant" | "budgetMs" | "dir" | "part"> = {},
 ): Promise<TuneResult> {
   return tune(section, remembering("tune", options));
+}
+
+export function judgeSuite(
+  dir: string,
+  options: Omit<SuiteOptions, "onAttempt"> & LedgerOptions,
+): Promise<SuiteResult> {
+  return suite(dir, { ...options, ...remembering("bench", options) });
 }
 
 function remembering(kind: "bench" | "tune", options: RememberedOptions): TimedOptions {

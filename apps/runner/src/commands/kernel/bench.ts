@@ -5,10 +5,14 @@ import { colors } from "../../terminal/colors.js";
 import { plain, table } from "../../terminal/text.js";
 import { paragraphs, printCases, printFindings, printRemarks } from "./print.js";
 import { type KernelFlags, readRequest } from "./section.js";
+import { openTrace } from "./trace.js";
 
-export const bench: Action<KernelFlags> = async (invocation) => {
+export const bench: Action<KernelFlags & { readonly trace?: string }> = async (invocation) => {
   const { section, options } = await readRequest(invocation);
+  const { trace } = invocation.options;
+  const tracer = trace === undefined ? undefined : await openTrace(trace, section, options);
   const result = await benchKernel(section, options);
+  await tracer?.(result);
   return {
     verdict: result.verdict,
     json: result,

@@ -21,7 +21,8 @@ export function defineKernel(program: Command): void {
     .command("bench")
     .description("time a candidate against a control; never counts as evidence")
     .option("--candidate <kernel>", KERNEL)
-    .addOption(synonym("kernel", "candidate"));
+    .addOption(synonym("kernel", "candidate"))
+    .option("--trace <file>", "add a FlashInfer-Bench trace for each workload to this .jsonl file");
   attach(withTimingOptions(bench), async () => (await import("./bench.js")).bench);
 
   const tune = group
@@ -31,6 +32,32 @@ export function defineKernel(program: Command): void {
     .addOption(synonym("candidate", "kernel"))
     .option("--param <name=values>", "a define and its values, such as BLOCK=64,128,256; repeatable", repeated);
   attach(withSearchOptions(withTimingOptions(tune), "none"), async () => (await import("./tune.js")).tune);
+
+  const suite = group
+    .command("suite")
+    .description("judge a folder of problems and solutions; goes on past crashes, and resumes")
+    .argument("<dir>", "problem files, KernelBench problems or .json definitions")
+    .option("--solutions <dir>", "where the solutions are (default: among the problems)")
+    .addOption(new Option("--kernel <kernel>", "one kernel for all, such as torch.compile").conflicts("solutions"))
+    .option("--control <kernel>", "what they are timed against, such as torch.compile (default: the reference)")
+    .option("--size <name=value>", "overrides a size in the problems that have it; repeatable", repeated)
+    .option("--accuracy <rule>", "rounding, exact or allclose (default: the problem's, or rounding)", repeated)
+    .optionsGroup("The work:")
+    .option("--out <dir>", "for the results and the report (default: DIR's name with -results)")
+    .option("--untimed", "only check")
+    .option("--jobs <n>", "items that are checked at once; timing is always one at a time", wholeNumber(1))
+    .option("--fresh", "judge again what has a result already")
+    .option("--list", "name the items, and judge nothing")
+    .option("--only <name>", "judge this item, and write no report; repeatable", repeated)
+    .option("--merge", "report the results that there are, and judge nothing")
+    .optionsGroup("Where:")
+    .option("--device <kind>", "xpu, cuda or cpu (default: the first that PyTorch finds)")
+    .option("--devices <id>", "the card, by index, PCI address or UUID", list)
+    .option("--python <path>", "the interpreter that has your PyTorch")
+    .option("--threads <n>", "the most threads of PyTorch on the CPU", wholeNumber(1))
+    .option("--timeout <duration>", "after which a silent solution counts as hung (default: 5min)")
+    .option("--set <key=value>", "any key of the `kernel` section, such as timing.blocks=9; repeatable", repeated);
+  attach(suite, async () => (await import("./suite.js")).suite);
 }
 
 function synonym(flag: string, of: string): Option {
@@ -52,7 +79,11 @@ function withLaneOptions(command: Command): Command {
   command
     .argument("[campaign]", "a campaign file whose `kernel` section the flags then change")
     .optionsGroup("The problem:")
-    .option("--problem <file>", "a Python file with cases, inputs and reference (default: the built-in gather)")
+    .option(
+      "--problem <file>",
+      "a problem file, a KernelBench problem or a .json definition (default: the built-in gather)",
+    )
+    .option("--workloads <file>", "the .jsonl cases of a FlashInfer-Bench or SOL-ExecBench definition")
     .option(
       "--size <name=value>",
       "overrides a size in every case; 1,16,64 gives a case for each; repeatable",

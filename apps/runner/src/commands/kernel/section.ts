@@ -19,6 +19,7 @@ const KEYS = {
   entry: "candidate.entry",
   routeMaps: "candidate.route_maps",
   problem: "problem",
+  workloads: "workloads",
   rtol: "tolerance.rtol",
   atol: "tolerance.atol",
   device: "torch.device",
@@ -147,6 +148,7 @@ function withPathsFrom(baseDir: string, flags: KernelFlags): KernelFlags {
     ...moved("candidate", isFile),
     ...moved("control", isFile),
     ...moved("problem", isFile),
+    ...moved("workloads", isFile),
     ...moved("fixtures", () => true),
     ...moved("python", (text) => text.includes("/")),
   };

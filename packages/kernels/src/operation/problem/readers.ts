@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { canonicalJson } from "@lanegate/core";
 import type { LaneContext, PreparedArm } from "../../arms/backend.js";
 import { KernelError } from "../../errors.js";
+import { isJsonFile, prepareDefinition } from "../../formats/definition.js";
 import { type PinnedCode, pinPython } from "../../torch/pin.js";
 
 /** Hashes a problem's files, and runs none of them. */
@@ -12,6 +13,7 @@ interface ProblemReader {
 }
 
 const PROBLEM_READERS: readonly ProblemReader[] = [
+  { claims: isJsonFile, prepare: prepareDefinition },
   {
     claims: (problem) => problem.endsWith(".py"),
     prepare: (problem, context) => pinPython({ kind: "file", place: problem, name: null }, context, { refusal }),
@@ -24,10 +26,13 @@ function refusal(message: string): KernelError {
 
 /** The section's problem as the arm that runs its reference. */
 export function readProblem(context: LaneContext): Promise<PreparedArm> {
-  const { problem = "", sizes = {} } = context.section;
+  const { problem = "", sizes = {}, workloads = null } = context.section;
   const read = async (): Promise<PreparedArm> => {
     const reader = PROBLEM_READERS.find(({ claims }) => claims(problem));
-    if (reader === undefined) throw refusal(`${problem} is no problem file: expected Python, such as gemv.py`);
+    if (reader === undefined)
+      throw refusal(`${problem} is no problem file: expected Python such as gemv.py, or a .json definition`);
+    if (workloads !== null && !isJsonFile(problem))
+      throw refusal(`workloads are for a .json definition, and ${problem} has its own cases`);
     const prepared = await reader.prepare(problem, context);
     return {
       ...prepared,
@@ -36,5 +41,5 @@ export function readProblem(context: LaneContext): Promise<PreparedArm> {
       load: { ...prepared.load, kind: "reference", name: basename(problem), sizes },
     };
   };
-  return context.workshop?.keep(canonicalJson(["problem", problem, sizes, context.baseDir]), read) ?? read();
+  return context.workshop?.keep(canonicalJson(["problem", problem, workloads, sizes, context.baseDir]), read) ?? read();
 }
