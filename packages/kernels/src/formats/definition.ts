@@ -61,5 +61,9 @@ export async function prepareDefinition(_problem: string, context: LaneContext):
   };
   const text = canonicalJson(content);
   const all = { ...hashes, definition: sha256(text) };
-  return { identity: all, hashes: all, load: { definition: text, files, root: ".", module: null, entry: null } };
+  return {
+    identity: all,
+    hashes: all,
+    load: { texts: { definition: text }, files, root: ".", module: null, entry: null },
+  };
 }

@@ -44,7 +44,7 @@ export function printCases(result: QuickResult, names?: Parameters<typeof caseTa
   );
 }
 
-function withoutOutput(reason: string): string {
+export function withoutOutput(reason: string): string {
   return reason.replace(/; its output ends: .*/s, "");
 }
 

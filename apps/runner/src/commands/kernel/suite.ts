@@ -7,7 +7,7 @@ import type { Action } from "../../action.js";
 import { colors } from "../../terminal/colors.js";
 import { verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain, shownPath, table } from "../../terminal/text.js";
-import { paragraphs } from "./print.js";
+import { paragraphs, withoutOutput } from "./print.js";
 import { type KernelFlags, readRequest } from "./section.js";
 
 type SuiteFlags = KernelFlags & { readonly [Flag in "solutions" | "out" | "kernel"]?: string } & {
@@ -48,7 +48,7 @@ function printSuite({ verdict, headline, items, warnings }: SuiteResult): string
   const remarks = items.flatMap(({ name, warnings: own }) => own.map((each) => `${name}: ${each}`));
   return paragraphs(
     table(items.map(rowOf)),
-    troubled.map(({ name, reason }) => `  ${colors.bold(plain(name))}: ${plain(reason)}`).join("\n"),
+    troubled.map(({ name, reason }) => `  ${colors.bold(plain(name))}: ${plain(withoutOutput(reason))}`).join("\n"),
     [...warnings, ...remarks].map(warningLine).join("\n"),
     verdictLine(verdict, headline),
   );

@@ -79,17 +79,17 @@ def _stored(path: Path, key: str, shape: list[int], dtype: torch.dtype) -> torch
 
 
 class _Reader:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, text: str) -> None:
         self._source = source
-        content = json.loads(str(source.spec["definition"]))
+        content = json.loads(text)
         self._definition: Definition = content["definition"]
         self._workloads: list[Workload] = content["workloads"]
         self._axes = dict(self._definition["axes"])
         self._by_name: dict[str | None, Workload] = {}
-        text, path = self._definition["reference"], f"{source.name}:reference.py"
-        linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)
+        code, path = self._definition["reference"], f"{source.name}:reference.py"
+        linecache.cache[path] = (len(code), None, code.splitlines(keepends=True), path)
         self._globals: dict[str, object] = {"__name__": "definition"}
-        exec(compile(text, path, "exec"), self._globals)
+        exec(compile(code, path, "exec"), self._globals)
 
     def _function(self, name: str) -> Callable[..., object]:
         found = self._globals.get(name)
@@ -178,4 +178,5 @@ def _in_order(result: object, names: list[str]) -> object:
 
 
 def read_definition(source: Source) -> Problem | None:
-    return _Reader(source).problem() if "definition" in source.spec else None
+    text = cast("dict[str, str]", source.spec.get("texts", {})).get("definition")
+    return None if text is None else _Reader(source, text).problem()

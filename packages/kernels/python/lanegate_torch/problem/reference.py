@@ -1,6 +1,7 @@
 """A problem's reference as an arm: the control by default, and what the judge loads."""
 
 from collections.abc import Callable, Mapping
+from hashlib import sha256
 from typing import cast
 
 import torch
@@ -25,7 +26,9 @@ def reference_call(function: Callable[..., object], offer: Offer, known: Mapping
 class ReferenceArm:
     def __init__(self, spec: Mapping[str, object], code: bytes, device: torch.device) -> None:
         self.files = PinnedFiles(cast("dict[str, PinnedFile]", spec["files"]), code)
-        self.hashes = self.files.hashes
+        # A problem that is no Python file comes as text.
+        texts = cast("dict[str, str]", spec.get("texts", {}))
+        self.hashes = self.files.hashes | {name: sha256(text.encode()).hexdigest() for name, text in texts.items()}
         self.name = str(spec["name"])
         self._device = device
         default_switches()
