@@ -30,6 +30,7 @@ kernel:
   candidate:
     kernel: ~/builds/sharded/_moe_C.abi3.so:_moe_C.moe_gather(out, rows, weights, route_map, 256)
     route_maps: canonical # all that it takes; the record says so
+  arithmetic: fused # vLLM's gather adds each product with one rounding
   corpus: { tokens: 8, topk: 10, hidden: 3072 }
 
 counters: # through unitrace

@@ -16,7 +16,7 @@ const CORPORA_KEPT = 6;
 /** The MoE gather on a corpus, with the host oracle as the reference. */
 export const gatherOperation: Operation = {
   name: "the gather",
-  keys: ["op", "corpus", "scale"],
+  keys: ["op", "corpus", "scale", "arithmetic"],
   hasOracle: true,
   judges: 0,
   async describe(options) {
@@ -50,9 +50,10 @@ export function gatherValues(gather: GatherOperation | null): Record<string, str
 }
 
 function gatherOf(section: KernelSection, { dtype, tokens, topk, hidden, scale }: CorpusSpec): GatherOperation {
-  const fused = ROLES.some((role) => findBuiltin(section[role].kernel)?.op === "gather-finalize");
-  const op = section.op ?? (fused ? "gather-finalize" : "gather");
-  return { op, dtype, tokens, topk, hidden, scale: section.scale ?? scale };
+  const finalizes = ROLES.some((role) => findBuiltin(section[role].kernel)?.op === "gather-finalize");
+  const op = section.op ?? (finalizes ? "gather-finalize" : "gather");
+  const { arithmetic } = section;
+  return { op, dtype, tokens, topk, hidden, scale: section.scale ?? scale, ...(arithmetic && { arithmetic }) };
 }
 
 async function corpusOf(options: LaneOptions): Promise<Corpus> {

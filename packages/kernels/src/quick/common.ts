@@ -116,5 +116,5 @@ function nanWarnings({ exactness }: KernelPlan, { cases }: Findings): string[] {
 export function describeWorkload({ gather, problem, workload }: KernelPlan): string {
   if (problem !== undefined) return problem.file;
   if (gather === null) return workload.tensors.map(({ name, shape }) => `${name}[${shape.join(", ")}]`).join(", ");
-  return `${gather.op}, ${gather.tokens} x ${gather.topk} x ${gather.hidden}, ${gather.dtype}`;
+  return `${gather.op}, ${gather.tokens} x ${gather.topk} x ${gather.hidden}, ${gather.dtype}${gather.arithmetic === "fused" ? ", fused" : ""}`;
 }

@@ -24,7 +24,7 @@ function targetOf(arm: KernelArm, gather: GatherOperation | null): Target {
     return {
       kind: "file",
       place: join(pythonDir(), "builtin/lanegate_gather.py"),
-      name: "control",
+      name: gather.arithmetic === "fused" ? "fused_control" : "control",
       written: undefined,
     };
   }

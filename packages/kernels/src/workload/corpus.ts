@@ -35,7 +35,7 @@ export async function locateCorpus({ section, baseDir }: LaneContext, cacheDir: 
 /** Stage 0: generates the corpus if need be, and audits it with the wrong kernels. Throws unless it passes. */
 export async function proveCorpus(place: CorpusPlace, context: LaneContext): Promise<CorpusAudit> {
   const { signal, onProgress } = context;
-  const options = { ...place.spec, detection: true, signal, onProgress };
+  const options = { ...place.spec, detection: true, arithmetic: context.section.arithmetic, signal, onProgress };
   let audit = await (place.cached ? generateCorpus : auditCorpus)(place.dir, options);
   if (place.cached && audit.damage.length > 0) {
     await rm(place.dir, { recursive: true });

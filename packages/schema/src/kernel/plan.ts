@@ -1,7 +1,7 @@
 import { jsonValueSchema, versionSchema } from "@lanegate/core";
 import { z } from "zod";
 import { corpusAuditSchema } from "../corpus/audit.js";
-import { moeOpSchema, rowDtypeSchema } from "../corpus/spec.js";
+import { gatherArithmeticSchema, moeOpSchema, rowDtypeSchema } from "../corpus/spec.js";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { kernelBackendSchema, routeMapsSchema } from "./arm.js";
 import { kernelDeviceSchema } from "./device.js";
@@ -23,6 +23,8 @@ export const gatherOperationSchema = z.strictObject({
   topk: positive,
   hidden: positive,
   scale: z.number(),
+  /** `unfused` if left out. */
+  arithmetic: gatherArithmeticSchema.optional(),
 });
 export type GatherOperation = z.infer<typeof gatherOperationSchema>;
 

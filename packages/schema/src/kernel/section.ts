@@ -1,6 +1,6 @@
 import { KEEP_SECRET_OUT, spellsNoSecret } from "@lanegate/core";
 import { z } from "zod";
-import { corpusRecipeSchema, moeOpSchema, rowDtypeSchema } from "../corpus/spec.js";
+import { corpusRecipeSchema, gatherArithmeticSchema, moeOpSchema, rowDtypeSchema } from "../corpus/spec.js";
 import { countSchema, parseDurationMs, sizeBytesSchema, timeoutMsSchema } from "../primitives.js";
 import { torchSectionKeys } from "../torch/section.js";
 import { defineNameSchema, defineValueSchema, kernelArmSchema, kernelBackendSchema, wordsSchema } from "./arm.js";
@@ -45,6 +45,9 @@ export const kernelSectionSchema = z
   .strictObject({
     backend: kernelBackendSchema.optional().describe("Where the arms run; by default what their files tell, or cpu"),
     op: moeOpSchema.optional().describe("The operation; gather by default"),
+    arithmetic: gatherArithmeticSchema
+      .optional()
+      .describe("`fused` if the gather adds each product with one rounding, as vLLM's does; unfused by default"),
     scale: z.number().optional().describe("What gather-finalize multiplies the gathered sum by; 2.5 by default"),
     control: kernelArmSchema.prefault("control").describe("The incumbent"),
     candidate: kernelArmSchema.describe("The kernel that is to be proved"),

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { attach } from "../../action.js";
 import { list, wholeNumber } from "../../arguments.js";
-import { withCorpusOptions } from "../fixtures/corpus-options.js";
+import { arithmeticOption, withCorpusOptions } from "../fixtures/corpus-options.js";
 import { withSearchOptions } from "../search/define.js";
 
 const KERNEL = "a built-in kernel's name, a .c, .cu or .cl file, file.py:function or library.so:namespace::op";
@@ -100,6 +100,7 @@ function withLaneOptions(command: Command): Command {
     .option("--threads <n>", "the most threads of a built-in kernel or PyTorch on the CPU", wholeNumber(1))
     .optionsGroup("The gather's inputs:")
     .option("--op <op>", "gather or gather-finalize (default: gather)")
+    .addOption(arithmeticOption())
     .option("--fixtures <dir>", "a corpus from `fixtures generate` (default: one is made, and cached)")
     .option("--recipe <recipe>", "hardened or laguna-m8-v1 (default: hardened)");
   return withCorpusOptions(command)

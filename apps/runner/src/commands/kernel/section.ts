@@ -1,10 +1,10 @@
 /** Reads the flags of the kernel commands as keys of a campaign's `kernel` section. */
 import { existsSync } from "node:fs";
 import { dirname, relative } from "node:path";
-import { checkValue, formatPath, LanegateError, parseWith } from "@lanegate/core";
+import { checkValue, formatPath, LanegateError } from "@lanegate/core";
 import { readDocument, resolveUserPath } from "@lanegate/host";
 import type { QuickOptions } from "@lanegate/kernels";
-import { campaignSchema, type KernelSection, kernelSectionSchema } from "@lanegate/schema";
+import { type KernelSection, kernelSectionSchema } from "@lanegate/schema";
 import type { Invocation } from "../../action.js";
 
 type Tree = Record<string, unknown>;
@@ -36,6 +36,7 @@ const KEYS = {
   epochs: "corpus.epochs",
   seed: "corpus.seed",
   scale: "scale",
+  arithmetic: "arithmetic",
   nan: "nan",
   timeout: "timeout",
   mode: "timing.mode",
@@ -98,7 +99,9 @@ async function readCampaign(path: string): Promise<{ tree: Tree; baseDir: string
   if (/\.(c|cc|cpp|cu|cl|py|so)$/i.test(path))
     refuse(`${path} is not a campaign file; name a kernel with --kernel or --candidate`);
   const document = await readDocument(path);
-  const { kernel, devices } = parseWith(campaignSchema, document);
+  // Only a campaign file needs every stage loaded.
+  const { loadCampaign } = await import("@lanegate/stages");
+  const { kernel, devices } = (await loadCampaign(path)).campaign;
   if (kernel === undefined) refuse(`${path} has no \`kernel\` section`);
   return { tree: JSON.parse(JSON.stringify(document.value)).kernel, baseDir: dirname(path), devices };
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { LanegateError } from "@lanegate/core";
+import { makeFolder } from "@lanegate/host";
 import { campaignStatus, SEALED_NAMES } from "@lanegate/stages";
 import { shownPath } from "../../terminal/text.js";
 
@@ -20,12 +21,12 @@ export async function clearForDemo(dir: string, files: readonly string[]): Promi
     const message = `${shownPath(dir)} holds ${inTheWay.join(", ")}, which no demo wrote; give --dir another folder`;
     throw new LanegateError("input", "file_exists", message);
   }
-  await mkdir(join(dir, DEMO_LEDGER), { recursive: true });
+  makeFolder(join(dir, DEMO_LEDGER));
   if (inTheWay.length === 0) return;
   if ((await campaignStatus(dir).catch(() => undefined))?.state === "running") {
     throw new LanegateError("refused", "busy", `a demo is still running in ${shownPath(dir)}`);
   }
-  await mkdir(join(dir, EARLIER), { recursive: true });
+  makeFolder(join(dir, EARLIER));
   const numbers = (await readdir(join(dir, EARLIER))).map((name) => Number(name) || 0);
   const keptIn = join(dir, EARLIER, String(Math.max(0, ...numbers) + 1));
   await mkdir(keptIn);

@@ -1,6 +1,7 @@
-import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
+import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { makeFolder } from "@lanegate/host";
 import { campaignJsonSchema } from "@lanegate/schema";
 import { campaignSections, writeDemoModel } from "@lanegate/stages";
 import type { Example } from "./catalogue.js";
@@ -29,7 +30,7 @@ export async function writeExample(
   dir: string,
   edit = (campaign: string): string => campaign,
 ): Promise<void> {
-  await mkdir(dir, { recursive: true });
+  makeFolder(dir);
   for (const name of await bundledFiles(example)) {
     const text = await readFile(join(folderOf(example), name), "utf8");
     const header = `# yaml-language-server: $schema=./${SCHEMA_FILE}\n`;

@@ -29,14 +29,14 @@ export function builtinRecipe(arm: KernelArm, card: NativeCard, gather: GatherOp
   if (misplaced !== undefined) refuse(arm, `is built in, so it takes no \`${misplaced}\``);
   if (kernel.canonicalOnly && arm.route_maps === "any") refuse(arm, "takes only the canonical route map");
 
-  const request = { device: card, shape: gather, dtype: gather.dtype };
+  const request = { device: card, shape: gather, dtype: gather.dtype, arithmetic: gather.arithmetic };
   const parameters = parametersOf(arm);
   const main = { op: kernel.op, ...planBuiltin(kernel.name, { ...request, parameters }) };
-  const fused = kernel.op === gather.op;
-  const plans = fused ? [main] : [main, { op: "scale-add" as const, ...planBuiltin("scale-add", request) }];
+  const isWhole = kernel.op === gather.op;
+  const plans = isWhole ? [main] : [main, { op: "scale-add" as const, ...planBuiltin("scale-add", request) }];
   const identity = { source_sha256: plans.map(({ sha256 }) => sha256).join(" "), parameters: { ...main.parameters } };
   return {
-    name: fused ? kernel.name : `${kernel.name} + scale-add`,
+    name: isWhole ? kernel.name : `${kernel.name} + scale-add`,
     routeMaps: kernel.canonicalOnly ? "canonical" : "any",
     identity,
     fingerprint: identity,
