@@ -13,7 +13,7 @@ export { identifyLane, reopenLane, saveLaneCode } from "./lane/frozen.js";
 export type { Lane, LaneOptions } from "./lane/lane.js";
 export { type PrepareOptions, prepareLane } from "./lane/prepare.js";
 export { observePhaseA, type PhaseAOptions } from "./phase-a/observe.js";
-export { type BenchResult, benchKernel } from "./quick/bench.js";
+export { type BenchOptions, type BenchResult, benchKernel } from "./quick/bench.js";
 export { type CheckOptions, checkKernel } from "./quick/check.js";
 export type { QuickOptions, QuickResult, TimedOptions } from "./quick/common.js";
 export type { BenchCard, BenchRate } from "./quick/limits.js";

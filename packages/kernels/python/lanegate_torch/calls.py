@@ -11,6 +11,7 @@ from .finished import tensors_in
 from .layout import bytes_of, type_name
 from .memory import Memory, View
 from .results import as_tensor, leaves
+from .strided import Strided, restrided
 from .values import read_values
 
 # A NaN in every floating-point type.
@@ -40,14 +41,17 @@ def _form(tensor: torch.Tensor) -> str:
 class Call:
     """Made once its inputs hold values, since the arm's setup reads them."""
 
-    def __init__(self, arm: Arm, memory: Memory, views: Sequence[View], setting: Setting) -> None:
+    def __init__(
+        self, arm: Arm, memory: Memory, views: Sequence[View], setting: Setting, strided: Strided | None = None
+    ) -> None:
         inputs, outputs = _tensors(memory, views, "input"), _tensors(memory, views, "output")
         # The arm overwrites a copy, so that each call starts from the same values and the inputs can be checked.
         self._in_place = {name: outputs.pop(name + IN_PLACE) for name in inputs if name + IN_PLACE in outputs}
         self._copies = [(bytes_of(target), bytes_of(inputs[name])) for name, target in self._in_place.items()]
         self.restore = self._restore if self._copies else None
         self._restore()
-        tensors = {**inputs, **self._in_place}
+        moved = {name: restrided(inputs[name], strided["layout"]) for name in strided["names"]} if strided else {}
+        tensors = {**inputs, **moved, **self._in_place}
         values = read_values(setting.get("values", {}), tensors)
         order, constants = setting.get("order", list(inputs)), setting.get("constants", [])
         bound = arm.bind(Given(tensors, outputs, values, order, constants, setting.get("case", 0)))

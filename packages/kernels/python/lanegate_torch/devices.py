@@ -29,7 +29,7 @@ def describe(kind: str, index: int) -> Description:
     properties: object
     if kind == "cuda":
         properties = torch.cuda.get_device_properties(index)
-        driver = nvidia_driver()
+        driver = f"HIP {torch.version.hip}" if torch.version.hip else nvidia_driver()
         cache_bytes = getattr(properties, "L2_cache_size", None)
     else:
         properties = torch.xpu.get_device_properties(index)
@@ -53,6 +53,7 @@ def list_devices(wanted: str | None) -> dict[str, object]:
         raise UsageError(f"PyTorch {torch.__version__} finds no {kind} device")
     return {
         "kind": kind,
+        "hip": torch.version.hip,
         "graphs": _graph_type(kind) is not None,
         "devices": [describe(kind, index) for index in range(_count(kind))],
     }
@@ -110,7 +111,7 @@ def profiled(device: torch.device) -> Iterator[None]:
     synchronize(device)
     os.environ["PTI_ENABLE_COLLECTION"] = "1"
     try:
-        with torch.cuda.profiler.profile() if device.type == "cuda" else nullcontext():
+        with torch.cuda.profiler.profile() if device.type == "cuda" and not torch.version.hip else nullcontext():
             yield
             synchronize(device)
     finally:

@@ -9,21 +9,25 @@ import torch
 
 from .accuracy import set_switches
 from .arm import Arm, load_arm
-from .bandwidth import best_bytes_per_second, evict_cache
+from .bandwidth import best_bytes_per_second, best_flops_per_second, evict_cache
 from .calls import Call, Setting, store_results
 from .cpu_events import count_cpu_events
 from .devices import keeps_subnormals, list_devices, open_device, profiled, synchronize
 from .digests import folded_digest
 from .errors import Misfit, UsageError, is_out_of_memory
+from .fences import can_fence
 from .frames import Payloads
 from .memory import Memory, Range, View
 from .problem.judge import Judge
 from .problem.reference import ReferenceArm
 from .problem.rules import Terms
 from .shared import Address, Shared
+from .strided import Strided
+from .threads import threads_rest
 from .timing import Cycle, floor_ms
 
 Result = dict[str, object]
+SETTLE_SECONDS, SETTLE_WINDOWS = 0.04, 25
 
 
 class Card(TypedDict):
@@ -108,9 +112,10 @@ class Session:
         self._device = open_device(card["kind"], card["device"]["uuid"])
         return {"device": {**card["device"], "keeps_subnormals": keeps_subnormals(self._device)}}
 
-    def do_alloc(self, sizes: list[int]) -> None:
+    def do_alloc(self, sizes: list[int], fence: str | None = None) -> Result:
+        fenced = fence is not None and can_fence(self._device)
         try:
-            self._memory = Memory(self._device, sizes)
+            self._memory = Memory(self._device, sizes, fence if fenced else None)
         except RuntimeError as error:
             if is_out_of_memory(error):
                 raise Misfit(
@@ -118,6 +123,7 @@ class Session:
                 ) from error
             raise
         self.do_bind([])
+        return {"fenced": fenced}
 
     def do_bind(self, calls: list[list[View]], setting: Setting | None = None) -> None:
         self._views, self._setting = calls, setting or Setting()
@@ -141,13 +147,28 @@ class Session:
             self._cycles[key] = Cycle([self._call(index) for index in calls], self._device, mode)
         return self._cycles[key]
 
-    def do_run(self, calls: list[int], cycles: int, mode: str) -> Result:
+    def do_run(self, calls: list[int], cycles: int, mode: str, strided: Strided | None = None) -> Result:
+        if strided is not None:
+            return self._run_strided(calls[0], strided)
         cycle = self._cycle(calls, mode)
         elapsed_ms = cycle.time_ms(cycles)
         if cycles > 0:
             store_results([self._calls[index] for index in dict.fromkeys(calls)], cycle.results, self._memory)
         self._arm.require_unchanged()
         return {"elapsed_ms": elapsed_ms}
+
+    def _run_strided(self, index: int, strided: Strided) -> Result:
+        try:
+            call = Call(self._arm, self._memory, self._views[index], self._setting, strided)
+            cycle = Cycle([call], self._device, "eager")
+            elapsed_ms = cycle.time_ms(1)
+            store_results([call], cycle.results, self._memory)
+        except Exception as error:
+            return {"elapsed_ms": 0, "refusal": f"{type(error).__name__}: {error}".partition("\n")[0]}
+        return {"elapsed_ms": elapsed_ms}
+
+    def do_settle(self) -> Result:
+        return {"rested": threads_rest(SETTLE_SECONDS, SETTLE_WINDOWS)}
 
     def do_profile(self, calls: list[int], cycles: int) -> Result:
         """PyTorch does not say what it launches: on a GPU, that comes from the profiler around this process."""
@@ -169,6 +190,9 @@ class Session:
 
     def do_bandwidth(self) -> Result:
         return {"bytes_per_second": best_bytes_per_second(self._device)}
+
+    def do_arithmetic(self) -> Result:
+        return {"flops_per_second": best_flops_per_second(self._device)}
 
     def do_evict(self) -> None:
         evict_cache(self._device)

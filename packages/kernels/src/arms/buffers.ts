@@ -30,24 +30,32 @@ export interface Inspection {
   readonly damagedGuards: string[];
 }
 
+/** Unreadable memory in place of the guard bands. A tensor starts at a multiple of `alignment`, as an allocator has it. */
+export interface Fence {
+  readonly side: (typeof SIDES)[number];
+  readonly alignment: number;
+}
+
 /** Sets of an operation's tensors in a worker, and the steps that make, fill and read them. */
 export class Buffers {
   readonly #slots: Slot[];
   readonly #inputs: Slot[];
   readonly #outputs: Slot[];
   readonly #guards: { set: number; name: string; range: Range }[];
+  readonly #settled = new Set<Slot>();
 
   constructor(
     tensors: readonly TensorSpec[],
     readonly sets: number,
+    private readonly fence?: Fence,
   ) {
     this.#slots = Array.from({ length: sets * tensors.length }, (_, buffer) =>
-      slotOf(tensors[buffer % tensors.length] as TensorSpec, Math.floor(buffer / tensors.length), buffer),
+      slotOf(tensors[buffer % tensors.length] as TensorSpec, Math.floor(buffer / tensors.length), buffer, fence),
     );
     this.#inputs = this.#slots.filter(({ view }) => view.role === "input");
     this.#outputs = this.#slots.filter(({ view }) => view.role === "output");
     this.#guards = this.#slots.flatMap((slot) =>
-      SIDES.map((side) => ({ set: slot.set, name: `${side} ${slot.view.name}`, range: slot[side] })),
+      (fence ? [] : SIDES).map((side) => ({ set: slot.set, name: `${side} ${slot.view.name}`, range: slot[side] })),
     );
   }
 
@@ -56,11 +64,11 @@ export class Buffers {
   }
 
   /** Call number `n` then works on set `n`. */
-  allocating(setting: Setting): Step[] {
+  allocating(setting: Setting): [StepOf<"alloc">, ...Step[]] {
     const calls = Array.from({ length: this.sets }, (): View[] => []);
     for (const { set, view } of this.#slots) calls[set]?.push(view);
     return [
-      { do: "alloc", sizes: this.#slots.map(sizeOf) },
+      { do: "alloc", sizes: this.#slots.map(sizeOf), fence: this.fence?.side },
       ...this.#guards.map(({ range }): Step => ({ do: "fill", ...range, value: GUARD_BYTE })),
       { do: "bind", calls, setting },
     ];
@@ -75,8 +83,10 @@ export class Buffers {
     );
   }
 
-  writing(sets: readonly Tensors[], only?: readonly number[]): [Step[], Uint8Array[]] {
-    const inputs = this.#inputs.filter(({ set }) => only?.includes(set) ?? true);
+  /** A constant or a weight is written once, so that what an arm made of it stays good. */
+  writing(sets: readonly Tensors[], only?: readonly number[], weights: readonly string[] = []): [Step[], Uint8Array[]] {
+    const inputs = this.#inputs.filter((slot) => (only?.includes(slot.set) ?? true) && !this.#settled.has(slot));
+    for (const slot of inputs) if (slot.view.constant || weights.includes(slot.view.name)) this.#settled.add(slot);
     const steps = inputs.map(({ data }): Step => ({ do: "write", ...data }));
     return [steps, inputs.map(({ set, view }) => dataOf(sets[set] ?? {}, view))];
   }
@@ -125,16 +135,17 @@ export class Buffers {
 }
 
 /** A band is a row wide, so that row -1 and one row too many both fall inside. */
-function slotOf(spec: TensorSpec, set: number, buffer: number): Slot {
+function slotOf(spec: TensorSpec, set: number, buffer: number, fence?: Fence): Slot {
   const bytes = bytesOf(spec);
   const rowBytes = bytesOf({ dtype: spec.dtype, shape: spec.shape.slice(-1) });
-  const band = Math.min(MAX_GUARD_BYTES, inWholePages(rowBytes));
+  const band = fence ? 0 : Math.min(MAX_GUARD_BYTES, inWholePages(rowBytes));
+  const tail = fence ? Math.max(1, Math.ceil(bytes / fence.alignment)) * fence.alignment - bytes : band;
   return {
     set,
     view: { ...spec, buffer, offset: band },
     before: { buffer, offset: 0, bytes: band },
     data: { buffer, offset: band, bytes },
-    after: { buffer, offset: band + bytes, bytes: band },
+    after: { buffer, offset: band + bytes, bytes: tail },
   };
 }
 

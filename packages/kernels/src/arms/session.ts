@@ -2,10 +2,10 @@ import { freemem } from "node:os";
 import { sum } from "@lanegate/core/stats";
 import type { ArmRole, KernelDevice, LaunchMode } from "@lanegate/schema";
 import type { CaseLane, Lane, Placement } from "../lane/lane.js";
-import type { ResultOf, Step } from "../protocol/messages.js";
+import type { ResultOf, Step, StepOf } from "../protocol/messages.js";
 import { SETUP_TIMEOUT_MS, type WorkerProcess } from "../protocol/worker-process.js";
 import type { Courier, Examiner, Sample } from "../workload/examiner.js";
-import { Buffers, type Inspection } from "./buffers.js";
+import { Buffers, type Fence, type Inspection } from "./buffers.js";
 import { Workshop } from "./workshop.js";
 
 export interface SessionOptions {
@@ -21,8 +21,13 @@ export interface Turn {
   readonly calls: readonly number[];
   readonly cycles: number;
   readonly mode: LaunchMode;
-  /** The byte that fills the outputs just before the calls. */
-  readonly poison: number;
+  /** New inputs for every set, written after `before`. */
+  readonly samples?: readonly Sample[];
+  /** The byte that then fills the outputs; `null` leaves them as they are. */
+  readonly poison: number | null;
+  /** The last steps before the calls. */
+  readonly lead?: readonly Step[];
+  readonly strided?: StepOf<"run">["strided"];
   /** Whether to empty the cache just before the calls. */
   readonly cold?: boolean;
   /** Nobody will look at its outputs. Those of an arm's latest two other turns stay valid. */
@@ -34,6 +39,8 @@ export interface Sighting {
   readonly elapsedMs: number;
   /** Only the examiner can read them. */
   readonly outputs: unknown;
+  /** What the arm raised on strided inputs. */
+  readonly refusal?: string;
   inspection?: Inspection;
 }
 
@@ -49,6 +56,8 @@ const COPIES_OF_BUFFERS = 4;
 const RUNTIME_BYTES = 256 * 1024 * 1024;
 /** A turn may take this many times what the arm's own earlier calls predict before it counts as hung. */
 const PATIENCE = 5;
+/** What PyTorch's allocators promise. */
+const ALIGNMENT_BYTES = { cpu: 64, gpu: 512 };
 
 /** One arm in its worker on one card, with poisoned outputs and guard bands around every tensor. */
 export class ArmSession {
@@ -117,15 +126,17 @@ export class ArmSession {
     this.#stdoutBytesAtLoad = this.worker.stdoutBytes;
   }
 
-  /** Puts each set of inputs into buffers in new memory. Call number `n` then works on set `n`. */
-  async stage(samples: readonly Sample[], before: readonly Step[] = []): Promise<void> {
+  /** Puts each set of inputs into buffers in new memory. Call number `n` then works on set `n`. Tells whether they are fenced. */
+  async stage(samples: readonly Sample[], before: readonly Step[] = [], side?: Fence["side"]): Promise<boolean> {
     const { role, lane, examiner } = need(this.#duty);
-    this.#buffers = new Buffers(lane.workload.tensors, samples.length);
+    const fence = side && { side, alignment: ALIGNMENT_BYTES[this.placement.build.device.kind] };
+    this.#buffers = new Buffers(lane.workload.tensors, samples.length, fence);
     this.#mostBytes = Math.max(this.#mostBytes, this.#buffers.bytes);
     this.#limitMemory();
-    await this.worker.ask([...before, ...this.#buffers.allocating(lane.workload.setting)]);
+    const { results } = await this.worker.ask([...before, ...this.#buffers.allocating(lane.workload.setting)]);
     this.#courier = await examiner.courier(role, this.worker, this.#buffers);
     await this.write(samples);
+    return (results[before.length] as ResultOf<"alloc">).fenced ?? false;
   }
 
   /** Gives the same buffers new contents: all, or only some sets. */
@@ -134,19 +145,23 @@ export class ArmSession {
   }
 
   /** Poisons the outputs, makes the calls and reads the outputs. It is one request, so nothing comes between. */
-  async take({ before = [], calls, cycles, mode, poison, cold, unseen }: Turn): Promise<Sighting> {
+  async take(turn: Turn): Promise<Sighting> {
+    const { before = [], samples, lead = [], calls, cycles, mode, strided, poison, cold, unseen } = turn;
+    const [writing = [], payloads = []] = samples ? await need(this.#courier).writing(samples) : [];
     const [reading, outputsIn] = need(this.#courier).reading(!unseen);
     const preparation: Step[] = [
       ...before,
-      ...this.#buffers.poisoning(poison),
+      ...writing,
+      ...(poison === null ? [] : this.#buffers.poisoning(poison)),
+      ...lead,
       ...(cold ? [{ do: "evict" as const }] : []),
     ];
-    const steps: Step[] = [...preparation, { do: "run", calls: [...calls], cycles, mode }, ...reading];
+    const steps: Step[] = [...preparation, { do: "run", calls: [...calls], cycles, mode, strided }, ...reading];
     const callCount = sum(steps.map((step) => (step.do === "run" ? step.calls.length * step.cycles : 0)));
-    const reply = await this.worker.ask(steps, [], this.timeoutMs + PATIENCE * callCount * this.msPerCall);
-    const elapsedMs = (reply.results[preparation.length] as ResultOf<"run">).elapsed_ms;
+    const reply = await this.worker.ask(steps, payloads, this.timeoutMs + PATIENCE * callCount * this.msPerCall);
+    const { elapsed_ms: elapsedMs, refusal } = reply.results[preparation.length] as ResultOf<"run">;
     this.msPerCall = elapsedMs / (calls.length * cycles);
-    return { elapsedMs, outputs: outputsIn(reply.payload) };
+    return { elapsedMs, refusal, outputs: outputsIn(reply.payload) };
   }
 
   /** Hashes the inputs and the guard bands of these sets, given in rising order, where they lie. */

@@ -56,6 +56,7 @@ export const POLICIES: Record<CardFamily, Policy> = {
     calls: 47,
     mandatory: ["calls"],
     reported: ["launches", "geometry", "spills"],
-    caveat: "no profiler is known for this card, so only call counts are mandatory by default, which proves little",
+    caveat:
+      "no profiler is driven for AMD and other cards, so only call counts are mandatory by default, which proves little",
   },
 };

@@ -2,8 +2,9 @@ import type { Gate } from "@lanegate/core";
 import type { CardObservation, KernelPlan, KernelTiming } from "@lanegate/schema";
 import { conductGates, controlGate, exactnessGates } from "./output-gates.js";
 import type { Scope } from "./scope.js";
+import { shortcutGates } from "./shortcut-gates.js";
 import { speedGates } from "./speed-gates.js";
-import { timingOf } from "./statistics.js";
+import { warmTimingOf } from "./statistics.js";
 import { identityGate, quietGate, runsGate } from "./worker-gates.js";
 
 export interface CardJudgement {
@@ -15,10 +16,7 @@ export interface CardJudgement {
 
 /** The gates of one card, those that explain the others first. */
 export function judgeCard(plan: KernelPlan, card: CardObservation, scope: Scope): CardJudgement {
-  const blocks = card.timing
-    .slice(0, plan.timing.blocks)
-    .filter(({ control, candidate }) => control.length === 2 && candidate.length === 2);
-  const timing = blocks.length === plan.timing.blocks ? timingOf(blocks, plan.timing.cycles) : null;
+  const timing = warmTimingOf(plan, card);
   const soundness = [
     runsGate(card),
     identityGate(plan, card),
@@ -33,7 +31,11 @@ export function judgeCard(plan: KernelPlan, card: CardObservation, scope: Scope)
   return {
     card,
     timing: trusted,
-    gates: [...soundness, ...speed.map((each) => ({ ...each, mandatory: scope.speed === "mandatory" }))],
+    gates: [
+      ...soundness,
+      ...shortcutGates(plan, card, trusted, scope),
+      ...speed.map((each) => ({ ...each, mandatory: scope.speed === "mandatory" })),
+    ],
   };
 }
 

@@ -4,9 +4,12 @@ import { combine } from "../measure/samples.js";
 import { accuracyOf } from "./accuracy.js";
 import { type CaseJudgement, caseFigures, judgeCases, nameOfCase, type WholeJudgement } from "./cases.js";
 import { isBitwise } from "./compare.js";
+import { FRESH_GATE, freshWarnings, otherTimingsOf } from "./fresh.js";
 import { gate, unmeasured } from "./gate.js";
+import { limitWarnings } from "./limits.js";
 import { describeMismatch, type MismatchWords } from "./mismatch-words.js";
 import type { ScopeOf } from "./scope.js";
+import { shortcutWarnings } from "./shortcut-gates.js";
 import { minSavingMs, timingWarnings } from "./speed-gates.js";
 
 export interface Findings {
@@ -46,12 +49,13 @@ export function judgeCards(plan: KernelPlan, observed: readonly CardObservation[
     route_maps: plan.workload.route_maps,
     launch_mode: plan.timing.mode,
     ...(rows.length > 0 && { cases: rows }),
-    cards: cards.map(({ id, cases: [first], timing }, at) => ({
+    cards: cards.map(({ id, cases: [first, ...others], timing }, at) => ({
       id,
       device: first?.card.candidate?.device?.name ?? "",
       outputs_sha256: digests[at] ?? null,
       min_saving_ms: timing && minSavingMs(plan, timing),
       timing,
+      ...(timing && first && others.length === 0 && otherTimingsOf(first.plan, first.card)),
     })),
   };
   const warnings = cards.flatMap((each) =>
@@ -94,14 +98,22 @@ function warningsOfCard({ cases }: WholeJudgement): string[] {
   return [...new Set(named)];
 }
 
-function warningsOf({ card, timing }: CaseJudgement): string[] {
+function warningsOf({ plan, card, gates, timing }: CaseJudgement): string[] {
+  const isFalseGain = gates.some(({ id, verdict }) => id === FRESH_GATE && verdict === "fail");
   const flushes = card.candidate?.device?.keeps_subnormals === false;
   return [
     ...(flushes
       ? ["this device flushes FP32 subnormals to zero, so no kernel on it can equal the oracle on them"]
       : []),
     ...(accuracyOf(card, card.pre_timing)?.warnings ?? []),
-    ...(timing ? timingWarnings(timing) : []),
+    ...(timing
+      ? [
+          ...timingWarnings(timing),
+          ...(isFalseGain ? [] : freshWarnings(plan, card, timing)),
+          ...limitWarnings(plan, card, timing),
+        ]
+      : []),
+    ...shortcutWarnings(gates),
   ];
 }
 

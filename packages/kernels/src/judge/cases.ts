@@ -5,6 +5,7 @@ import type { CardObservation, KernelFigures, KernelLook, KernelPlan, KernelTimi
 import { casePlans } from "../lane/cases.js";
 import { accuracyOf, finite } from "./accuracy.js";
 import { type CardJudgement, judgeCard } from "./card.js";
+import { otherTimingsOf } from "./fresh.js";
 import { firstTrouble, gate, unmeasured } from "./gate.js";
 import { shareOfPeak } from "./peak.js";
 import type { Scope, ScopeOf } from "./scope.js";
@@ -129,6 +130,7 @@ export function caseFigures({ plan, card, gates, timing }: CaseJudgement): NonNu
     format_verdict: card.format_verdict ?? null,
     calls: plan.timing.calls,
     timing,
+    ...(timing && otherTimingsOf(plan, card)),
     slower: isSlower(timing),
     ...shareOfPeak(plan, card, timing),
   }));

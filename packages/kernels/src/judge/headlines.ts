@@ -1,5 +1,7 @@
 import type { Gate } from "@lanegate/core";
 import type { Conclusion, KernelFigures, KernelPlan, KernelTiming } from "@lanegate/schema";
+import type { CaseJudgement } from "./cases.js";
+import { FRESH_GATE, shrunkRatio } from "./fresh.js";
 import { firstTrouble } from "./gate.js";
 import { minSavingMs } from "./speed-gates.js";
 import { formatMs, LEAST_CONFIDENCE, speedOver } from "./words.js";
@@ -19,6 +21,13 @@ export function speedHeadline(
       : `${formatMs(timing.candidate_ms)} against ${formatMs(timing.control_ms)} a cycle`;
   const where = `${plan.timing.mode === "graph" ? "graph replay" : "eager launches"}${plan.cards.length > 1 ? `, on the weakest card` : ""}`;
   return `${speedOver(plan.control.name, timing.ratio)}: ${plan.candidate.name} is ${rightWords(plan, figures)}${maps} ${speed}; ${times} (${where})`;
+}
+
+/** The end of a headline whose ratio holds only while inputs repeat. */
+export function shrunkWords(cases: readonly CaseJudgement[]): string {
+  const ratios = cases.flatMap(({ plan, card, timing }) => (timing && shrunkRatio(plan, card, timing)?.median) ?? []);
+  const where = cases.length > 1 ? " in one case" : "";
+  return ratios.length === 0 ? "" : `; but only ${Math.min(...ratios).toFixed(2)}x on new values${where}`;
 }
 
 /** How right a candidate that passed is. It says "exact" only where every bit was. */
@@ -53,6 +62,7 @@ export function troubleHeadline(plan: KernelPlan, gates: readonly Gate[]): strin
   const where = card === undefined ? "" : ` on card ${card}`;
   if (verdict === "unknown" || name === "control_sound")
     return `${plan.candidate.name} is unmeasured${where}: ${reason}`;
+  if (name === FRESH_GATE) return `${plan.candidate.name} is not really faster${where}: ${reason}`;
   const fault = name?.startsWith("exact")
     ? "is not exact"
     : name?.startsWith("accurate")

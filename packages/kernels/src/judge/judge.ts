@@ -3,11 +3,13 @@ import { sum } from "@lanegate/core/stats";
 import type { Conclusion, Judgement, KernelObservations, KernelPlan, KernelTiming, StageMode } from "@lanegate/schema";
 import { scaleWarnings } from "./blind-spots.js";
 import { diagnosesOf, type Findings, judgeCards } from "./cards.js";
+import { FRESH_GATE } from "./fresh.js";
 import { firstTrouble } from "./gate.js";
-import { speedHeadline, troubleHeadline } from "./headlines.js";
+import { shrunkWords, speedHeadline, troubleHeadline } from "./headlines.js";
 import { remainderOf } from "./mismatch-words.js";
 import { rehearsalOf, SMOKE_SCOPE, wholeScope } from "./scope.js";
 import { isSpeedGate, minSavingMs } from "./speed-gates.js";
+import { untriedWarnings } from "./untried.js";
 import { formatMs, formatRatio } from "./words.js";
 
 const OUTCOMES = {
@@ -38,11 +40,14 @@ function judgeRun(plan: KernelPlan, { cards }: KernelObservations): Judgement {
   const findings = judgeCards(plan, cards, wholeScope);
   const conclusion = conclude(findings);
   const timing = weakest(findings);
+  const isFalseGain = firstTrouble(findings.gates)?.id.startsWith(FRESH_GATE) ?? false;
   const headline =
-    timing !== null && ["faster", "not_faster", "slower"].includes(conclusion)
-      ? speedHeadline(plan, findings.figures, timing, conclusion)
+    timing !== null && ["faster", "not_faster", "slower"].includes(conclusion) && !isFalseGain
+      ? speedHeadline(plan, findings.figures, timing, conclusion) + shrunkWords(findings.cases)
       : troubleHeadline(plan, findings.gates);
-  return { ...common(plan, findings), headline, conclusion, ...OUTCOMES[conclusion] };
+  const judgement = common(plan, findings);
+  const warnings = [...judgement.warnings, ...(conclusion === "faster" ? untriedWarnings(plan, cards) : [])];
+  return { ...judgement, warnings, headline, conclusion, ...OUTCOMES[conclusion] };
 }
 
 function judgeRehearsal(planned: KernelPlan, { cards }: KernelObservations): Judgement {
@@ -106,7 +111,7 @@ function conclude(findings: Findings): keyof typeof OUTCOMES {
   if (failed.some((id) => id.startsWith("control_sound") || (controlPrinted && id.startsWith("quiet"))))
     return "unmeasured";
   if (failed.some((id) => /^(exact|accurate|within_tolerance|repeatable|cards_agree)/.test(id))) return "inexact";
-  if (!failed.every(isSpeedGate)) return "candidate_failed";
+  if (!failed.every((id) => isSpeedGate(id) || id.startsWith(FRESH_GATE))) return "candidate_failed";
   if (failed.some((id) => id.startsWith("no_case_slower"))) return "slower";
   if (failed.length > 0) return (weakest(findings)?.ratio.high ?? 1) < 1 ? "slower" : "not_faster";
   return overallVerdict(findings.gates) === "pass" ? "faster" : "unmeasured";

@@ -14,10 +14,14 @@ const SUFFIXES: Record<KernelPhase, string> = {
   post_timing: "after_timing",
 };
 
+export function exactnessName({ problem, exactness }: KernelPlan): string {
+  return problem ? "accurate" : exactness.ulp_tolerance === null ? "exact" : "within_tolerance";
+}
+
 /** One gate for each phase. An untimed check has a single one. */
 export function exactnessGates(plan: KernelPlan, card: CardObservation, scope: Scope): Gate[] {
   const { ulp_tolerance, reference } = plan.exactness;
-  const name = plan.problem ? "accurate" : ulp_tolerance === null ? "exact" : "within_tolerance";
+  const name = exactnessName(plan);
   const groups =
     scope.trials.timing === 0
       ? [{ id: name, phases: [...PHASES] }]
@@ -133,8 +137,9 @@ export function controlGate(plan: KernelPlan, card: CardObservation): Gate {
 function breachesOf(card: CardObservation, arm: ArmRole, breach: Rule["breach"]): string[] {
   const placeOf = (phase: KernelPhase, at: number): string =>
     phase === "timing" ? `timed block ${at}` : `epoch ${at + (phase === "post_timing" ? card.pre_timing.length : 0)}`;
+  const trials = { ...card, timing: [...card.timing, ...(card.fresh?.blocks ?? [])] };
   return PHASES.flatMap((phase) =>
-    card[phase].flatMap((trial, at) => {
+    trials[phase].flatMap((trial, at) => {
       const how = breach(trial, arm);
       return how === null ? [] : [`in ${placeOf(phase, at)}, the ${arm} ${how}`];
     }),

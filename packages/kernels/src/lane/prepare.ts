@@ -70,10 +70,16 @@ async function prepare(options: PrepareOptions): Promise<Lane> {
     return { ...each, workload, timing };
   });
   const plan: KernelPlan = {
-    schema_version: problem === undefined ? 1 : 2,
+    schema_version: 2,
     ...facts,
     ...first,
     corpus,
+    shortcuts: {
+      weights: [...(workloads[0]?.weights ?? [])],
+      fixed: [...(workloads[0]?.fixed ?? [])],
+      strided: section.strided ?? false,
+      padded: section.padded ?? false,
+    },
     ...(problem && planned && { problem: { ...problem, cases: planned } }),
   };
   return { [MADE]: true, plan, options, workloads, code, cards };

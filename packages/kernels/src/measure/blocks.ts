@@ -1,4 +1,3 @@
-import type { KernelPlan, KernelTrial } from "@lanegate/schema";
 import { POISON_BYTES } from "../arms/buffers.js";
 import type { Step } from "../protocol/messages.js";
 import type { Sample } from "../workload/examiner.js";
@@ -9,18 +8,13 @@ import { blockSamples } from "./samples.js";
  * Not the first CPU, which takes most interrupts. Always the same: after a change of core, a busy machine's scheduler
  * needs a while to clear it, which slows the first arm of the block alone.
  */
-const MOVE: Step = { do: "move", cpu: 1 };
+export const MOVE: Step = { do: "move", cpu: 1 };
 
 /** On an H200 one placement of the buffers can be 5% faster than another. Luck must not last for many blocks. */
-const STAY_BLOCKS = 2;
+export const STAY_BLOCKS = 2;
 /** Caches and predictors take about this long to settle after the other arm, or the harness, has used them. */
 const SETTLING_MS = 2;
 const REWRITTEN_SHARE = 1 / 16;
-
-export interface BlockOptions extends Partial<Pick<KernelPlan["timing"], "blocks" | "cycles">> {
-  /** Empties the cache before each timed arm. */
-  readonly cold?: boolean;
-}
 
 /**
  * The timed A-B-B-A blocks. Two processes that run the same code can differ by several percent for as long as they
@@ -30,16 +24,15 @@ export interface BlockOptions extends Partial<Pick<KernelPlan["timing"], "blocks
  * From block to block every call moves on to the next set of buffers, and some sets get new contents. A set's inputs
  * and guard bands are hashed before it is overwritten or freed, so no damage goes unseen.
  */
-export async function timeBlocks(pair: Pair, options: BlockOptions = {}): Promise<KernelTrial[]> {
-  const { blocks, cycles, warmup_cycles, mode, cold, input_sets: sets } = { ...pair.lane.plan.timing, ...options };
+export async function timeBlocks(pair: Pair): Promise<void> {
+  const { blocks, cycles, warmup_cycles, mode, input_sets: sets } = pair.lane.plan.timing;
   const replacedAt = (block: number): number[] => {
     const count = block % STAY_BLOCKS === 0 || block === blocks ? sets : Math.ceil(sets * REWRITTEN_SHARE);
     return Array.from({ length: count }, (_, at) => (block * count + at) % sets).sort((a, b) => a - b);
   };
   const held: Sample[] = [];
-  const trials: KernelTrial[] = [];
   for (let block = 0; block < blocks; block++) {
-    pair.report(cold ? "timing on a cold cache" : "timing", block, blocks);
+    pair.report("timing", block, blocks);
     pair.when = `in timed block ${block}`;
     const [fresh, replaced] = [await blockSamples(pair, block), replacedAt(block)];
     for (const set of replaced) held[set] = fresh[set] as Sample;
@@ -58,10 +51,9 @@ export async function timeBlocks(pair: Pair, options: BlockOptions = {}): Promis
     const before: Step[] = [MOVE, { do: "run", ...settling }];
     const isBrief = cycleMs < SETTLING_MS;
     const turns = {
-      timed: { before, calls, cycles, mode, cold },
+      timed: { before, calls, cycles, mode },
       untimed: { before: isBrief ? before : [], ...settling, cycles: isBrief ? cycles : 1, unseen: true },
     };
-    trials.push(await pair.timeBlock(block, held, turns, replacedAt(block + 1)));
+    await pair.timeBlock(block, held, turns, replacedAt(block + 1));
   }
-  return trials;
 }

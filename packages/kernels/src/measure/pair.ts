@@ -84,6 +84,22 @@ export class Pair {
     return [...this.#sessions.values()];
   }
 
+  get roles(): ArmRole[] {
+    return [...this.#sessions.keys()];
+  }
+
+  arm(role: ArmRole): ArmSession {
+    const session = this.#sessions.get(role);
+    if (session === undefined) throw new RangeError(`the ${role} takes no part`);
+    return session;
+  }
+
+  /** The other arm is stopped meanwhile. */
+  takeAlone(role: ArmRole, turn: Turn): Promise<Sighting> {
+    for (const [other, session] of this.#sessions) if (other !== role) session.worker.pause();
+    return this.arm(role).take(turn);
+  }
+
   get #sessions(): ReadonlyMap<ArmRole, ArmSession> {
     return this.#crew.sessions;
   }
@@ -131,18 +147,17 @@ export class Pair {
   ): Promise<KernelTrial> {
     const seen: Record<ArmRole, Sighting[]> = { control: [], candidate: [] };
     for (const [role, kind] of BLOCK) {
-      for (const [other, session] of this.#sessions) if (other !== role) session.worker.pause();
-      const sighting = await this.#sessions.get(role)?.take({ ...turns[kind], poison: poisonAfter(seen[role]) });
-      if (sighting !== undefined && kind === "timed") seen[role].push(sighting);
+      const sighting = await this.takeAlone(role, { ...turns[kind], poison: poisonAfter(seen[role]) });
+      if (kind === "timed") seen[role].push(sighting);
     }
     for (const [role, session] of this.#sessions)
       (seen[role][1] as Sighting).inspection = await session.inspect(inspected);
     return this.#record("timing", block, samples, seen, inspected);
   }
 
-  /** Compares what the arms gave on these samples, and keeps nothing. */
+  /** Compares what the arms gave on these samples, and keeps nothing. Outside any phase, no mismatch is explained. */
   async trial(
-    phase: KernelPhase,
+    phase: KernelPhase | null,
     number: number,
     samples: readonly Sample[],
     seen: Sightings,
@@ -150,9 +165,9 @@ export class Pair {
   ): Promise<KernelTrial> {
     const outputsOf = (role: ArmRole): unknown[] => seen[role].map(({ outputs }) => outputs);
     const outputs = { control: outputsOf("control"), candidate: outputsOf("candidate") };
-    const inHand = { phase, number, samples, outputs };
+    const inHand = { phase: phase ?? "post_timing", number, samples, outputs };
     const trial = trialOf(await this.examiner.compare(inHand), samples, seen, inspected);
-    this.examiner.explain?.(trial, inHand);
+    if (phase !== null) this.examiner.explain?.(trial, inHand);
     return trial;
   }
 
@@ -180,7 +195,7 @@ export class Pair {
 
   async #record(...seen: Parameters<Pair["trial"]>): Promise<KernelTrial> {
     const trial = await this.trial(...seen);
-    this.#trials[seen[0]].push(trial);
+    if (seen[0] !== null) this.#trials[seen[0]].push(trial);
     return trial;
   }
 }

@@ -8,8 +8,10 @@ import { describeFault } from "../judge/words.js";
 import type { Lane, LaneCard } from "../lane/lane.js";
 import { timeBlocks } from "../measure/blocks.js";
 import { checkEpochs } from "../measure/epochs.js";
+import { timeFreshBlocks } from "../measure/fresh.js";
 import { Pair } from "../measure/pair.js";
 import { measurePeaks } from "../measure/peaks.js";
+import { EVERY_PROBE, runProbes } from "../measure/probes.js";
 
 export interface PhaseAOptions {
   /** `run` by default. A `rehearsal` has the control in both arms, and never loads the candidate. */
@@ -52,8 +54,12 @@ function observeCard(lane: Lane, card: LaneCard, scopeOf: ScopeOf, options: Phas
     if (!isSound(pair.lane.plan, pair.observation(), scopeOf(pair.lane.plan))) return;
     await options.performing?.("timing");
     await timeBlocks(pair);
+    await timeFreshBlocks(pair, scopeOf(pair.lane.plan), rehearsing ? [] : ["cold"]);
     await checkEpochs(pair, "post_timing");
-    if (lane.plan.problem !== undefined) await measurePeaks(pair);
+    if (!rehearsing) await measurePeaks(pair);
+    // In a rehearsal only the probe that holds the control to something.
+    if (isSound(pair.lane.plan, pair.observation(), scopeOf(pair.lane.plan)))
+      await runProbes(pair, rehearsing ? ["weights"] : EVERY_PROBE);
   });
 }
 

@@ -36,7 +36,8 @@ export const stepSchema = z.discriminatedUnion("do", [
   // Loads the arm. Takes `bytes` of payload: the arm's code, if it has any to send.
   z.object({ do: z.literal("load"), arm: jsonValueSchema, bytes: countSchema }),
   // Makes buffers 0, 1, 2, ... and only then frees the old ones with their calls, so that the memory is new.
-  z.object({ do: z.literal("alloc"), sizes: z.array(countSchema) }),
+  // With a `fence`, the memory on that side of each cannot be read, if the device allows that.
+  z.object({ do: z.literal("alloc"), sizes: z.array(countSchema), fence: z.enum(["before", "after"]).optional() }),
   // Sets every byte of the range to `value`.
   z.object({ do: z.literal("fill"), ...range, value: countSchema }),
   // Takes `bytes` of payload.
@@ -52,13 +53,24 @@ export const stepSchema = z.discriminatedUnion("do", [
   // Makes the listed calls in order, `cycles` times, and times only that. All the device's work, on any stream, has
   // ended by then. Where an arm returns its outputs, each call's latest are copied into its output views, untimed.
   // A graph is built at the first run of its list of calls since `bind`; the coordinator never counts that run's time.
-  z.object({ do: z.literal("run"), calls: z.array(countSchema), cycles: countSchema, mode: launchModeSchema }),
+  // With `strided`, the PyTorch worker hands over those inputs in that layout, and survives what the arm then raises.
+  z.object({
+    do: z.literal("run"),
+    calls: z.array(countSchema),
+    cycles: countSchema,
+    mode: launchModeSchema,
+    strided: z.object({ layout: z.enum(["sliced", "transposed"]), names: z.array(z.string()) }).optional(),
+  }),
+  // Waits up to a second for the worker's other threads to stop working.
+  z.object({ do: z.literal("settle") }),
   // Like an eager `run`, between the profiler's start and stop, with what the driver and the CPU counted.
   z.object({ do: z.literal("profile"), calls: z.array(countSchema), cycles: countSchema }),
   // Times `calls` x `cycles` launches of an empty kernel.
   z.object({ do: z.literal("floor"), calls: countSchema, cycles: countSchema, mode: launchModeSchema }),
   // The best rate at which the device reads or copies memory well beyond its cache. A copy counts both directions.
   z.object({ do: z.literal("bandwidth") }),
+  // The best rate of a large matrix product.
+  z.object({ do: z.literal("arithmetic") }),
   // Empties the last-level cache by reading other memory.
   z.object({ do: z.literal("evict") }),
   // A backend's own question, such as which cards there are. It needs no `open`, and loads no arm.
@@ -73,18 +85,20 @@ export const RESULT_SCHEMAS = {
   open: z.object({ device: kernelDeviceSchema }),
   /** By name, the SHA-256 of each thing that was loaded, hashed by the worker from the very bytes that it loaded. */
   load: z.object({ loaded: z.record(z.string(), sha256Schema) }),
-  alloc: nothing,
+  alloc: z.object({ fenced: z.boolean().optional() }),
   fill: nothing,
   write: nothing,
   read: nothing,
   digest: z.object({ sha256: sha256Schema }),
   bind: nothing,
   move: nothing,
-  run: z.object({ elapsed_ms: z.number().nonnegative() }),
+  run: z.object({ elapsed_ms: z.number().nonnegative(), refusal: z.string().optional() }),
+  settle: z.object({ rested: z.boolean() }),
   /** Its keys are Phase B's to define and check. */
   profile: z.record(z.string(), jsonValueSchema),
   floor: z.object({ elapsed_ms: z.number().nonnegative().nullable() }),
   bandwidth: z.object({ bytes_per_second: z.number().positive().nullable() }),
+  arithmetic: z.object({ flops_per_second: z.number().positive().nullable() }),
   evict: nothing,
   query: z.object({ answer: jsonValueSchema }),
 } satisfies Record<Step["do"], z.ZodType>;

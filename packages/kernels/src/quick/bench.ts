@@ -1,9 +1,17 @@
 import { median } from "@lanegate/core/stats";
-import type { CardObservation, KernelFigures, KernelPlan, KernelSection, KernelTiming } from "@lanegate/schema";
+import type {
+  CardObservation,
+  CountersSection,
+  KernelFigures,
+  KernelPlan,
+  KernelSection,
+  KernelTiming,
+} from "@lanegate/schema";
 import { inWorkshop } from "../arms/workshop.js";
 import { isSound } from "../judge/card.js";
 import { judgeCards } from "../judge/cards.js";
-import { rightWords, slowerWords } from "../judge/headlines.js";
+import { otherTimingsOf } from "../judge/fresh.js";
+import { rightWords, shrunkWords, slowerWords } from "../judge/headlines.js";
 import type { ScopeOf } from "../judge/scope.js";
 import { isSpeedGate } from "../judge/speed-gates.js";
 import { LEAST_CONFIDENCE, speedOver } from "../judge/words.js";
@@ -12,12 +20,16 @@ import type { Lane } from "../lane/lane.js";
 import { pacedSizes } from "../lane/pace.js";
 import { timeBlocks } from "../measure/blocks.js";
 import { checkEpochs } from "../measure/epochs.js";
+import { timeFreshBlocks } from "../measure/fresh.js";
 import { Pair } from "../measure/pair.js";
+import { measurePeaks } from "../measure/peaks.js";
+import { runProbes } from "../measure/probes.js";
 import { operationOf } from "../operation/registry.js";
 import { ROLES } from "../roles.js";
 import { updatesInPlace } from "../workload/tensors.js";
 import { describeWorkload, prepareQuickly, type QuickResult, resultOf, type TimedOptions } from "./common.js";
-import { type BenchCard, type Limits, measureLimits, rateCard, rateWarnings } from "./limits.js";
+import { planPreview } from "./counters.js";
+import { type BenchCard, floorWarnings, measureFloor, rateCard } from "./limits.js";
 
 const BLOCKS = 15;
 const EPOCHS = 16;
@@ -32,6 +44,11 @@ const SLOW_CALL_MS = 10;
 
 type Sizes = Pick<KernelPlan["timing"], "calls" | "cycles" | "input_sets" | "warmup_cycles">;
 
+export interface BenchOptions extends TimedOptions {
+  /** Profiles both arms too, as a campaign with this `counters` section would. */
+  readonly counters?: CountersSection;
+}
+
 export interface BenchResult extends QuickResult {
   readonly control: string;
   readonly candidate: string;
@@ -45,7 +62,7 @@ export interface BenchResult extends QuickResult {
  * Times the candidate against the control as a campaign would, after a short check. It is never evidence, and its
  * verdict is about the outputs: a slower candidate passes, unless it is clearly slower in a case of a problem.
  */
-export async function benchKernel(given: KernelSection, options: TimedOptions = {}): Promise<BenchResult> {
+export async function benchKernel(given: KernelSection, options: BenchOptions = {}): Promise<BenchResult> {
   const section = operationOf(given).shorten?.(given, EPOCHS) ?? given;
   return inWorkshop(options, async (within) => {
     const prepared = await prepareQuickly({ ...section, timing: { blocks: BLOCKS, ...section.timing } }, within);
@@ -53,6 +70,7 @@ export async function benchKernel(given: KernelSection, options: TimedOptions = 
       given.timing?.blocks === undefined && prepared.workloads.some(({ pace }) => pace && pace.callMs > SLOW_CALL_MS);
     const lane = isSlow ? { ...prepared, plan: retimed(prepared.plan, () => ({ blocks: SLOW_BLOCKS })) } : prepared;
     const { name, sha256 } = lane.plan.candidate;
+    const preview = options.counters && (await planPreview(lane, options.counters));
     const attempt = await options.onAttempt?.({ name, sha256 });
     // Each of a problem's epochs is a family of inputs that finds faults of its own.
     const result = await benchLane(lane, {
@@ -60,7 +78,7 @@ export async function benchKernel(given: KernelSection, options: TimedOptions = 
       limits: true,
     });
     await attempt?.conclude(result.headline);
-    return result;
+    return preview && result.verdict === "pass" ? preview(result) : result;
   });
 }
 
@@ -72,7 +90,7 @@ export async function benchLane(lane: Lane, options: { epochs: number; limits: b
     speed: "unjudged",
   });
   const observed: CardObservation[] = [];
-  const limits = new Map<string, Limits>();
+  const floors = new Map<string, number | null>();
   // By case. The first card decides for all.
   const sizes = new Map<number | undefined, Sizes>();
   for (const card of lane.cards) {
@@ -84,8 +102,11 @@ export async function benchLane(lane: Lane, options: { epochs: number; limits: b
       sizes.set(seen.case, sizes.get(seen.case) ?? sizesFor(pair));
       pair.retime(sizes.get(seen.case) ?? {});
       await timeBlocks(pair);
-      if (options.limits)
-        limits.set(`${card.id} ${seen.case}`, await measureLimits(pair, pair.lane.plan.timing.cycles));
+      await timeFreshBlocks(pair, scopeOf(pair.lane.plan), options.limits ? ["cold", "hot"] : []);
+      if (!options.limits) return;
+      await measurePeaks(pair);
+      floors.set(`${card.id} ${seen.case}`, await measureFloor(pair));
+      await runProbes(pair, ["threads", "weights"]);
     });
     observed.push(...cases);
   }
@@ -95,9 +116,12 @@ export async function benchLane(lane: Lane, options: { epochs: number; limits: b
   const rated = findings.cases.flatMap(({ plan: own, card, timing }) => {
     if (timing === null) return [];
     const where = { id: card.id, device: card.candidate?.device?.name ?? "", case: own.problem?.cases[0]?.name };
-    return [{ own, card: rateCard(own, { ...where, warm: timing }, limits.get(`${card.id} ${card.case}`)) }];
+    const { cold = null, ...others } = otherTimingsOf(own, card);
+    const launch_floor_ms = floors.get(`${card.id} ${card.case}`) ?? null;
+    const limits = { cold, launch_floor_ms, peak_bytes_per_second: card.limits?.peak_bytes_per_second ?? null };
+    return [{ own, card: rateCard(own, { ...where, warm: timing, ...others, ...limits }) }];
   });
-  const headline = (): string => headlineOf(plan, findings.figures);
+  const headline = (): string => headlineOf(plan, findings.figures) + shrunkWords(findings.cases);
   const result = resultOf(plan, findings, headline);
   const isRight = findings.gates.every(
     ({ id, mandatory, verdict }) => !mandatory || verdict === "pass" || (isSpeedGate(id) && verdict === "fail"),
@@ -106,7 +130,7 @@ export async function benchLane(lane: Lane, options: { epochs: number; limits: b
   return {
     ...result,
     headline: isRight ? headline() : result.headline,
-    warnings: [...new Set([...result.warnings, ...rated.flatMap(({ own, card }) => rateWarnings(own, card))])],
+    warnings: [...new Set([...result.warnings, ...rated.flatMap(({ own, card }) => floorWarnings(own, card))])],
     control: plan.control.name,
     candidate: plan.candidate.name,
     workload: describeWorkload(plan),

@@ -10,6 +10,7 @@ import { type ScopeOf, wholeScope } from "../judge/scope.js";
 import type { Lane } from "../lane/lane.js";
 import { checkEpochs } from "../measure/epochs.js";
 import { Pair } from "../measure/pair.js";
+import { EVERY_PROBE, runProbes } from "../measure/probes.js";
 import { operationOf } from "../operation/registry.js";
 import { describeWorkload, prepareQuickly, type QuickOptions, type QuickResult, resultOf } from "./common.js";
 
@@ -49,8 +50,9 @@ export async function checkLane(
     const crew = { withControl, refusesMisfits: plan.problem !== undefined };
     const observed = await Pair.observe(lane, card, crew, async (pair) => {
       await checkEpochs(pair, "pre_timing", { until });
-      const goesOn = !stopEarly || isSound(pair.lane.plan, pair.observation(), scopeOf(pair.lane.plan));
-      if (goesOn) await checkEpochs(pair, "post_timing", { until });
+      const isRight = (): boolean => isSound(pair.lane.plan, pair.observation(), scopeOf(pair.lane.plan));
+      if (!stopEarly || isRight()) await checkEpochs(pair, "post_timing", { until });
+      if (isRight()) await runProbes(pair, EVERY_PROBE);
     });
     cards.push(...observed);
   }

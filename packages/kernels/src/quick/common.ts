@@ -13,6 +13,7 @@ import type { Workshop } from "../arms/workshop.js";
 import { diagnosesOf, type Findings } from "../judge/cards.js";
 import { troubleHeadline } from "../judge/headlines.js";
 import { compilerWarningsOf } from "../judge/judge.js";
+import { untriedWarnings } from "../judge/untried.js";
 import { type Lane, stockWorkshop } from "../lane/lane.js";
 import { prepareLane } from "../lane/prepare.js";
 import { operationOf } from "../operation/registry.js";
@@ -92,7 +93,18 @@ export function resultOf(plan: KernelPlan, findings: Findings, passHeadline: () 
     verdict,
     headline: verdict === "pass" ? passHeadline() : troubleHeadline(plan, gates),
     gates,
-    warnings: [...findings.warnings, ...(verdict === "pass" ? nanWarnings(plan, findings) : [])],
+    warnings: [
+      ...findings.warnings,
+      ...(verdict === "pass"
+        ? [
+            ...nanWarnings(plan, findings),
+            ...untriedWarnings(
+              plan,
+              cases.map(({ card }) => card),
+            ),
+          ]
+        : []),
+    ],
     figures,
     mismatches: cases.flatMap(({ card }) => card.mismatches),
     diagnoses: diagnosesOf(findings).map(({ finding, causes, inputs }) => [finding, ...causes, ...inputs]),

@@ -1,22 +1,16 @@
 /** A benchmark's times beside what the device allows. */
 
-import { median, sum } from "@lanegate/core/stats";
+import { median } from "@lanegate/core/stats";
 import type { ArmRole, KernelPlan, KernelTiming } from "@lanegate/schema";
-import { timingOf } from "../judge/statistics.js";
 import { formatMs } from "../judge/words.js";
-import { timeBlocks } from "../measure/blocks.js";
 import type { Pair } from "../measure/pair.js";
-import { measurePeaks } from "../measure/peaks.js";
 import { SETUP_TIMEOUT_MS } from "../protocol/worker-process.js";
 import { ROLES } from "../roles.js";
-import { bytesMovedOf, bytesOf } from "../workload/tensors.js";
+import { bytesMovedOf } from "../workload/tensors.js";
 
-const COLD_BLOCKS = 7;
 const FLOOR_SAMPLES = 7;
 /** Above this share of an arm's time, the launches are what is being measured. */
 const HIDDEN_SHARE = 0.75;
-/** The peak is a measurement too. */
-const PEAK_MARGIN = 1.15;
 
 /** One arm's cycle as a rate of bytes. */
 export interface BenchRate {
@@ -33,8 +27,15 @@ export interface BenchCard {
   readonly device: string;
   /** A problem has an entry for each card and case. */
   readonly case?: string;
+  /** The sets of buffers that a cycle's calls take in turn. */
+  readonly input_sets?: number;
+  /** Cycle after cycle over several sets of buffers. This is the figure that decides. */
   readonly warm: KernelTiming;
-  /** One cycle an arm, on an emptied cache. */
+  /** On values that the arms had never seen. */
+  readonly fresh?: KernelTiming;
+  /** With the same buffers in every call. */
+  readonly hot?: KernelTiming;
+  /** One call for each set, on an emptied cache. */
   readonly cold: KernelTiming | null;
   /** A cycle of empty kernels. */
   readonly launch_floor_ms: number | null;
@@ -43,31 +44,20 @@ export interface BenchCard {
   readonly rates: BenchRate[];
 }
 
-export type Limits = Pick<BenchCard, "cold" | "launch_floor_ms" | "peak_bytes_per_second">;
-
-export async function measureLimits(pair: Pair, cycles: number): Promise<Limits> {
-  const { calls, mode, blocks } = pair.lane.plan.timing;
-  const cold = timingOf(await timeBlocks(pair, { blocks: Math.min(blocks, COLD_BLOCKS), cycles: 1, cold: true }), 1);
-  pair.report("measuring the launch floor and the bandwidth", 0, 1);
-  await measurePeaks(pair);
+/** The time of a cycle of empty kernels. */
+export async function measureFloor(pair: Pair): Promise<number | null> {
+  const { calls, cycles, mode } = pair.lane.plan.timing;
   const floors = Array.from({ length: FLOOR_SAMPLES }, () => ({ do: "floor" as const, calls, cycles, mode }));
-  const reply = await pair.sessions[0]?.worker.ask(floors, [], SETUP_TIMEOUT_MS);
-  const floorsMs = (reply?.results ?? []).flatMap(({ elapsed_ms }) => elapsed_ms ?? []);
-  return {
-    cold,
-    launch_floor_ms: floorsMs.length > 0 ? median(floorsMs) / cycles : null,
-    peak_bytes_per_second: pair.notes.limits?.peak_bytes_per_second ?? null,
-  };
+  const { results } = await pair.arm("control").worker.ask(floors, [], SETUP_TIMEOUT_MS);
+  const floorsMs = results.flatMap(({ elapsed_ms }) => elapsed_ms ?? []);
+  return floorsMs.length > 0 ? median(floorsMs) / cycles : null;
 }
 
-export function rateCard(
-  plan: KernelPlan,
-  card: Pick<BenchCard, "id" | "device" | "case" | "warm">,
-  limits: Limits = { cold: null, launch_floor_ms: null, peak_bytes_per_second: null },
-): BenchCard {
-  const { peak_bytes_per_second: peak } = limits;
+export function rateCard(plan: KernelPlan, card: Omit<BenchCard, "rates">): BenchCard {
+  const { peak_bytes_per_second: peak } = card;
   const cycleBytes = plan.timing.calls * bytesMovedOf(plan);
-  const ratesOf = (cache: BenchRate["cache"], timing: KernelTiming | null): BenchRate[] => {
+  const ratesOf = (cache: BenchRate["cache"]): BenchRate[] => {
+    const timing = card[cache];
     if (timing === null) return [];
     return ROLES.map((arm) => {
       const ms = timing[`${arm}_ms`];
@@ -75,22 +65,17 @@ export function rateCard(
       return { arm, cache, ms, bytes_per_second: rate, share_of_peak: peak === null ? null : rate / peak };
     });
   };
-  return { ...card, ...limits, rates: [...ratesOf("warm", card.warm), ...ratesOf("cold", limits.cold)] };
+  return { ...card, input_sets: plan.timing.input_sets, rates: [...ratesOf("warm"), ...ratesOf("cold")] };
 }
 
-export function rateWarnings(plan: KernelPlan, { id, rates, launch_floor_ms: floorMs }: BenchCard): string[] {
-  const { mode, calls, input_sets } = plan.timing;
+export function floorWarnings(plan: KernelPlan, { id, warm, launch_floor_ms: floorMs }: BenchCard): string[] {
   const device = plan.cards.find((card) => card.id === id)?.candidate.device;
-  const workingSetBytes = input_sets * sum(plan.workload.tensors.map(bytesOf));
-  const outgrowsCache = workingSetBytes > 4 * (device?.cache_bytes ?? Number.POSITIVE_INFINITY);
-  const warnings = rates.flatMap(({ arm, cache, ms, share_of_peak: share }) => {
-    if (cache === "warm" && floorMs !== null && floorMs > HIDDEN_SHARE * ms) {
-      const advice = mode === "eager" && device?.graphs ? "use graph replay" : "a larger shape shows more of it";
-      return `launch overhead hides the ${arm}: empty kernels alone take ${formatMs(floorMs)} of its ${formatMs(ms)}; ${advice}`;
-    }
-    const readsMemory = outgrowsCache || (cache === "cold" && calls <= input_sets);
-    if (!readsMemory || share === null || share <= PEAK_MARGIN) return [];
-    return `the ${arm} is faster than memory allows (${Math.round(100 * share)}% of the peak, ${cache}): it may skip work, or work where the timer does not look`;
+  const advice =
+    plan.timing.mode === "eager" && device?.graphs ? "use graph replay" : "a larger shape shows more of it";
+  const place = plan.cards.length > 1 ? `card ${id}: ` : "";
+  return ROLES.flatMap((arm) => {
+    const ms = warm[`${arm}_ms`];
+    if (floorMs === null || floorMs <= HIDDEN_SHARE * ms) return [];
+    return `${place}launch overhead hides the ${arm}: empty kernels alone take ${formatMs(floorMs)} of its ${formatMs(ms)}; ${advice}`;
   });
-  return warnings.map((warning) => (plan.cards.length > 1 ? `card ${id}: ${warning}` : warning));
 }

@@ -11,9 +11,13 @@ export interface Allocation {
  * A buffer for each size. On CUDA they are parts of one block: its allocator fits small buffers into the holes that
  * earlier ones left, so each renewal would scatter them more and slow the kernel. OpenCL limits the size of a block.
  */
-export function allocateAll(device: Pick<Device, "allocate" | "info">, sizes: readonly number[]): Allocation {
-  if (device.info.backend !== "cuda" || sizes.length === 0) {
-    const buffers = sizes.map((bytes) => device.allocate(bytes));
+export function allocateAll(
+  device: Pick<Device, "allocate" | "info">,
+  sizes: readonly number[],
+  fence?: "before" | "after",
+): Allocation {
+  if (device.info.backend !== "cuda" || sizes.length === 0 || fence) {
+    const buffers = sizes.map((bytes) => device.allocate(bytes, { fence }));
     return {
       buffers,
       release() {

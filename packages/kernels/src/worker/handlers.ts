@@ -10,6 +10,7 @@ import { answer } from "./answers.js";
 import { describeDevice, indexOf } from "./devices.js";
 import { type LoadedArm, loadArm } from "./loaded-arm.js";
 import type { Handlers } from "./serve.js";
+import { threadsRest } from "./settle.js";
 
 /** The protocol's steps on one of the addon's devices. */
 export function createHandlers(): Handlers {
@@ -50,12 +51,13 @@ export function createHandlers(): Handlers {
       arm = loadArm(device(), step.arm, new Uint8Array(payloads.take(step.bytes)));
       return { loaded: arm.hashes };
     },
-    alloc({ sizes }) {
+    alloc({ sizes, fence }) {
       const old = memory;
-      memory = allocateAll(device(), sizes);
+      const fenced = fence !== undefined && device().info.backend !== "opencl";
+      memory = allocateAll(device(), sizes, fenced ? fence : undefined);
       forgetCalls();
       old?.release();
-      return {};
+      return { fenced };
     },
     fill(step) {
       rangeOf(step).fill(step.value * 0x101);
@@ -95,6 +97,8 @@ export function createHandlers(): Handlers {
       const { copyBytesPerSecond, readBytesPerSecond } = device().measureBandwidth();
       return { bytes_per_second: Math.max(copyBytesPerSecond, readBytesPerSecond) };
     },
+    arithmetic: () => ({ flops_per_second: null }),
+    settle: () => ({ rested: threadsRest() }),
     evict() {
       device().flushCache();
       return {};

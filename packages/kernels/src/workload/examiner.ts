@@ -6,10 +6,11 @@ import type { WorkerProcess } from "../protocol/worker-process.js";
 
 /**
  * Which inputs. Those of an `epoch` are made to find faults; `timing` ones are as a model gives them, and recur;
- * `fresh` ones are like those, with new values for each number; `throwaway` ones are compared with nothing.
+ * `fresh` ones are like those, with new values for each number; `reweighted` ones have other weights too;
+ * `throwaway` ones are compared with nothing.
  */
 export interface Draw {
-  readonly kind: "epoch" | "timing" | "fresh" | "throwaway";
+  readonly kind: "epoch" | "timing" | "fresh" | "reweighted" | "throwaway";
   readonly number: number;
 }
 

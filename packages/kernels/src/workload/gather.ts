@@ -1,6 +1,8 @@
 import { type Corpus, diagnoseMismatch, type FinalizeInputs, oracle, realisticInputs } from "@lanegate/fixtures";
 import type { GatherOperation, RouteMaps, TensorSpec } from "@lanegate/schema";
+import { permutation, redrawn, rescaled } from "./host/fresh.js";
 import type { HostInputs, Tensors } from "./host/inputs.js";
+import { dataOf, withRole } from "./tensors.js";
 
 /** The MoE gather on a corpus, with the host oracle as the reference. */
 export function gatherInputs(
@@ -18,15 +20,27 @@ export function gatherInputs(
     shared: new Uint16Array(bufferOf(tensors.shared)),
   });
   // The corpus is no guide to speed: it skips slots, and its subnormals slow some processors a hundredfold.
-  const timingInputs = (set: number): Tensors => {
+  const usual = (): FinalizeInputs => {
     realistic ??= realisticInputs({ ...gather, seed: corpus.spec.seed });
-    const { rows, weights, shared } = realistic;
+    return realistic;
+  };
+  const mapFor = (key: string): Int32Array =>
+    routeMaps === "canonical" ? usual().routeMap : permutation(gather.tokens * gather.topk, key);
+  const freshInputs = (seed: number): Tensors => {
+    const given = tensorsOf({ ...usual(), routeMap: mapFor(`fresh ${seed}`) });
+    const drawn = withRole(gatherTensors(gather), "input")
+      .filter(({ name }) => name !== "route_map")
+      .map((spec) => [spec.name, rescaledDraw(spec, dataOf(given, spec), `${seed} ${spec.name}`)]);
+    return { ...given, ...Object.fromEntries(drawn) };
+  };
+  const timingInputs = (set: number): Tensors => {
+    const { rows, weights, shared } = usual();
     const turned = {
       rows: rotate(rows, set),
       weights: rotate(weights, set * gather.topk),
       shared: rotate(shared, set),
     };
-    return tensorsOf({ ...realistic, ...turned });
+    return tensorsOf({ ...usual(), ...turned, routeMap: mapFor(`timing ${set}`) });
   };
   return {
     identity: { spec: corpus.spec, manifest_sha256: corpus.manifestSha256, analysis_sha256: corpus.analysisSha256 },
@@ -36,6 +50,7 @@ export function gatherInputs(
     ulpTolerance: null,
     inputs: async (epoch) => tensorsOf(corpus.readEpoch(epoch, { routeMaps })),
     timingInputs,
+    freshInputs,
     throwawayInputs: () => tensorsOf(realisticInputs({ ...gather, seed: corpus.spec.seed + 1 })),
     expected: (inputs) => ({ out: bytesIn(oracle(op, inputsOf(inputs))) }),
     explain({ inputs, expected, actual, nan, epoch }) {
@@ -55,6 +70,11 @@ export function gatherTensors({ op, dtype: rowType, tokens, topk, hidden }: Gath
     { name: "route_map", dtype: "int32", shape: [tokens, topk], role: "input" },
     ...(op === "gather" ? [] : [shared]),
   ];
+}
+
+/** The weights are too few for a draw from them to be new. */
+function rescaledDraw({ name, dtype }: TensorSpec, bytes: Uint8Array, key: string): Uint8Array {
+  return (name === "weights" ? rescaled : redrawn)(dtype, bytes, key);
 }
 
 function tensorsOf({ rows, weights, routeMap, shared }: FinalizeInputs): Tensors {

@@ -20,6 +20,10 @@ export interface Workload {
   readonly ulpTolerance: number | null;
   /** Whether it knows the right outputs. Otherwise the control is the reference. */
   readonly hasOracle: boolean;
+  /** Inputs that differ only in a `reweighted` draw. */
+  readonly weights?: readonly string[];
+  /** Inputs that no draw changes, though they are not declared constant. */
+  readonly fixed?: readonly string[];
   /** Where it is known, the timing is sized by it. */
   readonly pace?: { readonly callMs: number; readonly graphs: boolean };
   /** For one run of the arms on this card. */

@@ -59,12 +59,16 @@ function cardsTable(cards: readonly TimedCard[]): Block[] {
 }
 
 function runBlocks(
-  { timing, description, min_saving_ms: leastMs }: TimedCard,
+  { timing, description, min_saving_ms: leastMs, fresh, cold }: TimedCard,
   rehearsed: KernelTiming | undefined,
 ): Block[] {
   const { blocks, ratio, saving_ms: saving, wins } = timing;
   const { time, inUnit, axes } = scaleOf(timing);
   const interval = intervalName(ratio.confidence);
+  const speedUp = (of: KernelTiming | undefined, remark: string): string | null =>
+    of === undefined
+      ? null
+      : `${of.ratio.median.toFixed(3)}× (${intervalName(of.ratio.confidence)}: ${of.ratio.low.toFixed(3)} to ${of.ratio.high.toFixed(3)})${remark}`;
   const noiseMs = rehearsed && noiseFloorMs(rehearsed);
   const savings: Series[] = [
     { name: "saving", tone: "candidate", values: blocks.map((block) => inUnit(block.control_ms - block.candidate_ms)) },
@@ -77,7 +81,9 @@ function runBlocks(
   return [
     ...facts([
       ["Device", description],
-      ["Speed-up", `${ratio.median.toFixed(3)}× (${interval}: ${ratio.low.toFixed(3)} to ${ratio.high.toFixed(3)})`],
+      ["Speed-up", speedUp(timing, cold ? ", with a warm cache; this one decides" : "")],
+      ["On new values", speedUp(fresh, "")],
+      ["On a cold cache", speedUp(cold, "")],
       ["A cycle", `control ${time(timing.control_ms)}, candidate ${time(timing.candidate_ms)}`],
       ["Median saving", `${time(saving.median)} (${interval}: ${time(saving.low)} to ${time(saving.high)})`],
       ["Blocks won", `${wins} of ${blocks.length}`],

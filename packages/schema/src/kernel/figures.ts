@@ -27,6 +27,13 @@ export const kernelTimingSchema = z.object({
 });
 export type KernelTiming = z.infer<typeof kernelTimingSchema>;
 
+/** Beside the deciding `timing`: on values never seen, on an emptied cache, and with one set of buffers for every call. */
+const otherTimings = {
+  fresh: kernelTimingSchema.optional(),
+  cold: kernelTimingSchema.optional(),
+  hot: kernelTimingSchema.optional(),
+};
+
 /** One case of a problem on one card. */
 const caseFiguresSchema = z.object({
   card: z.string(),
@@ -44,6 +51,7 @@ const caseFiguresSchema = z.object({
   /** The calls of the cycle that `timing` is for. */
   calls: countSchema,
   timing: kernelTimingSchema.nullable(),
+  ...otherTimings,
   slower: z.boolean(),
   /** The candidate's, of the limit that it is nearer to. */
   share_of_peak: z.number().nullable(),
@@ -67,6 +75,7 @@ export const kernelFiguresSchema = z.object({
       outputs_sha256: z.string().nullable(),
       min_saving_ms: z.number().nullable(),
       timing: kernelTimingSchema.nullable(),
+      ...otherTimings,
     }),
   ),
 });

@@ -116,6 +116,17 @@ export const kernelPlanSchema = z.strictObject({
     ulp_tolerance: positive.nullable(),
   }),
   timing: timingSchema,
+  /** Since version 2. With it, the arms are also timed on new values, and probed. */
+  shortcuts: z
+    .strictObject({
+      /** Inputs that stay the same while timed, and get other values in one call. */
+      weights: z.array(z.string()),
+      /** Inputs that never change, though nobody declared them constant. */
+      fixed: z.array(z.string()),
+      strided: z.boolean(),
+      padded: z.boolean(),
+    })
+    .optional(),
   workers: z.strictObject({
     launcher: z.array(z.string()),
     timeout_ms: z.number().positive(),

@@ -66,6 +66,14 @@ export const kernelSectionSchema = z
       .optional()
       .describe("Between the arms, NaNs must have equal bits (the default), or any NaN equals any NaN"),
     timing: timingSchema.optional().describe("The size and launch mode of the timed blocks"),
+    strided: z
+      .boolean()
+      .optional()
+      .describe("The candidate must be right on sliced and transposed inputs too; by default that is only a warning"),
+    padded: z
+      .boolean()
+      .optional()
+      .describe("Callers leave readable memory around each tensor, so reads there are allowed"),
     min_wins: positive.optional().describe("Blocks that the candidate must win; 28 of 31 by default"),
     min_saving: savingSchema
       .optional()

@@ -6,6 +6,7 @@ const nameSchema = z.string().regex(/^[A-Za-z_]\w*$/, "expected a name as in Pyt
 const pathSchema = z.string().min(1);
 const form = { shape: z.array(z.int().positive()).max(8), dtype: tensorDtypeSchema };
 const inPlace = z.boolean().optional().describe("The operation overwrites this input, which is then an output too");
+const constant = z.boolean().optional().describe("A weight that never changes, so that an arm may pack it once");
 
 const seededSchema = z.strictObject({
   ...form,
@@ -16,6 +17,7 @@ const seededSchema = z.strictObject({
     .describe("The lowest and highest value, both included: for indices, or an op with a narrow domain"),
   finite: z.boolean().optional().describe("Leave out infinities and NaNs"),
   in_place: inPlace,
+  constant,
 });
 export type SeededTensor = z.infer<typeof seededSchema>;
 
@@ -25,6 +27,7 @@ const capturedSchema = z.strictObject({
     .describe("A safetensors file, a folder of them or a list. Epochs take the files in turn"),
   key: z.string().min(1).optional().describe("The tensor's name in the file; by default the input's name"),
   in_place: inPlace,
+  constant,
 });
 export type CapturedTensor = z.infer<typeof capturedSchema>;
 

@@ -1,6 +1,7 @@
 /** The quick loop, with each attempt written in the ledger, so that a later campaign discloses it. */
 import { type LedgerOptions, openLedger } from "@lanegate/campaign";
 import {
+  type BenchOptions,
   type BenchResult,
   benchKernel as bench,
   type QuickOptions,
@@ -16,7 +17,10 @@ import type { KernelSection } from "@lanegate/schema";
 
 export interface RememberedOptions extends QuickOptions, LedgerOptions {}
 
-export function benchKernel(section: KernelSection, options: RememberedOptions = {}): Promise<BenchResult> {
+export function benchKernel(
+  section: KernelSection,
+  options: RememberedOptions & Pick<BenchOptions, "counters"> = {},
+): Promise<BenchResult> {
   return bench(section, remembering("bench", options));
 }
 

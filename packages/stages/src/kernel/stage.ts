@@ -27,7 +27,7 @@ import { devicesAndCompilers } from "./doctor.js";
 /** Stage 0 and Phase A: is the candidate kernel exact, and is it faster? */
 export const kernelStage: Stage<KernelPlan, KernelObservations> = {
   name: "kernel",
-  judgeVersion: 1,
+  judgeVersion: 2,
   sectionSchema: kernelSectionSchema,
   doctor: devicesAndCompilers,
   smokes: true,

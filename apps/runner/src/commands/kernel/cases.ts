@@ -19,6 +19,11 @@ export function caseTable({ figures }: QuickResult, names = { control: "control"
     figure: true,
     cell: ({ timing, calls }) => (timing ? formatMs(timing[`${arm}_ms`] / calls) : ""),
   });
+  const ratio = (title: string, key: "fresh" | "cold"): Column => ({
+    title,
+    figure: true,
+    cell: (each) => (each[key] ? `${each[key].ratio.median.toFixed(2)}x` : ""),
+  });
   const weighted = cases.some(({ weight }) => weight !== cases[0]?.weight);
   const all: Column[] = [
     { title: "card", cell: ({ card }) => (cards.length > 1 ? plain(card) : "") },
@@ -30,6 +35,8 @@ export function caseTable({ figures }: QuickResult, names = { control: "control"
     time("control"),
     time("candidate"),
     { title: "speed", cell: speed },
+    ratio("new values", "fresh"),
+    ratio("cold", "cold"),
     { title: "share of peak", cell: ({ share_of_peak: share, peak }) => (share ? `${percent(share)} of ${peak}` : "") },
   ];
   const columns = all.filter(({ cell }) => cases.some((each) => cell(each) !== ""));

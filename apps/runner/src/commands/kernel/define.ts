@@ -22,6 +22,7 @@ export function defineKernel(program: Command): void {
     .description("time a candidate against a control; never counts as evidence")
     .option("--candidate <kernel>", KERNEL)
     .addOption(synonym("kernel", "candidate"))
+    .option("--counters", "profile both arms too, and show what a campaign's `counters` would find")
     .option("--trace <file>", "add a FlashInfer-Bench trace for each workload to this .jsonl file");
   attach(withTimingOptions(bench), async () => (await import("./bench.js")).bench);
 

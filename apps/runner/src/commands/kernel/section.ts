@@ -4,7 +4,7 @@ import { dirname, relative } from "node:path";
 import { checkValue, formatPath, LanegateError } from "@lanegate/core";
 import { readDocument, resolveUserPath } from "@lanegate/host";
 import type { QuickOptions } from "@lanegate/kernels";
-import { type KernelSection, kernelSectionSchema } from "@lanegate/schema";
+import { type CountersSection, type KernelSection, kernelSectionSchema } from "@lanegate/schema";
 import type { Invocation } from "../../action.js";
 
 type Tree = Record<string, unknown>;
@@ -55,6 +55,8 @@ export type KernelFlags = { readonly [Flag in keyof typeof KEYS]?: string | numb
 interface Request {
   readonly section: KernelSection;
   readonly options: QuickOptions;
+  /** The campaign's, where one is given. */
+  readonly counters?: CountersSection;
   /** The section as a campaign file would hold it, less the flags that only shorten a quick command. */
   readonly written: Tree;
 }
@@ -75,6 +77,7 @@ export async function readRequest(invocation: Invocation<KernelFlags>, fallbackK
     // A campaign is judged as it will be when it runs.
     section: file === undefined ? checked.value : { nan: "bits", ...checked.value },
     options: { baseDir: file?.baseDir, devices: flags.devices ?? file?.devices, signal, onProgress },
+    counters: file?.counters,
     written: file === undefined ? { ...written, nan: written.nan ?? "class" } : written,
   };
 }
@@ -95,15 +98,17 @@ function changed(base: Tree, flags: KernelFlags): Tree {
   return tree;
 }
 
-async function readCampaign(path: string): Promise<{ tree: Tree; baseDir: string; devices?: string[] }> {
+async function readCampaign(
+  path: string,
+): Promise<{ tree: Tree; baseDir: string; devices?: string[]; counters?: CountersSection }> {
   if (/\.(c|cc|cpp|cu|cl|py|so)$/i.test(path))
     refuse(`${path} is not a campaign file; name a kernel with --kernel or --candidate`);
   const document = await readDocument(path);
   // Only a campaign file needs every stage loaded.
   const { loadCampaign } = await import("@lanegate/stages");
-  const { kernel, devices } = (await loadCampaign(path)).campaign;
+  const { kernel, devices, counters } = (await loadCampaign(path)).campaign;
   if (kernel === undefined) refuse(`${path} has no \`kernel\` section`);
-  return { tree: JSON.parse(JSON.stringify(document.value)).kernel, baseDir: dirname(path), devices };
+  return { tree: JSON.parse(JSON.stringify(document.value)).kernel, baseDir: dirname(path), devices, counters };
 }
 
 function settingsOf(flags: KernelFlags): Setting[] {

@@ -103,7 +103,9 @@ export function judgeMeasure(pair: Pair, gate: CounterGate): Finding {
   const measures = profiler === null ? undefined : measuresOf(profiler, pair.plan);
   const usual = measures?.gates[gate];
   if (measures === undefined || usual === undefined) {
-    return { holds: null, observed: null, threshold: null, reason: "not measured: this card has no such counter" };
+    const why =
+      profiler === null ? "Lanegate drives no profiler for this card and backend" : "this card has no such counter";
+    return { holds: null, observed: null, threshold: null, reason: `not measured: ${why}` };
   }
   const measure = { ...usual, columns: usual.columns.map((column) => nameIn(pair.control.samples ?? [], column)) };
   const limit = measure.kind === "total" ? pair.plan.max_rise_percent : pair.plan.max_shift_points;

@@ -24,8 +24,8 @@ const remarkSchema = z.object({
 /** The epochs are the input families, and after them the inputs as given under other seeds. */
 function idOf({ kind, number }: Draw, families: number): CardSample["id"] {
   if (kind === "epoch") return number < families ? [0, number] : [1 + number - families, 0];
-  const seeds = { timing: number % TIMING_SEEDS, fresh: FIRST_FRESH_SEED + number, throwaway: THROWAWAY_SEED };
-  return [seeds[kind], 0];
+  if (kind === "timing") return [number % TIMING_SEEDS, 0];
+  return [kind === "throwaway" ? THROWAWAY_SEED : FIRST_FRESH_SEED + number, 0];
 }
 
 export function cardExaminer(judge: Judge, index: number, families: number): Examiner<CardSample, Offsets> {

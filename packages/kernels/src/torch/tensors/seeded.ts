@@ -1,6 +1,6 @@
-import { createCipheriv, createHash } from "node:crypto";
 import type { SeededTensor, TensorDtype } from "@lanegate/schema";
 import { KernelError } from "../../errors.js";
+import { randomStream } from "../../workload/host/fresh.js";
 import { product } from "../../workload/product.js";
 import { FloatFormat } from "./float-format.js";
 
@@ -93,14 +93,15 @@ function kindsOf(spec: SeededTensor): (Draw | null)[] {
   return [integersWithin(Math.max(Math.ceil(low), least), Math.min(Math.floor(high), most))];
 }
 
+/** After this many epochs the kinds begin again, with every input at the ordinary one. */
+export const EPOCHS_OF_KINDS = 64;
 const CHUNK_ELEMENTS = 1 << 15;
 
 function fill(elements: { length: number; [index: number]: number }, draw: Draw, key: string): void {
-  // A cipher's key stream is the fastest seeded source that is the same on every machine.
-  const stream = createCipheriv("aes-256-ctr", createHash("sha256").update(key).digest(), Buffer.alloc(16));
+  const next = randomStream(key);
   for (let start = 0; start < elements.length; start += CHUNK_ELEMENTS) {
     const count = Math.min(CHUNK_ELEMENTS, elements.length - start);
-    const words = new Uint32Array(new Uint8Array(stream.update(Buffer.alloc(8 * count))).buffer);
+    const words = new Uint32Array(next(8 * count));
     for (let at = 0; at < count; at++)
       elements[start + at] = draw(words[2 * at] as number, words[2 * at + 1] as number);
   }

@@ -18,7 +18,7 @@ export function hostWorkload(source: HostInputs): Workload {
   const timings: HostSample[] = [];
   const sample = async ({ kind, number }: Draw, { reference }: Exactness): Promise<HostSample> => {
     const of = (inputs: Tensors): HostSample => ({ inputs, ...digestsOf(source, inputs, reference === "oracle") });
-    if (kind === "fresh") return of(source.timingInputs(number));
+    if (kind === "fresh" || kind === "reweighted") return of(source.freshInputs(number, kind === "reweighted"));
     if (kind === "timing") {
       timings[number] ??= of(source.timingInputs(number));
       return timings[number];
@@ -41,6 +41,7 @@ export function hostWorkload(source: HostInputs): Workload {
             buffers.writing(
               samples.map(({ inputs }) => inputs),
               only,
+              source.weights,
             ),
           reading: () => [buffers.reading(), (payload) => buffers.outputsIn(payload)],
         }),

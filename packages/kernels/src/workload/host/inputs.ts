@@ -25,6 +25,8 @@ export interface HostInputs extends Omit<Workload, "examiner" | "hasOracle"> {
   expected?(inputs: Tensors): Tensors;
   /** Inputs as a model gives them, other ones for each `set`. */
   timingInputs(set: number): Tensors;
+  /** Like those, with values that no other seed gives. Weights and constants stay, unless `reweighted` frees the weights. */
+  freshInputs(seed: number, reweighted: boolean): Tensors;
   /** Harmless inputs for a smoke test. */
   throwawayInputs(): Tensors;
   explain?(wrong: WrongOutput): MismatchDiagnosis | null;
