@@ -15,7 +15,7 @@ Hook = Callable[[], object]
 LOADERS = {
     "python": ".python_arm:PythonArm",
     "reference": ".problem.reference:ReferenceArm",
-    "compiled": ".formats.compiled_arm:CompiledArm",
+    "torch.compile": ".formats.compiled_arm:CompiledArm",
     "model": ".formats.model_arm:ModelArm",
     "solution": ".formats.solution_arm:SolutionArm",
 }

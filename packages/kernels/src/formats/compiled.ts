@@ -14,7 +14,7 @@ export const compiledLoader: ArmLoader = {
       name: COMPILED,
       identity: { ...reference.identity, compiled: true },
       fingerprint: { compiled: reference.fingerprint ?? null },
-      load: { ...(reference.load as object), kind: "compiled" },
+      load: { ...(reference.load as object), kind: COMPILED },
     };
   },
 };
