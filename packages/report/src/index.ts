@@ -1,2 +1,3 @@
 export { type RenderedReport, renderReport, reportCampaign, reportFile } from "./render.js";
+export { tuneReport } from "./tune-report.js";
 export { type ReportFiles, writeReport } from "./write.js";

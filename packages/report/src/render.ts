@@ -1,7 +1,7 @@
 import type { CampaignEvidence } from "@lanegate/campaign";
 import type { Report } from "@lanegate/core";
 import { argument, checkArguments, formatFault, LanegateError, outputRedactor, type Verdict } from "@lanegate/core";
-import { readBench, readComparison } from "@lanegate/endpoint";
+import { readBench, readComparison, readEndpointTune } from "@lanegate/endpoint";
 import { readDocument, withoutHomes } from "@lanegate/host";
 import { type KvJudgeOptions, readKvEvidence } from "@lanegate/kv-traffic";
 import { campaignRecordSchema, laneRecordSchema, validateValue } from "@lanegate/schema";
@@ -11,6 +11,7 @@ import { benchReport, comparisonReport } from "./endpoint-reports.js";
 import { renderHtml } from "./html/page.js";
 import { kvReport, laneReport } from "./lab-report.js";
 import { renderMarkdown } from "./markdown/render.js";
+import { tuneReport } from "./tune-report.js";
 
 export interface RenderedReport {
   readonly verdict: Verdict;
@@ -42,6 +43,7 @@ export async function reportFile(path: string, options: KvJudgeOptions = {}): Pr
   const document = await readDocument(path);
   const own = Object(document.value).kind;
   if (own === "endpoint_compare") return renderReport(comparisonReport(await readComparison(path)));
+  if (own === "endpoint_tune") return renderReport(tuneReport(await readEndpointTune(path)));
   if (own === "endpoint_bench") return renderReport(benchReport(await readBench(path)));
   const { kind, faults } = validateValue(document.value);
   if (faults.length > 0) {

@@ -147,7 +147,7 @@ export {
 } from "./preflight/observations.js";
 export { type PreflightPlan, preflightPlanSchema } from "./preflight/plan.js";
 export { type ObserverName, type PreflightSection, preflightSectionSchema } from "./preflight/section.js";
-export { countSchema, parseDurationMs, sha256Schema, timeoutMsSchema } from "./primitives.js";
+export { countSchema, parseDurationMs, sha256Schema, sizeBytesSchema, timeoutMsSchema } from "./primitives.js";
 export { type KvAnalysis, type KvAnalysisStage, kvAnalysisSchema } from "./records/kv-analysis.js";
 export { kvAnalysisFaults } from "./records/kv-logic.js";
 export { type LaneRecord, laneRecordSchema } from "./records/lane.js";

@@ -2,7 +2,7 @@ import type { Verdict } from "@lanegate/core";
 import { keyOf, type Setting } from "./axes.js";
 import { type Gain, WORTHWHILE } from "./confirm.js";
 import { worthTrying } from "./screen.js";
-import { hasScores, type Session } from "./session.js";
+import type { Session } from "./session.js";
 import { contendersOf, type Standing, scoreOf, standingsOf } from "./standings.js";
 import type { Visit } from "./trial.js";
 
@@ -53,12 +53,17 @@ export interface Finding {
   readonly gain: Gain | null;
 }
 
-export function resultOf(session: Session, finding: Finding): SearchResult {
+/** `isAnchored` is false if the baseline did not run on this host, so that nothing here could be compared with it. */
+export function resultOf(session: Session, finding: Finding, isAnchored = true): SearchResult {
   const { baseline, leader } = finding;
   const standings = standingsOf(session, baseline);
   const base = standings.find(({ setting }) => isSame(setting, baseline));
   const rows = rowsOf(session, standings, finding);
-  const conclusion = session.options.part ? "part_done" : conclusionOf(finding, base, rows);
+  const conclusion = !isAnchored
+    ? "unmeasured"
+    : session.options.part
+      ? "part_done"
+      : conclusionOf(finding, base, rows);
   const keepsBaseline = base !== undefined && contendersOf([base]).length > 0 && conclusion !== "faster";
   const chosen = conclusion === "part_done" ? null : keepsBaseline ? baseline : leader;
   const { visits } = session;
@@ -75,7 +80,6 @@ function conclusionOf(
   rows: readonly SearchRow[],
 ): SearchResult["conclusion"] {
   const has = (wanted: SearchRow["outcome"]): boolean => rows.some(({ outcome }) => outcome === wanted);
-  if (baseline !== null && !base?.visits.some(hasScores)) return "unmeasured";
   if (leader === null) return has("unmeasured") || has("untried") ? "unmeasured" : "none_fit";
   if (isSame(leader, baseline)) return has("untried") ? "unconfirmed" : "baseline_best";
   if (gain === null) return "unconfirmed";

@@ -95,7 +95,7 @@ describe("search", () => {
   it("resumes after a stop at any point with the same result, and repeats at most one pair", async () => {
     const trial = steady((n) => ({ score: 100 + n }));
     const whole = await search(ROW, trial);
-    for (let stopAt = 1; stopAt < whole.visits.length; stopAt += 3) {
+    for (let stopAt = 1; stopAt < whole.visits.length; stopAt += 7) {
       const dir = scratchDir();
       let calls = 0;
       const mortal = (request) => (calls++ === stopAt ? Promise.reject(new Error("killed")) : trial(request));

@@ -13,9 +13,11 @@ export async function search(spec: SearchSpec, trial: Trial, options: SearchOpti
   try {
     await screenBaseline(session);
     const baseline = baselineOf(session);
-    const isAnchored = baseline === null || visitsOf(session.visits, baseline).some(hasScores);
+    const isAnchored =
+      baseline === null ||
+      visitsOf(session.visits, baseline).some((each) => each.host === session.host && hasScores(each));
     if (isAnchored) await screen(session, baseline);
-    if (!isAnchored || options.part) return resultOf(session, { baseline, leader: null, gain: null });
+    if (!isAnchored || options.part) return resultOf(session, { baseline, leader: null, gain: null }, isAnchored);
     return resultOf(session, await pickAndConfirm(session, baseline));
   } catch (error) {
     if (!(error instanceof OutOfTime)) throw error;

@@ -1,4 +1,4 @@
-import { checkValue, didYouMean, faultText, splitWords } from "@lanegate/core";
+import { checkValue, didYouMean, faultText, shellWord, splitWords } from "@lanegate/core";
 import { type ServerSpec, serverSchema } from "@lanegate/schema";
 import type { Setting } from "@lanegate/search";
 import { EndpointError } from "../errors.js";
@@ -18,9 +18,10 @@ export function fillServer(template: ServerSpec, setting: Setting): ServerSpec {
     const standsAlone = Object.keys(setting).some((name) => word === `{${name}}`);
     return standsAlone && /^(-|$)/.test(filled) ? splitWords(filled) : [filled];
   };
-  const { command, stop, env } = template;
+  const { command, stop, env, url } = template;
   return {
     ...template,
+    ...(url && { url: fill(url) }),
     ...(command && { command: command.flatMap(fillWord) }),
     ...(stop && { stop: stop.flatMap(fillWord) }),
     ...(env && { env: Object.fromEntries(Object.entries(env).map(([name, value]) => [name, fill(value)])) }),
@@ -47,4 +48,28 @@ export function checkTemplate(template: ServerSpec, settings: readonly Setting[]
       checkValue(serverSchema, { ...fillServer(template, setting), ready_timeout: undefined }).faults ?? [];
     if (fault !== undefined) refuse(`the server's ${faultText(fault)}`);
   }
+}
+
+/** A server as a line for a shell. A port that Lanegate picked is left to the server's default. */
+export function commandLineOf({ command = [], env = {} }: ServerSpec): string {
+  const words = command.filter(
+    (word, at) =>
+      !(word === "--port" && command[at + 1] === "{port}") && !(word === "{port}" && command[at - 1] === "--port"),
+  );
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${shellText(value)}`);
+  return [...variables, ...words.map(shellText)].join(" ");
+}
+
+/** Lanegate's own placeholders become the shell's. */
+function shellText(word: string): string {
+  const pieces = word.split(/(\{port\}|\{env:\w+\}|^~\/)/).filter(Boolean);
+  const written = (piece: string): string =>
+    piece === "~/"
+      ? piece
+      : piece === "{port}"
+        ? "8080"
+        : /^\{env:\w+\}$/.test(piece)
+          ? `"$${piece.slice(5, -1)}"`
+          : shellWord(piece);
+  return pieces.map(written).join("") || "''";
 }

@@ -1,6 +1,7 @@
 import { canonicalJson, counted, type Gate, type Verdict } from "@lanegate/core";
 import type { KernelArm, KernelPlan, KernelSection, KernelTiming } from "@lanegate/schema";
 import { type Gain, type SearchOptions, type SearchResult, search, settingsOf, type Visit } from "@lanegate/search";
+import { inWorkshop } from "../arms/workshop.js";
 import { blindSpotsOf } from "../judge/blind-spots.js";
 import { gate } from "../judge/gate.js";
 import { speedOver } from "../judge/words.js";
@@ -48,7 +49,10 @@ export function tuneVariants(section: KernelSection): NonNullable<KernelArm["def
  * measures the winner afresh. Never evidence.
  */
 export async function tuneKernel(given: KernelSection, options: TuneOptions = {}): Promise<TuneResult> {
-  const section = { ...given, timing: { blocks: BLOCKS, ...given.timing } };
+  return inWorkshop(options, (within) => sweep({ ...given, timing: { blocks: BLOCKS, ...given.timing } }, within));
+}
+
+async function sweep(section: KernelSection, options: TuneOptions): Promise<TuneResult> {
   const combinations = tuneVariants(section);
   const doubts = await unusedParameterWarnings(section, options.baseDir ?? process.cwd());
   options.onProgress?.({ task: "trying variants", done: 0, total: combinations.length });
@@ -57,7 +61,12 @@ export async function tuneKernel(given: KernelSection, options: TuneOptions = {}
 
   const { plan } = base;
   const { budgetMs, dir, part, signal, onProgress } = options;
-  const identity = { settings: section, kernel: plan.candidate.sha256, control: plan.control.sha256 };
+  const identity = {
+    settings: section,
+    kernel: plan.candidate.sha256,
+    control: plan.control.sha256,
+    problem: plan.problem?.file,
+  };
   const onVisit = (visit: Visit): void => {
     if (visit.phase === "screen") for (const variant of variantOf(visit)) options.onVariant?.(variant);
   };

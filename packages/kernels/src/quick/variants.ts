@@ -2,6 +2,7 @@ import { counted, LanegateError } from "@lanegate/core";
 import { type KernelArm, type KernelSection, kernelFiguresSchema } from "@lanegate/schema";
 import type { Measurement, Trial } from "@lanegate/search";
 import { z } from "zod";
+import { retimed } from "../lane/cases.js";
 import type { Lane } from "../lane/lane.js";
 import { withCandidate } from "../lane/prepare.js";
 import { type BenchResult, benchLane, weakestOf } from "./bench.js";
@@ -90,7 +91,7 @@ function time(lane: Lane): Promise<BenchResult> {
 }
 
 function withBlocks(lane: Lane, blocks: number): Lane {
-  return { ...lane, plan: { ...lane.plan, timing: { ...lane.plan.timing, blocks } } };
+  return { ...lane, plan: retimed(lane.plan, () => ({ blocks })) };
 }
 
 function findingOf(result: QuickResult | BenchResult): Finding {

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { attach } from "../../action.js";
 import { timeoutOption, wholeNumber } from "../../arguments.js";
 import { defineCompare } from "./define-compare.js";
+import { defineSearches } from "./define-searches.js";
 
 export function defineEndpoint(program: Command): void {
   const endpoint = program.command("endpoint").description("measure and compare servers");
@@ -20,4 +21,5 @@ export function defineEndpoint(program: Command): void {
     .option("--api-url <url>", "the LocalMaxxing service to fetch that prompt from");
   attach(bench, async () => (await import("./bench.js")).bench);
   defineCompare(endpoint);
+  defineSearches(endpoint);
 }

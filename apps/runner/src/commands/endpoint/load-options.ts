@@ -13,12 +13,12 @@ function counts(least: number): (text: string, earlier?: number[]) => number[] {
 }
 
 /** The flags that describe loads. Every combination is measured. */
-export function addLoadOptions(command: Command): Command {
-  return command
+export function addLoadOptions(command: Command, { users = true } = {}): Command {
+  command
     .option("--prompt <tokens>", "new tokens in each prompt, such as 512,4096 (default: 512)", counts(1))
     .option("--depth <tokens>", "tokens of context already in the cache, such as 0,16k (default: 0)", counts(0))
-    .option("--output <tokens>", "tokens in each answer (default: 64)", counts(4))
-    .option("--users <n>", "requests sent at once, such as 1,4 (default: 1)", counts(1));
+    .option("--output <tokens>", "tokens in each answer (default: 64)", counts(4));
+  return users ? command.option("--users <n>", "requests sent at once, such as 1,4 (default: 1)", counts(1)) : command;
 }
 
 export function addQualityOptions(command: Command): Command {

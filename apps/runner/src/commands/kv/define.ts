@@ -48,7 +48,6 @@ export function defineKv(program: Command): void {
     .option("--tolerance <share>", "stop once the answer is known to within this share (default: 0.05)", amount)
     .option("--out <dir>", "keeps each run, so that the same command goes on after a stop (default: kv-size-<hash>)")
     .optionsGroup("Server:")
-    .option("--url <url>", "where it will answer, if its port is fixed")
     .option("--pool-tokens <n>", "the device's KV capacity, if the server does not tell", count)
     .option("--server-log <file>", "NInfer's request log")
     .addOption(engine("the engine, if it is not recognised"));

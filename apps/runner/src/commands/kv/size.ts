@@ -1,4 +1,5 @@
 import { grouped } from "@lanegate/core";
+import { commandLineOf } from "@lanegate/endpoint";
 import { resolveUserPath } from "@lanegate/host";
 import { sizeKv } from "@lanegate/kv-traffic";
 import type { Probe } from "@lanegate/search";
@@ -6,7 +7,7 @@ import type { Action } from "../../action.js";
 import { colors } from "../../terminal/colors.js";
 import { verdictLine } from "../../terminal/gates.js";
 import { plain, shownPath, table } from "../../terminal/text.js";
-import { commandLineOf, folderFor, type ServerFlags, serverOf } from "../search/flags.js";
+import { folderFor, type ServerFlags, serverOf } from "../search/flags.js";
 import { settingsOf } from "./run.js";
 
 interface Flags extends ServerFlags {
@@ -19,22 +20,8 @@ interface Flags extends ServerFlags {
 const FINDINGS = { pass: colors.green("restores"), fail: colors.red("too small"), unknown: colors.yellow("unknown") };
 
 export const size: Action<Flags> = async ({ options, signal, onProgress, note }) => {
-  const {
-    command,
-    url,
-    env,
-    stop,
-    readyTimeout,
-    model,
-    apiKeyEnv,
-    out,
-    min,
-    max,
-    tolerance,
-    json: _json,
-    ...traffic
-  } = options;
-  const server = serverOf({ command, url, env, stop, readyTimeout, model, apiKeyEnv });
+  const { command, stop, readyTimeout, model, apiKeyEnv, out, min, max, tolerance, json: _json, ...traffic } = options;
+  const server = serverOf({ command, stop, readyTimeout, model, apiKeyEnv });
   const settings = settingsOf(traffic);
   const outDir = resolveUserPath(out ?? folderFor("kv-size", { server, settings }));
   const onProbe = (probe: Probe): void => note(table([rowOf(probe)]));

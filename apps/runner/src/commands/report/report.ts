@@ -12,7 +12,7 @@ interface Flags {
   readonly poolTokens?: number;
 }
 
-const RESULT_FILES = ["analysis.json", "compare.json", "bench.json"];
+const RESULT_FILES = ["analysis.json", "compare.json", "bench.json", "tune.json"];
 
 export const report: Action<Flags> = async ({ args: [given = ""], options: { out, poolTokens } }) => {
   const { rendered, dir, name } = await renderPath(resolveUserPath(given), poolTokens);

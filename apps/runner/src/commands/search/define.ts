@@ -26,7 +26,6 @@ export function withSearchOptions(command: Command, defaultOut: string): Command
 /** The flags of a server that a search starts itself. */
 export function withServerOptions(command: Command): Command {
   return command
-    .option("--env <name=value>", "a variable for the server; it may hold placeholders too (repeatable)", repeated)
     .option("--stop <command>", "stops a server that signals do not reach, such as a container")
     .option("--ready-timeout <duration>", "how long a start may take (default: 20min)")
     .option("--model <id>", "the model to ask for (default: the first that the server lists)")

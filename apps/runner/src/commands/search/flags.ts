@@ -1,4 +1,5 @@
-import { canonicalJson, counted, LanegateError, shellWord, splitWords } from "@lanegate/core";
+import { canonicalJson, counted, LanegateError, splitWords } from "@lanegate/core";
+import { parseServer } from "@lanegate/endpoint";
 import { sha256 } from "@lanegate/host";
 import { parseDurationMs, type ServerSpec } from "@lanegate/schema";
 import { labelOf, type SearchOptions, type Setting } from "@lanegate/search";
@@ -14,8 +15,6 @@ export interface SearchFlags {
 
 export interface ServerFlags {
   readonly command?: string;
-  readonly url?: string;
-  readonly env?: string[];
   readonly stop?: string;
   readonly readyTimeout?: string;
   readonly model?: string;
@@ -51,15 +50,9 @@ export function assignmentsOf(flag: string, texts: readonly string[] = []): [nam
   return pairs;
 }
 
-/** A command that names no port, and no URL, is given `--port`. */
-export function serverOf({ command, url, env, stop, readyTimeout, model, apiKeyEnv }: ServerFlags): ServerSpec {
-  const words = command === undefined ? undefined : splitWords(command);
-  if (words?.length === 0) throw badFlag("--command", "it is empty");
-  const needsPort = url === undefined && ![command, ...(env ?? [])].some((text) => text?.includes("{port}"));
+export function serverOf({ command = "", stop, readyTimeout, model, apiKeyEnv }: ServerFlags): ServerSpec {
   return {
-    url,
-    command: words && needsPort ? [...words, "--port", "{port}"] : words,
-    env: env && Object.fromEntries(assignmentsOf("--env", env)),
+    ...parseServer(command),
     stop: stop === undefined ? undefined : splitWords(stop),
     ready_timeout: durationOf("--ready-timeout", readyTimeout),
     model,
@@ -75,28 +68,4 @@ export function folderFor(prefix: string, search: object): string {
 export function planOf(settings: readonly Setting[]): Outcome {
   const text = `${counted(settings.length, "setting")}:\n${table(settings.map((each) => [plain(labelOf(each))]))}`;
   return { json: { settings }, text };
-}
-
-/** A server as a line for a shell. A port that Lanegate picked is left to the server's default. */
-export function commandLineOf({ command = [], env = {} }: ServerSpec): string {
-  const words = command.filter(
-    (word, at) =>
-      !(word === "--port" && command[at + 1] === "{port}") && !(word === "{port}" && command[at - 1] === "--port"),
-  );
-  const variables = Object.entries(env).map(([name, value]) => `${name}=${shellText(value)}`);
-  return [...variables, ...words.map(shellText)].join(" ");
-}
-
-/** Lanegate's own placeholders become the shell's. */
-function shellText(word: string): string {
-  const pieces = word.split(/(\{port\}|\{env:\w+\}|^~\/)/).filter(Boolean);
-  const written = (piece: string): string =>
-    piece === "~/"
-      ? piece
-      : piece === "{port}"
-        ? "8080"
-        : /^\{env:\w+\}$/.test(piece)
-          ? `"$${piece.slice(5, -1)}"`
-          : shellWord(piece);
-  return pieces.map(written).join("") || "''";
 }

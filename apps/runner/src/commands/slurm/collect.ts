@@ -3,7 +3,7 @@ import { renderReport, writeReport } from "@lanegate/report";
 import { type BatchStatus, batchStatus, jobsSection, judgeBatch, waitForBatch } from "@lanegate/slurm";
 import type { Action, Outcome } from "../../action.js";
 import { verdictLine } from "../../terminal/gates.js";
-import { plain, shownPath } from "../../terminal/text.js";
+import { shownPath } from "../../terminal/text.js";
 import { type CollectedTask, withEvidence } from "./campaigns.js";
 import { mergedResult } from "./merged.js";
 import { statusJson, tasksText } from "./status.js";
@@ -31,7 +31,7 @@ export async function collected(found: BatchStatus, signal: AbortSignal): Promis
   const text = [
     verdictLine(verdict, headline),
     tasksText(status),
-    ...(merged?.advice ? [plain(merged.advice, { keepLines: true })] : []),
+    ...(merged?.text ? [merged.text] : []),
     `Report: ${shownPath(files.html)}${status.active ? " (some jobs have not ended; --wait waits for them)" : ""}`,
   ].join("\n\n");
   const gates = merged?.json.gates ?? jobs.gates;
