@@ -8,6 +8,7 @@ const NAMES = `benchEndpoint benchPath candidateDigest createClient identifyAbba
   loadSuite observeAbba parseMetrics planAbba readBench requestWarnings servedModel serverRoot startServer sumMetric withServer
   judgeKv judgeKvRehearsal planKv readKvEvidence rehearseKv runKv
   buildPayload checkAgainstEvidence describeHardware fetchCanonicalPrompt readPayload readStanding submitRecord writePayload
+  checkTemplate commandLineOf fillServer findCapacity planEndpointTune readEndpointTune restoreTimes sizeKv tuneEndpoint tuneReport
   renderReport reportCampaign reportFile writeReport`;
 const exported = { ...endpoint, ...kvTraffic, ...localmaxxing, ...report };
 

@@ -1,4 +1,4 @@
-import { type Block, counted, type Report, type ScatterSpec } from "@lanegate/core";
+import { argument, type Block, checkArguments, counted, type Report, type ScatterSpec } from "@lanegate/core";
 import { type EndpointTune, type EndpointTuneRow, LOAD_METRICS, pointName, tuneTable } from "@lanegate/endpoint";
 import { labelOf } from "@lanegate/search";
 import { facts, folded, section, table, warnings } from "./document/blocks.js";
@@ -12,6 +12,7 @@ const COSTS = {
 
 /** What `endpoint tune` found: the command, each setting's speed against what it costs, and every row. */
 export function tuneReport(tune: EndpointTune): Report {
+  checkArguments("tuneReport", { tune: [argument.object, tune] });
   const { verdict, headline, gain, command, campaign, goal } = tune;
   const { head, rows } = tuneTable(tune);
   const cells = rows.map(([setting = "", result = "", ...rest]) => [

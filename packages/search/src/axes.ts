@@ -1,4 +1,4 @@
-import { canonicalJson, grouped } from "@lanegate/core";
+import { canonicalJson, checkArguments, grouped } from "@lanegate/core";
 import { z } from "zod";
 import { SearchError } from "./errors.js";
 
@@ -11,6 +11,7 @@ export type Axes = Readonly<Record<string, readonly Setting[string][]>>;
 
 /** Every combination, with the last axis changing fastest. */
 export function settingsOf(axes: Axes): Setting[] {
+  checkArguments("settingsOf", { axes: [z.record(z.string(), z.array(settingSchema.valueType)), axes] });
   const lists = Object.entries(axes).map(([name, values]) => ({ name, values: [...new Set(values)] }));
   if (lists.length === 0) throw new SearchError("bad_search", "a search needs at least one axis");
   const empty = lists.find(({ values }) => values.length === 0);

@@ -1,3 +1,5 @@
+import { argument, checkArguments } from "@lanegate/core";
+import { z } from "zod";
 import type { Setting } from "./axes.js";
 import { confirm } from "./confirm.js";
 import { race } from "./race.js";
@@ -9,6 +11,11 @@ import type { SearchSpec, Trial } from "./trial.js";
 
 /** Finds the best setting within the limits: a short look at many, a race of the leaders, then a fresh confirmation. */
 export async function search(spec: SearchSpec, trial: Trial, options: SearchOptions = {}): Promise<SearchResult> {
+  checkArguments("search", {
+    spec: [z.looseObject({ best: z.enum(["highest", "lowest"]) }), spec],
+    trial: [argument.callback, trial],
+    options: [argument.object, options],
+  });
   const session = await openSession(spec, trial, options);
   try {
     await screenBaseline(session);

@@ -1,4 +1,4 @@
-import { type Verdict, verdictSchema, type WorkOptions } from "@lanegate/core";
+import { argument, checkArguments, type Verdict, verdictSchema, type WorkOptions } from "@lanegate/core";
 import { z } from "zod";
 import { SearchError } from "./errors.js";
 import { openStore, type StoreOptions } from "./store.js";
@@ -41,6 +41,10 @@ export async function searchThreshold(
   probe: (value: number) => Promise<Omit<Probe, "value">>,
   options: WorkOptions & StoreOptions = {},
 ): Promise<ThresholdResult> {
+  checkArguments("searchThreshold", {
+    spec: [z.looseObject({ want: z.enum(["largest", "smallest"]) }), spec],
+    probe: [argument.callback, probe],
+  });
   const { want, low, high } = spec;
   if (!Number.isInteger(low) || !Number.isInteger(high) || low < 0 || low > high) {
     throw new SearchError("bad_search", `${low} to ${high} is not a rising range of whole numbers`);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { WorkOptions } from "@lanegate/core";
+import { argument, checkArguments, type WorkOptions } from "@lanegate/core";
 import { holderOf, resolveUserPath, unlessAbsent, writeFileDurably } from "@lanegate/host";
 import { type Classification, classify, fateOf, hasEnded, isActive } from "./classify.js";
 import { accountsOf, hasSlurm, type JobState, queueOf } from "./client.js";
@@ -32,6 +32,7 @@ export interface BatchStatus extends Pick<Batch, "cwd" | "merge"> {
 
 /** Where each task stands, and how each that was cut short ended. */
 export async function batchStatus(given: string): Promise<BatchStatus> {
+  checkArguments("batchStatus", { dir: [argument.path, given] });
   const dir = resolveUserPath(given);
   return statusOf(dir, (await holderOf(paths.lock(dir))) !== undefined);
 }

@@ -1,7 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { canonicalJson, KEEP_SECRET_OUT, spellsNoSecret, type WorkOptions } from "@lanegate/core";
+import {
+  argument,
+  canonicalJson,
+  checkArguments,
+  KEEP_SECRET_OUT,
+  spellsNoSecret,
+  type WorkOptions,
+} from "@lanegate/core";
 import { resolveUserPath, takeLock } from "@lanegate/host";
 import { hasSlurm, type Resources, resourceArgs } from "./client.js";
 import { SlurmError } from "./errors.js";
@@ -27,8 +34,13 @@ export async function submitBatch(
   work: Omit<Batch, "schema_version">,
   options: SubmitOptions,
 ): Promise<BatchStatus> {
+  checkArguments("submitBatch", {
+    dir: [argument.path, given],
+    work: [batchSchema.omit({ schema_version: true }), work],
+    "options.program": [argument.text.array().min(1), options?.program],
+  });
   const dir = resolveUserPath(given);
-  const batch = batchSchema.parse({ schema_version: 1, ...work });
+  const batch = { schema_version: 1, ...work } as const;
   const exposed = batch.tasks.find(({ args }) => !spellsNoSecret(args));
   if (exposed !== undefined) throw new SlurmError("bad_batch", `the command of ${exposed.name} ${KEEP_SECRET_OUT}`);
   const sbatchArgs = resourceArgs(options);

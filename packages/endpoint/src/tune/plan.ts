@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { checkValue, faultText, keepsSecretsOut } from "@lanegate/core";
+import { argument, checkArguments, checkValue, faultText, keepsSecretsOut } from "@lanegate/core";
 import { findProgram, resolveUserPath } from "@lanegate/host";
 import { type ServerSpec, storedServerSchema } from "@lanegate/schema";
 import { type Axes, type Setting, settingsOf } from "@lanegate/search";
@@ -74,13 +74,9 @@ export function serverFrom(given: string | ServerSpec): ServerSpec {
 }
 
 /** Checks a request, and lists its settings. It starts nothing. */
-export function planEndpointTune({
-  server,
-  axes,
-  baseline: given,
-  cwd = process.cwd(),
-  ...request
-}: TuneRequest): TunePlan {
+export function planEndpointTune(request: TuneRequest): TunePlan {
+  checkArguments("planEndpointTune", { request: [argument.object, request] });
+  const { server, axes, baseline: given, cwd = process.cwd() } = request;
   const settings = checked(tuneSettingsSchema, request.settings ?? {});
   if (settings.quality === "off" && settings.max_drift !== undefined) {
     throw new EndpointError("bad_request", "a limit on drift needs the quality check, which is off");

@@ -1,4 +1,4 @@
-import { gateSchema, parseWith, verdictSchema, versionSchema } from "@lanegate/core";
+import { argument, checkArguments, gateSchema, parseWith, verdictSchema, versionSchema } from "@lanegate/core";
 import { readDocument } from "@lanegate/host";
 import { countSchema, storedServerSchema } from "@lanegate/schema";
 import { z } from "zod";
@@ -50,5 +50,6 @@ const endpointTuneSchema = z.object({
 export type EndpointTune = z.infer<typeof endpointTuneSchema>;
 
 export async function readEndpointTune(path: string): Promise<EndpointTune> {
+  checkArguments("readEndpointTune", { path: [argument.path, path] });
   return parseWith(endpointTuneSchema, await readDocument(path));
 }

@@ -1,6 +1,6 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
-import { type Gate, grouped, type Verdict, type WorkOptions } from "@lanegate/core";
+import { argument, checkArguments, type Gate, grouped, type Verdict, type WorkOptions } from "@lanegate/core";
 import { checkTemplate, EndpointError, fillServer, identifyServer, withServer } from "@lanegate/endpoint";
 import { makeFolder, resolveUserPath } from "@lanegate/host";
 import type { KvRun, KvSettings, ServerSpec } from "@lanegate/schema";
@@ -39,6 +39,11 @@ export async function sizeKv(
   settings: KvSettings,
   options: KvSizeOptions,
 ): Promise<KvSizeResult> {
+  checkArguments("sizeKv", {
+    template: [argument.object, template],
+    settings: [argument.object, settings],
+    "options.outDir": [argument.path, options?.outDir],
+  });
   const { min = 1, max = 8192, tolerance = 0.05, signal, onProgress } = options;
   const dir = resolveUserPath(options.outDir);
   checkTemplate(template, [{ size: max }]);

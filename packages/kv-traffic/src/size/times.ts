@@ -1,3 +1,4 @@
+import { argument, checkArguments } from "@lanegate/core";
 import { median } from "@lanegate/core/stats";
 import type { KvAnalysis, KvRun } from "@lanegate/schema";
 import { judgeKv } from "../judge/index.js";
@@ -14,6 +15,7 @@ export interface RestoreTimes {
 
 /** `null` for evidence without times, and where the warm request was not cold. */
 export function restoreTimes(evidence: KvRun | KvAnalysis): RestoreTimes | null {
+  checkArguments("restoreTimes", { evidence: [argument.object, evidence] });
   if (!("plan" in evidence)) return null;
   const { stages, plan } = evidence as KvRun;
   const [cold] = stages.warm?.sent ?? [];

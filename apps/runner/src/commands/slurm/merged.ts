@@ -1,6 +1,7 @@
 import type { Block, Gate, Report, Verdict } from "@lanegate/core";
 import type { EndpointTune } from "@lanegate/endpoint";
 import { readDocument } from "@lanegate/host";
+import { type SuiteResult, suiteReport } from "@lanegate/kernels";
 import { tuneReport } from "@lanegate/report";
 import type { BatchStatus } from "@lanegate/slurm";
 import { plain } from "../../terminal/text.js";
@@ -40,6 +41,7 @@ export async function mergedResult(
 /** The commands whose JSON holds all of their own report. */
 const SHOWN: Record<string, (json: Judged, bare: Report) => Omit<MergedResult, "json">> = {
   "endpoint tune": (json) => ({ report: tuneReport(json as EndpointTune), text: tuneText(json as EndpointTune) }),
+  "kernel suite": (json, { title }) => ({ report: suiteReport(title, json as SuiteResult), text: "" }),
 };
 
 function byGates({ gates, yaml, command }: Judged, bare: Report): Omit<MergedResult, "json"> {

@@ -53,6 +53,9 @@ function sharing(words: string[], { dir }: Request): string[] {
 }
 
 async function suiteTasks(words: string[], request: Request): Promise<Work> {
+  const own = words.find((word) => /^--(only|fresh|list|merge)(=|$)/.test(word));
+  if (own !== undefined)
+    throw new LanegateError("input", "usage", `a batch judges each item of a suite once, so leave out ${own}`);
   const args = sharing(words, request);
   const { items } = await ask<{ items: { name: string }[] }>([...args, "--list"], process.cwd(), request.signal);
   return { tasks: items.map(({ name }) => ({ name, args: [...args, `--only=${name}`] })), merge: [...args, "--merge"] };
