@@ -20,7 +20,7 @@ inline sycl::device find_device(bool gpu, const unsigned char* uuid) {
   for (const sycl::device& device : devices) {
     if (!uuid || has_uuid(device, uuid)) return device;
   }
-  throw std::runtime_error("it lists no such device");
+  throw std::runtime_error("SYCL does not list the device that PyTorch uses");
 }
 
 }  // namespace lanegate_glue

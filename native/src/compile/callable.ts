@@ -10,7 +10,7 @@ import { cudaCompiler } from "./cuda.js";
 import { bareName, codeOf, declaredParameters, spelledTypes, typedefResolver } from "./declaration.js";
 import { nvccCompiler } from "./nvcc.js";
 import { openclCompiler } from "./opencl.js";
-import { syclCompiler } from "./sycl.js";
+import { requireSyclDevice, syclCompiler } from "./sycl.js";
 import { findSymbol } from "./symbol.js";
 import type { CallableKernel, CallableSource, CompileTarget, KernelParameter } from "./types.js";
 
@@ -48,7 +48,10 @@ const cpp: Build = (source, target) => {
   }
 };
 
-const sycl: Build = (source, target) => blamingEntry(source, () => library(syclCompiler, source, target, ["sycl"]));
+const sycl: Build = (source, target) => {
+  if (source.sycl) requireSyclDevice(source.sycl);
+  return blamingEntry(source, () => library(syclCompiler, source, target, ["sycl"]));
+};
 
 const cuda: Build = (source, target) => {
   const code = codeOf(source.text);

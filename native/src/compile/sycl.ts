@@ -1,7 +1,13 @@
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { NativeError } from "../errors.js";
 import { type Compiler, defineFlags } from "./compiler.js";
 import { type Command, compileFile, findCommand, foldersOf, LINK_FLAGS, runCommand } from "./program.js";
+
+const RUNTIMES = {
+  gpu: "Arc needs Intel's compute runtime with Level Zero",
+  cpu: "Install Intel's OpenCL runtime (intel-opencl-rt), and name its folder of .icd files with OCL_ICD_VENDORS",
+};
 
 export const syclCompiler: Compiler = {
   describe: () => runCommand(command(), ["--version"]).stdout.split("\n")[0] ?? "",
@@ -17,6 +23,18 @@ export const syclCompiler: Compiler = {
     return { ...compileFile(icpx, source, "kernel.cpp", (file) => [file, ...includes, ...flags, runtime]), flags };
   },
 };
+
+/** A missing runtime would otherwise show only when the kernel is loaded, and look like its fault. */
+export function requireSyclDevice(kind: "cpu" | "gpu"): void {
+  const lister = join(dirname(realpathSync(command()[0])), "sycl-ls");
+  const listed = existsSync(lister) ? runCommand([lister], []).stdout : null;
+  if (listed === null || listed.includes(`:${kind}`)) return;
+  const found = listed.trim() || "nothing";
+  throw new NativeError(
+    "backend_unavailable",
+    `SYCL sees no ${kind.toUpperCase()} device. ${RUNTIMES[kind]}. sycl-ls lists ${found}`,
+  );
+}
 
 function command(): Command {
   const { LANEGATE_SYCL_COMPILER: chosen, CXX = "", ONEAPI_ROOT = "/opt/intel/oneapi" } = process.env;

@@ -33,8 +33,8 @@ export interface CompiledKernel {
 }
 
 export interface CallableSource extends KernelSource {
-  /** With the `cpu` backend: it is SYCL, whose host code is a library like any other. */
-  readonly sycl?: boolean;
+  /** With the `cpu` backend: it is SYCL for a device of this kind. Its host code is a library like any other. */
+  readonly sycl?: "cpu" | "gpu";
   /** The text of the user's own headers, where the function may be defined. */
   readonly headers?: readonly string[];
 }

@@ -14,6 +14,8 @@ Hook = Callable[[], object]
 # Each is called with the `load` step's `arm`, its payload and the device. It is imported only when it is needed.
 LOADERS = {
     "python": ".python_arm:PythonArm",
+    "function": ".compiled.arm:CompiledArm",
+    "ggml": ".ggml.arm:GgmlArm",
     "reference": ".problem.reference:ReferenceArm",
     "torch.compile": ".formats.compiled_arm:CompiledArm",
     "model": ".formats.model_arm:ModelArm",

@@ -14,7 +14,9 @@ from typing import cast
 
 from .errors import Misfit, UsageError, explain
 from .frames import Payloads, read_frames, write_frame
+from .ggml.backend import list_ggml_devices
 from .host import list_cpus
+from .libraries import mapped_files
 from .locate import locate
 from .threads import threads_rest
 
@@ -54,12 +56,16 @@ def _is_cpu_build() -> bool:
 
 def _perform(step: dict[str, object], payloads: Payloads) -> object:
     question = step.get("question")
+    if question == "maps":
+        return {"answer": mapped_files()}
     if question is not None and find_spec("torch") is None:
         raise UsageError("it has no PyTorch. Name your interpreter with torch.python, --python or $LANEGATE_PYTHON")
     if question == {"devices": "cpu"} or (question == {"devices": None} and _is_cpu_build()):
         return {"answer": list_cpus()}
     if isinstance(question, dict) and "locate" in question:
         return {"answer": locate(**question["locate"])}
+    if isinstance(question, dict) and "ggml" in question:
+        return {"answer": list_ggml_devices(question["ggml"])}
     if isinstance(question, dict) and "environment" in question:
         # A worker that was started ahead learns its card only now. Drivers read these when they are first used.
         os.environ.update(question["environment"])

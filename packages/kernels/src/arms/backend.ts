@@ -44,6 +44,10 @@ export interface PreparedArm {
   readonly launches?: readonly { groups: number; items: number }[];
   /** The compiler's warnings. */
   readonly log?: string;
+  /** What looks like a slip, but may be meant. */
+  readonly warnings?: readonly string[];
+  /** `false` if its calls cannot be captured in a graph, though the card has them. */
+  readonly graphs?: boolean;
 }
 
 export interface Backend {
@@ -55,6 +59,6 @@ export interface Backend {
   cards(ids: readonly string[] | null, context: LaneContext): Promise<Card[]>;
   /** Must give the same result each time, and never loads the arm. */
   prepare(arm: KernelArm, card: Card, signature: Signature, context: LaneContext): Promise<PreparedArm>;
-  /** The arm's `identity` now, without building it again. By default it is prepared again, and its hashes count too. */
-  identify?(...args: Parameters<Backend["prepare"]>): Promise<PreparedArm["identity"]>;
+  /** The arm's `identity` now, without building it again. */
+  identify(...args: Parameters<Backend["prepare"]>): Promise<PreparedArm["identity"]>;
 }

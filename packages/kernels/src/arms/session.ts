@@ -1,11 +1,13 @@
 import { freemem } from "node:os";
 import { sum } from "@lanegate/core/stats";
 import type { ArmRole, KernelDevice, LaunchMode } from "@lanegate/schema";
+import { STRANGER } from "../judge/identity.js";
 import type { CaseLane, Lane, Placement } from "../lane/lane.js";
 import type { ResultOf, Step, StepOf } from "../protocol/messages.js";
 import { SETUP_TIMEOUT_MS, type WorkerProcess } from "../protocol/worker-process.js";
 import type { Courier, Examiner, Sample } from "../workload/examiner.js";
 import { Buffers, type Fence, type Inspection } from "./buffers.js";
+import { LibraryWatch } from "./libraries/watch.js";
 import { Workshop } from "./workshop.js";
 
 export interface SessionOptions {
@@ -71,6 +73,7 @@ export class ArmSession {
   #courier: Courier | undefined;
   #mostBytes = 0;
   #idleBytes = 0;
+  #libraries: LibraryWatch | undefined;
   #allowanceBytes: number | undefined;
   #stdoutBytesAtLoad = 0;
 
@@ -120,10 +123,23 @@ export class ArmSession {
   /** From here on the arm's own code runs. */
   async load(): Promise<void> {
     const { build, code } = this.placement;
+    this.#libraries = await LibraryWatch.begin(this.worker);
     this.loadingBegun = true;
     const { results } = await this.worker.ask([{ do: "load", arm: build.load, bytes: code.length }], [code]);
     this.loaded = results[0].loaded;
     this.#stdoutBytesAtLoad = this.worker.stdoutBytes;
+    await this.checkLibraries();
+  }
+
+  /** A library that was not hashed counts as other code in a frozen lane. Elsewhere it is only a warning of that. */
+  async checkLibraries(): Promise<void> {
+    const { build, env } = this.placement;
+    const around = { baseDir: this.lane.options.baseDir, env: { ...process.env, ...env } };
+    for (const [path, sha256] of (await this.#libraries?.newStrangers(build, around)) ?? []) {
+      const warning = `warning: ${path} is loaded but not hashed, which a campaign refuses: list it in the arm's \`sources\`\n`;
+      if (this.lane.frozen) this.loaded = { ...this.loaded, [STRANGER + path]: sha256 };
+      else this.worker.output.add(Buffer.from(warning));
+    }
   }
 
   /** Puts each set of inputs into buffers in new memory. Call number `n` then works on set `n`. Tells whether they are fenced. */

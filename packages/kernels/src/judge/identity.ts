@@ -2,6 +2,9 @@ import { canonicalJson } from "@lanegate/core";
 import type { ArmRole, CardObservation, KernelPlan } from "@lanegate/schema";
 import { ROLES } from "../roles.js";
 
+/** Begins the name of a library that a worker mapped, and that the plan does not have. */
+export const STRANGER = "the library ";
+
 /** How the device that a worker opened, or the code that it loaded, differs from the plan's; `null` if neither does. */
 export function driftOf(plan: KernelPlan, card: Pick<CardObservation, "id" | ArmRole>): string | null {
   const planned = plan.cards.find(({ id }) => id === card.id);
@@ -13,7 +16,10 @@ export function driftOf(plan: KernelPlan, card: Pick<CardObservation, "id" | Arm
     if (key) return `the ${role}'s worker opened the device with ${key} ${device[key]}, not ${wanted.device[key]}`;
     if (!loaded || canonicalJson(loaded) === canonicalJson(wanted.hashes)) continue;
     const names = Object.keys({ ...wanted.hashes, ...loaded }).filter((name) => loaded[name] !== wanted.hashes[name]);
-    return `the ${role}'s worker loaded other bytes than were hashed: ${names.join(", ")}`;
+    const advice = names.some((name) => name.startsWith(STRANGER))
+      ? ". A library that the code does not name goes in the arm's `sources`"
+      : "";
+    return `the ${role}'s worker loaded other bytes than were hashed: ${names.join(", ")}${advice}`;
   }
   return null;
 }

@@ -75,6 +75,7 @@ function judgeRehearsal(planned: KernelPlan, { cards }: KernelObservations): Jud
       ...(neededMs >= noisiest.control_ms ? [unreachable] : []),
       ...(floorMs > neededMs ? [drowned] : []),
       ...judgement.warnings,
+      ...armWarningsOf(planned),
       ...compilerWarningsOf(planned).map((log) => `the compiler said: ${log}`),
     ],
     figures: { ...findings.figures, noise_floor_ms: floorMs },
@@ -95,6 +96,14 @@ function common(plan: KernelPlan, findings: Findings): Required<Pick<Judgement, 
     figures: findings.figures,
     warnings: [...new Set([...findings.warnings, ...details, ...scaleWarnings(plan.gather, plan.corpus?.spec)])],
   };
+}
+
+export function armWarningsOf({ cards }: Pick<KernelPlan, "cards">): string[] {
+  return [
+    ...new Set(
+      cards.flatMap(({ control, candidate }) => [control, candidate]).flatMap(({ warnings }) => warnings ?? []),
+    ),
+  ];
 }
 
 /** Logs with only statistics in them are left out. */

@@ -1,10 +1,12 @@
 /** A lane between `prepare` and `run`: its code on disk, and whatever could drift meanwhile. */
+
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { canonicalJson, type JsonValue } from "@lanegate/core";
 import { expandHome, sha256, writeFileDurably } from "@lanegate/host";
-import type { ArmRole, Identities, KernelPlan } from "@lanegate/schema";
+import type { ArmBuild, ArmRole, Identities, KernelPlan } from "@lanegate/schema";
 import type { Card, PreparedArm } from "../arms/backend.js";
+import { identifyLibraries } from "../arms/libraries/pin.js";
 import { BACKENDS } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
 import { operationOf, signatureOf } from "../operation/registry.js";
@@ -41,6 +43,7 @@ export async function reopenLane(
   const kept = plan.problem?.reference.code_sha256;
   return {
     [MADE]: true,
+    frozen: true,
     plan,
     options,
     cards,
@@ -52,18 +55,17 @@ export async function reopenLane(
 /** Looks afresh at the sources, compilers, cards and inputs. It loads neither arm. */
 export async function identifyLane(plan: KernelPlan, options: LaneOptions): Promise<Identities> {
   const facts: Record<string, JsonValue> = { inputs: await operationOf(options.section).identify(options) };
-  for (const cards of await findCards(options, idsOf(plan))) {
+  for (const [at, cards] of (await findCards(options, idsOf(plan))).entries()) {
     const suffix = plan.cards.length > 1 ? ` on card ${cards.candidate.id}` : "";
     for (const role of ROLES) {
       const backend = BACKENDS[plan[role].backend];
       const args = [options.section[role], cards[role], signatureOf(plan), options] as const;
-      const arm = backend.identify
-        ? await backend.identify(...args)
-        : await backend.prepare(...args).then(({ identity, hashes }) => ({ ...identity, hashes }));
+      const arm = await backend.identify(...args);
       const { name, uuid, pci, driver } = cards[role].device;
       const { source_sha256: source, ...rest }: PreparedArm["identity"] = arm;
       const file = source === undefined ? {} : { [`source ${options.section[role].kernel}`]: source };
-      facts[role + suffix] = { ...file, ...rest, device: { name, uuid, pci, driver } };
+      const libraries = await identifyLibraries(plan.cards[at]?.[role] as ArmBuild, options.baseDir);
+      facts[role + suffix] = { ...file, ...rest, ...libraries, device: { name, uuid, pci, driver } };
     }
   }
   return Object.fromEntries(flatten(facts, ""));

@@ -30,6 +30,8 @@ export const MADE: unique symbol = Symbol("lane");
 export interface Lane {
   readonly [MADE]: true;
   readonly plan: KernelPlan;
+  /** @internal Whether it was planned earlier, so that only what was hashed then may run. */
+  readonly frozen?: true;
   /** @internal */
   readonly options: LaneOptions;
   /** @internal */

@@ -2,9 +2,11 @@ import { canonicalJson } from "@lanegate/core";
 import { sha256 } from "@lanegate/host";
 import type { ArmRole, KernelArm, KernelPlan, RouteMaps } from "@lanegate/schema";
 import type { Card, PreparedArm } from "../arms/backend.js";
+import { pinLibraries } from "../arms/libraries/pin.js";
 import { BACKENDS, backendNameOf } from "../arms/registry.js";
 import { inWorkshop } from "../arms/workshop.js";
 import type { CodeStore, PlannedCase, Signature } from "../operation/operation.js";
+import { readProblem } from "../operation/problem/readers.js";
 import { operationOf, signatureOf } from "../operation/registry.js";
 import type { Workload } from "../workload/workload.js";
 import { findCards, type Lane, type LaneCard, type LaneOptions, MADE, type Placement, stockWorkshop } from "./lane.js";
@@ -118,17 +120,23 @@ async function buildArm(
   const backend = backendNameOf(options.section, role);
   const placements: Placement[] = [];
   const builds: PreparedArm[] = [];
+  // The judge loads these, and so may an arm that lies in the problem's file.
+  const ofProblem =
+    options.section.problem === undefined ? {} : await pinLibraries(await readProblem(options), {}, options.baseDir);
+  let libraries: Record<string, string> = {};
   for (const { [role]: card } of cards) {
     const prepared = await BACKENDS[backend].prepare(arm, card, signature, options);
-    const { identity, hashes, load, code, launches, log = "" } = prepared;
+    const { identity, hashes, load, code, launches, log = "", warnings = [], graphs = true } = prepared;
+    libraries = await pinLibraries(prepared, arm, options.baseDir);
     const build = {
-      device: card.device,
-      identity,
+      device: { ...card.device, graphs: card.device.graphs && graphs },
+      identity: { ...identity, ...ofProblem, ...libraries },
       hashes,
       load,
       code_sha256: code ? sha256(code) : null,
       launches: launches ? [...launches] : null,
       compiler_log: log,
+      ...(warnings.length > 0 && { warnings: [...warnings] }),
     };
     builds.push(prepared);
     placements.push({ card, build, code: code ?? new Uint8Array(0), env: arm.env ?? {} });
@@ -139,10 +147,11 @@ async function buildArm(
     function: arm.kernel.replace(/^.*\//, ""),
     defines: arm.defines ?? {},
   };
+  const loads = Object.values(libraries).sort();
   const planned = {
     name: nameOf(arm, first),
     backend,
-    sha256: sha256(canonicalJson({ backend, fingerprint })),
+    sha256: sha256(canonicalJson({ backend, fingerprint, ...(loads.length > 0 && { libraries: loads }) })),
     route_maps: arm.route_maps ?? first.routeMaps ?? "any",
   };
   return { arm: planned, placements };

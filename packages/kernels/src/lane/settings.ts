@@ -28,7 +28,8 @@ export function settingsOf(section: KernelSection, facts: Facts): Pick<KernelPla
   const { workload, profile, gather, cards } = facts;
   const { blocks = LAB.blocks, calls = LAB.calls, cycles = CYCLES[profile], mode } = section.timing ?? {};
   const graphs = cards.every(({ control, candidate }) => control.device.graphs && candidate.device.graphs);
-  if (mode === "graph" && !graphs) refuse("this device has no graph replay; use the launch mode `eager`");
+  if (mode === "graph" && !graphs)
+    refuse("this device or kind of arm has no graph replay; use the launch mode `eager`");
   if (section.reference === "oracle" && !workload.hasOracle)
     refuse("only the gather and a problem have an oracle to be the reference");
   const cacheBytes = Math.max(...cards.map(({ control }) => control.device.cache_bytes ?? INPUTS.leastBytes));

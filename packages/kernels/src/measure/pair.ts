@@ -188,6 +188,7 @@ export class Pair {
       });
       this.retime({});
       if (this.#crew.isFit) await work(this);
+      for (const session of this.sessions) await session.checkLibraries();
     } catch (error) {
       this.#crew.blame(error, this.when);
     }

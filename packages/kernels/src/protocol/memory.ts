@@ -15,9 +15,9 @@ export function residentBytes(pid: number): number {
   return children.reduce((bytes, child) => bytes + residentBytes(Number(child)), ownKib * 1024);
 }
 
-function readProc(path: string): string {
+export function readProc(path: string): string {
   try {
-    return readFileSync(`/proc/${path}`, "latin1");
+    return readFileSync(`/proc/${path}`, "utf8");
   } catch {
     return "";
   }

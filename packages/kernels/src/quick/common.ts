@@ -12,7 +12,7 @@ import type {
 import type { Workshop } from "../arms/workshop.js";
 import { diagnosesOf, type Findings } from "../judge/cards.js";
 import { troubleHeadline } from "../judge/headlines.js";
-import { compilerWarningsOf } from "../judge/judge.js";
+import { armWarningsOf, compilerWarningsOf } from "../judge/judge.js";
 import { untriedWarnings } from "../judge/untried.js";
 import { type Lane, stockWorkshop } from "../lane/lane.js";
 import { prepareLane } from "../lane/prepare.js";
@@ -94,6 +94,7 @@ export function resultOf(plan: KernelPlan, findings: Findings, passHeadline: () 
     headline: verdict === "pass" ? passHeadline() : troubleHeadline(plan, gates),
     gates,
     warnings: [
+      ...armWarningsOf(plan),
       ...findings.warnings,
       ...(verdict === "pass"
         ? [

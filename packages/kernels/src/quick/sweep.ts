@@ -1,8 +1,8 @@
-import { didYouMean } from "@lanegate/core";
 import type { KernelArm, KernelSection } from "@lanegate/schema";
 import type { Axes } from "@lanegate/search";
+import { defineWarnings } from "../arms/compiled/sources.js";
 import { requireBuiltin } from "../arms/native/builtin.js";
-import { backendOfFile, wordsOfSource } from "../arms/native/file.js";
+import { backendOfFile } from "../arms/native/file.js";
 import { backendNameOf } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
 import { product } from "../workload/product.js";
@@ -33,17 +33,8 @@ export async function unusedParameterWarnings(
   { candidate, tune = {} }: KernelSection,
   baseDir: string,
 ): Promise<string[]> {
-  const words = await wordsOfSource(candidate, baseDir);
-  if (words === null) return [];
-  const elsewhere = [candidate.launch, candidate.flags, Object.values(candidate.defines ?? {}), Object.values(tune)];
-  const known = [...words, ...(JSON.stringify(elsewhere).match(/\w+/g) ?? [])];
-  const macros = known.filter((word) => word === word.toUpperCase());
-  return Object.keys(tune)
-    .filter((name) => !known.includes(name))
-    .map(
-      (name) =>
-        `\`${name}\` was not found in ${candidate.kernel}, so its values may change nothing${didYouMean(name, macros)}`,
-    );
+  const swept = Object.entries(tune).map(([name, values]) => [name, values.join(" ")]);
+  return defineWarnings({ ...candidate, defines: { ...candidate.defines, ...Object.fromEntries(swept) } }, baseDir);
 }
 
 function refuse(message: string): never {

@@ -33,7 +33,7 @@ interface PinOptions {
 }
 
 /** Paths within the campaign's folder are kept relative, so that the folder may move between `prepare` and `run`. */
-function portable(path: string, baseDir: string): string {
+export function portable(path: string, baseDir: string): string {
   const within = relative(baseDir, path);
   return within.startsWith("..") ? path : within;
 }

@@ -2,6 +2,7 @@ import { type JsonValue, LanegateError } from "@lanegate/core";
 import { addonStatus, compileKernel, type DeviceInfo, describeCompiler, listDevices } from "@lanegate/native";
 import type { Question } from "../arms/native/messages.js";
 import { KernelError } from "../errors.js";
+import { buildCallable } from "./callable.js";
 import { describeDevice, indexOf } from "./devices.js";
 
 /** Answers the `query` step. */
@@ -21,6 +22,7 @@ export function addonSha256(): string {
 }
 
 function find(question: Question): JsonValue {
+  if (question.about === "callable") return buildCallable(question);
   if (question.about === "build") {
     const { binary, flags, log } = compileKernel(question.source, { index: indexOf(question.card) });
     return { binary_base64: Buffer.from(binary).toString("base64"), flags: [...flags], log };

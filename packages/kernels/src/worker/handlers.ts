@@ -1,8 +1,10 @@
 import { sha256 } from "@lanegate/host";
 import { type Cycle, type Device, type DeviceBuffer, type Launch, moveToCpu, openDevice } from "@lanegate/native";
 import type { LaunchMode } from "@lanegate/schema";
+import { MAPS_QUESTION } from "../arms/libraries/watch.js";
 import { nativeCardSchema, questionSchema } from "../arms/native/messages.js";
 import { profileStep } from "../counters/profile-step.js";
+import { readProc } from "../protocol/memory.js";
 import type { View } from "../protocol/messages.js";
 import { bytesOf } from "../workload/tensors.js";
 import { type Allocation, allocateAll } from "./allocate.js";
@@ -41,7 +43,9 @@ export function createHandlers(): Handlers {
   };
 
   return {
-    query: ({ question }) => ({ answer: answer(questionSchema.parse(question)) }),
+    query: ({ question }) => ({
+      answer: question === MAPS_QUESTION ? readProc("self/maps") : answer(questionSchema.parse(question)),
+    }),
     open(step) {
       const card = nativeCardSchema.parse(step.card);
       opened = openDevice(card.backend, indexOf(card), { threads: card.threads });

@@ -5,7 +5,9 @@ import { torchArmKeys } from "../torch/section.js";
 
 export const kernelBackendSchema = z.enum(["cpu", "cuda", "opencl", "torch"], {
   error: ({ input }) =>
-    /^(?:xpu|sycl)$/i.test(String(input)) ? "Intel Arc takes `opencl`, or `torch` with `torch.device: xpu`" : undefined,
+    /^(?:xpu|sycl)$/i.test(String(input))
+      ? "Intel Arc takes `opencl`, or `torch` with `torch.device: xpu`; a SYCL file needs no backend"
+      : undefined,
 });
 export type KernelBackendName = z.infer<typeof kernelBackendSchema>;
 
@@ -34,7 +36,9 @@ const extentsSchema = z.union([z.array(extentSchema).min(1).max(3), extentSchema
 const kernelNameSchema = z
   .string()
   .min(1)
-  .describe("A built-in kernel's name, a .c, .cu or .cl file, `module:function`, or `library.so:namespace::op`");
+  .describe(
+    "A built-in kernel's name, `file.cu:function(arguments)` in any C-like language, `module:function`, or `library.so:namespace::op`",
+  );
 
 const armSchema = z.strictObject({
   kernel: kernelNameSchema,
@@ -48,9 +52,15 @@ const armSchema = z.strictObject({
         .optional()
         .describe("Groups in x, y and z, such as [tokens, ceil(hidden / BLOCK)]; tokens by default"),
       block: extentsSchema.optional().describe("Items of one group in x, y and z; 256 by default"),
+      shared_bytes: z
+        .union([z.int().nonnegative(), z.string().min(1)])
+        .optional()
+        .describe("CUDA's dynamic shared memory"),
     })
     .optional()
-    .describe("The geometry of a .cu or .cl kernel. Formulas may use tokens, topk, hidden and the defines"),
+    .describe(
+      "The geometry of a .cu or .cl kernel. Formulas may use the sizes and the defines; only the gather has defaults",
+    ),
   route_maps: routeMapsSchema
     .optional()
     .describe("`canonical` if the kernel takes only the map 0, 1, 2, ...; the record then says so"),

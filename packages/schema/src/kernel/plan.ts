@@ -48,6 +48,8 @@ const armBuildSchema = z.strictObject({
   /** Those that one call declares. */
   launches: z.array(z.strictObject({ groups: positive, items: positive })).nullable(),
   compiler_log: z.string(),
+  /** Since version 2, and only where there are any: what looks like a slip in the arm's keys. */
+  warnings: z.array(z.string()).optional(),
 });
 export type ArmBuild = z.infer<typeof armBuildSchema>;
 

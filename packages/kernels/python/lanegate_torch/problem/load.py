@@ -14,6 +14,7 @@ from .problem import Problem, Source
 READERS = [
     ".formats.definition:read_definition",
     ".formats.kernelbench:read_kernelbench",
+    ".ggml.problem:read_ggml",
     ".problem.plain:read_plain",
 ]
 

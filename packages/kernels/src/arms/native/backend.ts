@@ -49,6 +49,7 @@ export function nativeBackend(backend: NativeBackend): Backend {
         name: recipe.name,
         routeMaps: recipe.routeMaps,
         fingerprint: recipe.fingerprint,
+        warnings: recipe.warnings,
         identity,
         hashes,
         load: { gather, launches, compiler_flags: built.flatMap((each) => each?.flags ?? []) },

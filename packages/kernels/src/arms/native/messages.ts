@@ -1,5 +1,5 @@
 /** The parts of the protocol that only the native backends and their worker understand. */
-import { countSchema, gatherOperationSchema, sha256Schema } from "@lanegate/schema";
+import { countSchema, gatherOperationSchema, kernelDeviceSchema, sha256Schema } from "@lanegate/schema";
 import { z } from "zod";
 
 const backendSchema = z.enum(["cpu", "cuda", "opencl"]);
@@ -52,6 +52,13 @@ const sourceSchema = z.object({
 export const questionSchema = z.discriminatedUnion("about", [
   z.object({ about: z.literal("devices"), backend: backendSchema }),
   z.object({ about: z.literal("build"), card: nativeCardSchema, source: sourceSchema }),
+  z.object({
+    about: z.literal("callable"),
+    device: kernelDeviceSchema,
+    source: sourceSchema,
+    sycl: z.boolean(),
+    headers: z.array(z.string()).readonly(),
+  }),
 ]);
 export type Question = z.infer<typeof questionSchema>;
 

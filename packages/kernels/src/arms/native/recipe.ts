@@ -8,6 +8,6 @@ export interface Part extends Omit<NativeLaunch, "code_bytes"> {
 }
 
 /** All that is known of a native arm before a compiler has run. */
-export interface Recipe extends Pick<PreparedArm, "name" | "routeMaps" | "identity" | "fingerprint"> {
+export interface Recipe extends Pick<PreparedArm, "name" | "routeMaps" | "identity" | "fingerprint" | "warnings"> {
   readonly parts: readonly Part[];
 }

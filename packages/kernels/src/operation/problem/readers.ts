@@ -1,12 +1,13 @@
 import { basename } from "node:path";
 import { canonicalJson } from "@lanegate/core";
 import type { LaneContext, PreparedArm } from "../../arms/backend.js";
+import { ggmlReader } from "../../arms/ggml/prepare.js";
 import { KernelError } from "../../errors.js";
 import { isJsonFile, prepareDefinition } from "../../formats/definition.js";
 import { type PinnedCode, pinPython } from "../../torch/pin.js";
 
 /** Hashes a problem's files, and runs none of them. */
-interface ProblemReader {
+export interface ProblemReader {
   claims(problem: string): boolean;
   /** Its `load` is what `python/lanegate_torch/problem/load.py` is given, less `kind`, `name` and `sizes`. */
   prepare(problem: string, context: LaneContext): Promise<PinnedCode>;
@@ -14,6 +15,7 @@ interface ProblemReader {
 
 const PROBLEM_READERS: readonly ProblemReader[] = [
   { claims: isJsonFile, prepare: prepareDefinition },
+  ggmlReader,
   {
     claims: (problem) => problem.endsWith(".py"),
     prepare: (problem, context) => pinPython({ kind: "file", place: problem, name: null }, context, { refusal }),
