@@ -34,6 +34,8 @@ export function defineSlurm(program: Command): void {
       arg,
     ])
     .addHelpText("after", EXAMPLES);
+  // At the end of the line it stands after the `--`, and still speaks of this command's output.
+  submit.hook("preAction", () => void (submit.args.includes("--json") && submit.setOptionValue("json", true)));
   attach(submit, async () => (await import("./submit.js")).submit);
 
   const reader = (name: string, description: string): Command =>

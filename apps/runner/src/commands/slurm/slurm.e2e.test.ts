@@ -1,8 +1,10 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { shellWord } from "@lanegate/core";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { json } from "#testing/cli";
 import { demoModel, llamaCommand } from "#testing/llama";
+import { describeNeeding } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
 import { type Cluster, describeWithSlurm, NODES, startCluster } from "#testing/slurm";
 
@@ -140,6 +142,60 @@ describeWithSlurm("slurm, on a real cluster of two nodes", () => {
     expect(spendings()).toBe(1);
     expect((await json(["verify", "c.json"], { cwd })).verdict).toBe("pass");
     await cluster.startNode(node);
+  });
+
+  it("shares a tuning's first look between the nodes, and confirms on one", async () => {
+    const { slurm } = lane(undefined, AWKWARD);
+    const command = llamaCommand("demo.gguf", "{port}", "--ctx-size", "{ctx}", "--alias", "{name}")
+      .map(shellWord)
+      .join(" ");
+    const axes = ["--axis", "ctx=131072,65536,1024", "--axis", "name=it's $(touch ran)"];
+    const tune = [
+      "endpoint",
+      "tune",
+      "--command",
+      command,
+      ...axes,
+      "--goal",
+      "memory",
+      "--quality",
+      "off",
+      "--prompt",
+      "64",
+      "--output",
+      "4",
+    ];
+    const { code, tasks, result, markdown, dir } = await slurm("submit", "--parts", "2", "--wait", "--", ...tune);
+    expect([code, result.chosen]).toEqual([0, { ctx: 1024, name: "it's $(touch ran)" }]);
+    expect(
+      tasks
+        .slice(0, 2)
+        .map(({ host }) => host)
+        .sort(),
+    ).toEqual(NODES);
+    const folder = join(dir, "results/measurements");
+    const visits = readdirSync(folder).map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")));
+    const hostsOf = (wanted) => [...new Set(visits.filter(wanted).map(({ host }) => host))].sort();
+    expect(hostsOf(({ setting }) => setting.ctx === 131072)).toEqual(NODES);
+    expect(hostsOf(({ phase }) => phase === "confirm")).toEqual([tasks[2].host]);
+    expect(readFileSync(markdown, "utf8")).toMatch(/## Settings.*## Jobs/s);
+  });
+
+  describeNeeding("LANEGATE_PYTHON", process.env.LANEGATE_PYTHON !== undefined, "with PyTorch", () => {
+    it("judges a suite as an array, and merges its items", async () => {
+      const { cwd, slurm } = lane();
+      const kernels = { right: "x + x", wrong: "x * 3" };
+      mkdirSync(join(cwd, "suite"));
+      writeFileSync(
+        join(cwd, "suite/twice.py"),
+        "import torch\ndef inputs():\n    return dict(x=torch.randn(64))\ndef reference(x):\n    return x * 2\n",
+      );
+      for (const [name, body] of Object.entries(kernels))
+        writeFileSync(join(cwd, `suite/twice_${name}.py`), `def kernel(x):\n    return ${body}\n`);
+      const { code, tasks, result } = await slurm("submit", "--wait", "--", "kernel", "suite", "suite", "--untimed");
+      expect(tasks.map(({ verdict }) => verdict)).toEqual(["pass", "fail"]);
+      expect([code, result.share_right]).toEqual([1, 0.5]);
+    });
   });
 
   it("names what sbatch refuses, and submits nothing", async () => {
