@@ -38,6 +38,7 @@ class Card(TypedDict):
 
 class Session:
     _device: torch.device
+    _is_on_card: bool
     _arm: Arm
     _memory: Memory
     _judge: Judge
@@ -110,7 +111,12 @@ class Session:
         if card["threads"] is not None:
             torch.set_num_threads(card["threads"])
         self._device = open_device(card["kind"], card["device"]["uuid"])
-        return {"device": {**card["device"], "keeps_subnormals": keeps_subnormals(self._device)}}
+        # A ggml arm may run on a card that PyTorch does not know, and cannot measure.
+        self._is_on_card = card["kind"] != "cpu" or card["device"]["kind"] == "cpu"
+        return {"device": {**card["device"], "keeps_subnormals": self._measured(keeps_subnormals)}}
+
+    def _measured(self, measure: Callable[[torch.device], object]) -> object:
+        return measure(self._device) if self._is_on_card else None
 
     def do_alloc(self, sizes: list[int], fence: str | None = None) -> Result:
         fenced = fence is not None and can_fence(self._device)
@@ -186,13 +192,13 @@ class Session:
         return {"calls": cycle.made - before, "driver": None, "cpu_events": events}
 
     def do_floor(self, calls: int, cycles: int, mode: str) -> Result:
-        return {"elapsed_ms": floor_ms(self._device, calls, cycles, mode)}
+        return {"elapsed_ms": self._measured(lambda device: floor_ms(device, calls, cycles, mode))}
 
     def do_bandwidth(self) -> Result:
-        return {"bytes_per_second": best_bytes_per_second(self._device)}
+        return {"bytes_per_second": self._measured(best_bytes_per_second)}
 
     def do_arithmetic(self) -> Result:
-        return {"flops_per_second": best_flops_per_second(self._device)}
+        return {"flops_per_second": self._measured(best_flops_per_second)}
 
     def do_evict(self) -> None:
         evict_cache(self._device)

@@ -10,7 +10,7 @@ function loadOf({ cards }: KernelPlan, role: ArmRole): z.infer<typeof loadSchema
 
 /** The others are given bare pointers, which tell no strides. */
 export function takesTensors(plan: KernelPlan, role: ArmRole): boolean {
-  return plan[role].backend === "torch" && !["compiled", "ggml"].includes(loadOf(plan, role).kind ?? "");
+  return plan[role].backend === "torch" && !["function", "ggml"].includes(loadOf(plan, role).kind ?? "");
 }
 
 function hasWorkGroups(plan: KernelPlan): boolean {
@@ -18,8 +18,9 @@ function hasWorkGroups(plan: KernelPlan): boolean {
 }
 
 /** Its runtime has buffers of its own, around which nothing can be arranged. */
-export function runsOnOwnCopies(plan: KernelPlan): boolean {
-  return hasWorkGroups(plan) || loadOf(plan, "candidate").kind === "ggml";
+export function runsOnOwnCopies(plan: KernelPlan, role: ArmRole): boolean {
+  const { runtime = "", kind } = loadOf(plan, role);
+  return ["opencl", "sycl"].includes(runtime) || kind === "ggml";
 }
 
 /** There a group's items run one after another. */

@@ -3,9 +3,11 @@ import { sum } from "@lanegate/core/stats";
 import type { ArmRole, CardObservation } from "@lanegate/schema";
 import { POISON_BYTES } from "../arms/buffers.js";
 import type { Sighting, Turn } from "../arms/session.js";
+import { runsOnOwnCopies } from "../judge/arm-kinds.js";
 import { needsMoreFreshBlocks } from "../judge/fresh.js";
 import type { Scope } from "../judge/scope.js";
 import type { Step } from "../protocol/messages.js";
+import { ROLES } from "../roles.js";
 import type { Sample } from "../workload/examiner.js";
 import { bytesOf } from "../workload/tensors.js";
 import { MOVE, STAY_BLOCKS } from "./blocks.js";
@@ -38,6 +40,8 @@ export async function timeFreshBlocks(pair: Pair, scope: Scope, extras: readonly
   // Wakes the arm's threads, and brings its code into the cache.
   const lead: Step[] = timed === sets ? [] : [{ do: "run", ...pass, calls: [0] }];
 
+  // An arm with memory of its own gets its inputs after the cache is emptied, which fills it again.
+  const possible = extras.filter((extra) => extra !== "cold" || !ROLES.some((role) => runsOnOwnCopies(plan, role)));
   let held: Sample[] = [];
   for (const number of sets) held.push(await pair.sample({ kind: "timing", number: number % plan.timing.input_sets }));
   for (let block = 0; needsMoreFreshBlocks(plan, pair.observation(), scope); block++) {
@@ -63,7 +67,7 @@ export async function timeFreshBlocks(pair: Pair, scope: Scope, extras: readonly
     const seen = { control: [first.control, again.control], candidate: [first.candidate, again.candidate] };
     fresh.blocks.push(await pair.trial("timing", plan.timing.blocks + block, held, seen, sets));
 
-    for (const extra of block < EXTRA_BLOCKS ? extras : []) {
+    for (const extra of block < EXTRA_BLOCKS ? possible : []) {
       const turn = extra === "cold" ? { ...pass, before: [MOVE], cold: true } : hotTurn(pair);
       const { control, candidate } = await inTurn({ ...turn, poison: POISON_BYTES[1], unseen: true });
       fresh[extra] ??= { calls: turn.calls.length * turn.cycles, blocks: [] };

@@ -49,7 +49,7 @@ async function weights(pair: Pair): Promise<Probes> {
 
 async function fences(pair: Pair): Promise<Probes> {
   const { plan } = pair.lane;
-  if (plan.shortcuts?.padded || runsOnOwnCopies(plan)) return {};
+  if (plan.shortcuts?.padded || plan.candidate.backend === "opencl" || runsOnOwnCopies(plan, "candidate")) return {};
   const [candidate, sample] = [pair.arm("candidate"), await pair.sample({ kind: "timing", number: 0 })];
   for (const side of ["after", "before"] as const) {
     pair.when = `when each tensor ${FENCES[side]} unreadable memory, which shows a read outside it (\`padded: true\` allows one)`;

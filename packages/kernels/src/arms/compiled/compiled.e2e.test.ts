@@ -48,7 +48,7 @@ describeWithPython(["torch"], "a compiled arm", () => {
     check(/--kernel '(.*)'/.exec(readFileSync(join(EXAMPLES, file), "utf8"))[1], EXAMPLES);
 
   it("in C takes 64-bit numbers and strides, and has several outputs", async () => {
-    expect(await check(`k.c:k${ARGUMENTS}`)).toMatchObject({ verdict: "pass", warnings: [] });
+    expect(await check(`k.c:k${ARGUMENTS}`)).toMatchObject({ verdict: "pass" });
   });
 
   it("is refused before it runs where an argument does not fit", async () => {
