@@ -24,13 +24,10 @@ export function judgeComparison(
   observations: CompareObservations,
   mode: StageMode = "run",
 ): CompareJudgement {
-  const { turns, quality: sheets, ending, record_passes: passes } = observations;
+  const { turns, ending, record_passes: passes } = observations;
   const validity = [servedGate(plan, observations), coldGate(plan, turns)];
   const speed = judgeSpeed(plan, turns, ending === "rounds" || ending === "time");
-  const quality =
-    plan.quality && sheets.control && sheets.candidate
-      ? judgeQuality(sheets.control, sheets.candidate, plan.quality.level)
-      : null;
+  const quality = qualityOf(plan, observations);
   const record = plan.record && passes.length > 0 ? judgeRecord(plan.record, passes) : null;
   const figures = {
     answer: ending === null ? ("cannot tell" as const) : speed.answer,
@@ -50,6 +47,13 @@ export function judgeComparison(
     return { gates, headline, warnings, figures, run_estimate_ms: USUAL_ROUNDS * sum(turns.map(turnMs)) };
   }
   return { gates: Object.values(groups).flat(), warnings, figures, ...wordsFor(groups, figures, observations) };
+}
+
+export function qualityOf(
+  { quality }: ComparePlan,
+  { quality: { control, candidate } }: CompareObservations,
+): ReturnType<typeof judgeQuality> | null {
+  return quality && control && candidate ? judgeQuality(control, candidate, quality.level) : null;
 }
 
 type Groups = Readonly<Record<"validity" | "speed" | "quality" | "record", readonly Gate[]>>;
@@ -75,15 +79,16 @@ function wordsFor(
   const qualityWords = drifted
     ? `quality ${drifted.verdict === "fail" ? "fails" : "is unknown"}: ${drifted.reason}`
     : `quality: ${quality?.level ?? "not checked"}`;
-  const headline = [speedWords, qualityWords, short?.reason].filter(Boolean).join("; ");
+  const parts = drifted?.verdict === "fail" ? [qualityWords, speedWords] : [speedWords, qualityWords];
+  const verdict = overallVerdict(Object.values(groups).flat());
+  const headline = [...parts, short?.reason].filter(Boolean).join("; ");
   const conclusion = (): Conclusion => {
     if (drifted?.verdict === "fail") return "inexact";
     if (answer === "slower") return "slower";
-    const verdict = overallVerdict(Object.values(groups).flat());
     if (verdict === "pass") return answer === "faster" ? "faster" : "proven";
     return verdict === "fail" ? "not_faster" : "unmeasured";
   };
-  const isNoisy = slow?.verdict === "unknown" && ending !== "decided";
+  const isNoisy = verdict === "unknown" && slow !== undefined && ending !== "decided";
   const more = ending === "time" ? "a longer `max_time`" : "more `rounds`";
   const next_action = `too noisy to decide: try ${more}, more \`repeats\`, a wider \`margin\`, or \`together\` if both servers fit`;
   return { headline, conclusion: conclusion(), ...(isNoisy && { next_action }) };

@@ -3,7 +3,7 @@ import type { DecodeWorkload } from "@lanegate/schema";
 import { runPass } from "../decode/pass.js";
 import { openEnergyMeter } from "../load/energy.js";
 import { ServerFailed } from "../load/server.js";
-import { judgeComparison } from "./judge.js";
+import { judgeComparison, qualityOf } from "./judge.js";
 import { looksUpTo } from "./looks.js";
 import { type CompareHooks, observeRound, type Session, withArm } from "./round.js";
 import { judgeSpeed } from "./speed.js";
@@ -33,7 +33,10 @@ export async function observeComparison(
   };
   try {
     if (isRun) {
-      seen.ending = await runRounds(plan, seen.turns, (round) => observeRound(session, round));
+      seen.ending = await runRounds(plan, seen.turns, {
+        runRound: (round) => observeRound(session, round),
+        isLost: () => overallVerdict(qualityOf(plan, seen)?.gates ?? []) === "fail",
+      });
       const hasPassed = overallVerdict(judgeComparison(plan, seen).gates) === "pass";
       if (hasPassed && plan.record !== null) await timeForRecord(session, plan.record.workload);
     } else {
@@ -49,12 +52,19 @@ export async function observeComparison(
   return seen;
 }
 
-/** The stopping rule. `runRound` adds to `turns`. */
+interface RoundWork {
+  /** Adds to the turns. */
+  readonly runRound: (round: number) => Promise<void>;
+  /** Whether the verdict is lost whatever the speed. */
+  readonly isLost?: () => boolean;
+  readonly nowMs?: () => number;
+}
+
+/** The stopping rule. */
 export async function runRounds(
   plan: Parameters<typeof judgeSpeed>[0] & Pick<ComparePlan, "max_time_ms">,
   turns: readonly Turn[],
-  runRound: (round: number) => Promise<void>,
-  nowMs: () => number = () => performance.now(),
+  { runRound, isLost, nowMs = () => performance.now() }: RoundWork,
 ): Promise<NonNullable<CompareObservations["ending"]>> {
   const startedAt = nowMs();
   let [done, roundMs] = [0, 0];
@@ -65,7 +75,7 @@ export async function runRounds(
       await runRound(done);
       roundMs = nowMs() - begunAt;
     }
-    if (judgeSpeed(plan, turns, false).isDecided) return "decided";
+    if (isLost?.() || judgeSpeed(plan, turns, false).isDecided) return "decided";
   }
   return "rounds";
 }

@@ -56,7 +56,7 @@ export async function simulate(
       turns.push({ round, arm, engine: "generic", server: SERVER, slots: null, startup_ms: 0, samples: start(arm) });
     }
   };
-  const ending = await runRounds(rules, turns, runRound, () => turns.length * 30_000);
+  const ending = await runRounds(rules, turns, { runRound, nowMs: () => turns.length * 30_000 });
   const speed = judgeSpeed(rules, turns, ending !== "decided");
   return { ...speed, verdict: overallVerdict(speed.gates), rounds: turns.length / 2, ending };
 }
