@@ -6,6 +6,8 @@ import { expect, it } from "vitest";
 
 const NAMES = `benchEndpoint benchPath candidateDigest createClient identifyAbba identifyServer judgeAbba judgeLegSummaries
   loadSuite observeAbba parseMetrics planAbba readBench requestWarnings servedModel serverRoot startServer sumMetric withServer
+  changeRows compareEndpoints comparisonPath judgeComparison observeComparison parseServer planComparison publicServer
+  readComparison seededText serverDifferences
   judgeKv judgeKvRehearsal planKv readKvEvidence rehearseKv runKv
   buildPayload checkAgainstEvidence describeHardware fetchCanonicalPrompt readPayload readStanding submitRecord writePayload
   checkTemplate commandLineOf fillServer findCapacity planEndpointTune readEndpointTune restoreTimes sizeKv tuneEndpoint tuneReport

@@ -26,8 +26,8 @@ const parsedSectionSchema = z.object({
   max_tokens: z.int().positive().optional(),
   thresholds: z.object({}, { error: "is missing; parse the section with endpointSectionSchema" }),
 });
-const factsSchema = z.object({ profile: z.enum(["lab", "quick"]) });
-const planOptionsSchema = argument.looseOptions().and(z.object({ baseDir: z.string() }));
+export const factsSchema = z.object({ profile: z.enum(["lab", "quick"]) });
+export const planOptionsSchema = argument.looseOptions().and(z.object({ baseDir: z.string() }));
 
 export const PROFILES = { lab: { maxTokens: 512, idleGapMs: 60_000 }, quick: { maxTokens: 112, idleGapMs: 1000 } };
 const WINS = { needed: 9, of: 13 };

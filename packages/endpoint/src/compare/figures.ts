@@ -28,6 +28,7 @@ export const compareFiguresSchema = z.strictObject({
       pass: z.int(),
       formula: endpointFiguresSchema.shape.formula,
       tok_s: z.number(),
+      cold: z.boolean(),
       summary: decodeSummarySchema,
     })
     .nullable(),

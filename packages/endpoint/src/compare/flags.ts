@@ -1,5 +1,6 @@
-import { commandWords } from "@lanegate/core";
+import { checkArguments, commandWords } from "@lanegate/core";
 import type { ServerSpec } from "@lanegate/schema";
+import { storedServerSchema } from "@lanegate/schema";
 import { z } from "zod";
 
 /** A flag, variable or other setting, with each server's value: empty for a bare flag, and `null` if it is not given. */
@@ -33,6 +34,10 @@ function settingsOf({ command, env = {}, url = "", model }: ServerSpec): Map<str
 
 /** What differs between two servers' declarations, whatever the order of their flags. */
 export function serverDifferences(control: ServerSpec, candidate: ServerSpec): Difference[] {
+  checkArguments("serverDifferences", {
+    control: [storedServerSchema, control],
+    candidate: [storedServerSchema, candidate],
+  });
   const [ours, theirs] = [settingsOf(control), settingsOf(candidate)];
   return [...new Set([...ours.keys(), ...theirs.keys()])]
     .map((setting) => ({

@@ -1,6 +1,7 @@
-import { type Gate, overallVerdict } from "@lanegate/core";
+import { checkArguments, type Gate, overallVerdict } from "@lanegate/core";
 import { median, sum } from "@lanegate/core/stats";
 import type { Conclusion, Judgement, StageMode } from "@lanegate/schema";
+import { modeArgument } from "../abba/arguments.js";
 import { firstFault } from "../decode/gates.js";
 import { waveMs } from "../load/measure.js";
 import { judgeQuality } from "../quality/judge.js";
@@ -8,7 +9,14 @@ import type { CompareFigures } from "./figures.js";
 import { serverDifferences } from "./flags.js";
 import { judgeRecord } from "./record.js";
 import { judgeSpeed } from "./speed.js";
-import { ARMS, type CompareObservations, type ComparePlan, type Turn } from "./stored.js";
+import {
+  ARMS,
+  type CompareObservations,
+  type ComparePlan,
+  compareObservationsSchema,
+  comparePlanSchema,
+  type Turn,
+} from "./stored.js";
 import { coldGate, loadWarnings, roundsIn, servedGate } from "./validity.js";
 
 export interface CompareJudgement extends Judgement {
@@ -24,6 +32,11 @@ export function judgeComparison(
   observations: CompareObservations,
   mode: StageMode = "run",
 ): CompareJudgement {
+  checkArguments("judgeComparison", {
+    plan: [comparePlanSchema, plan],
+    observations: [compareObservationsSchema, observations],
+    mode: [modeArgument, mode],
+  });
   const { turns, ending, record_passes: passes } = observations;
   const validity = [servedGate(plan, observations), coldGate(plan, turns)];
   const speed = judgeSpeed(plan, turns, ending === "rounds" || ending === "time");

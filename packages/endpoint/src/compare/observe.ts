@@ -1,5 +1,6 @@
-import { overallVerdict } from "@lanegate/core";
+import { argument, checkArguments, overallVerdict } from "@lanegate/core";
 import type { DecodeWorkload } from "@lanegate/schema";
+import { z } from "zod";
 import { runPass } from "../decode/pass.js";
 import { openEnergyMeter } from "../load/energy.js";
 import { ServerFailed } from "../load/server.js";
@@ -7,7 +8,7 @@ import { judgeComparison, qualityOf } from "./judge.js";
 import { looksUpTo } from "./looks.js";
 import { type CompareHooks, observeRound, type Session, withArm } from "./round.js";
 import { judgeSpeed } from "./speed.js";
-import { armNameSchema, type CompareObservations, type ComparePlan, type Turn } from "./stored.js";
+import { armNameSchema, type CompareObservations, type ComparePlan, comparePlanSchema, type Turn } from "./stored.js";
 
 const RECORD_PASSES = 2;
 
@@ -24,6 +25,10 @@ export async function observeComparison(
   hooks: CompareHooks,
   seen: CompareObservations = noObservations(),
 ): Promise<CompareObservations> {
+  checkArguments("observeComparison", {
+    plan: [comparePlanSchema, plan],
+    hooks: [z.object({ baseDir: argument.path, logDir: argument.path }), hooks],
+  });
   const isRun = (hooks.mode ?? "run") === "run";
   const session = {
     plan: isRun ? plan : { ...plan, candidate: plan.control },

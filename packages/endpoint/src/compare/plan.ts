@@ -1,7 +1,8 @@
+import { argument, checkArguments } from "@lanegate/core";
 import { resolveUserPath } from "@lanegate/host";
 import type { ServerSpec } from "@lanegate/schema";
-import type { z } from "zod";
-import { type CampaignFacts, type PlanOptions, PROFILES } from "../abba/plan.js";
+import { z } from "zod";
+import { type CampaignFacts, factsSchema, type PlanOptions, PROFILES, planOptionsSchema } from "../abba/plan.js";
 import { hostFacts } from "../decode/facts.js";
 import { loadPoints } from "../load/point.js";
 import { loadQualityPrompts } from "../quality/prompts.js";
@@ -45,9 +46,15 @@ export async function planRounds(
 /** A campaign's comparison, with both servers' files hashed. It starts nothing. */
 export async function planComparison(
   section: CompareSection,
-  { profile, baseline }: CampaignFacts,
+  campaign: CampaignFacts,
   options: PlanOptions,
 ): Promise<ComparePlan> {
+  checkArguments("planComparison", {
+    section: [z.object({ control: argument.object, candidate: argument.object, max_time: z.number() }), section],
+    campaign: [factsSchema, campaign],
+    options: [planOptionsSchema, options],
+  });
+  const { profile, baseline } = campaign;
   const { baseDir: cwd, signal, onProgress } = options;
   const arm = async (server: ServerSpec): Promise<ComparePlan[ArmName]> => ({
     server,

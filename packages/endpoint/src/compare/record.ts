@@ -16,18 +16,19 @@ export function judgeRecord(
   const named = passes.map((pass, at) => ({ name: `start ${at + 1}`, pass }));
   const rows = passes.flatMap((pass) => pass.rows);
   const formula = formulaFor(rows, workload.max_tokens);
+  const coldness = coldGate(named);
   const timed = passes.flatMap((pass, at) => {
     const summary = summarizePass(pass, workload.prompts);
     const tok_s = headlineOf(summary, formula);
-    return tok_s === null ? [] : { pass: at, formula, tok_s, summary };
+    return tok_s === null ? [] : { pass: at, formula, tok_s, summary, cold: coldness.verdict === "pass" };
   });
   const [lower] = timed.toSorted((a, b) => a.tok_s - b.tok_s);
   const fault =
-    firstFault([servedGate(named), coldGate(named), lengthGate(named, WINDOW_TOKENS), accountingGate(named)])?.reason ??
+    firstFault([servedGate(named), coldness, lengthGate(named, WINDOW_TOKENS), accountingGate(named)])?.reason ??
     requestWarnings(workload)[0];
   const gate = { id: "record", mandatory: baseline !== null, threshold: null };
   if (fault !== undefined || lower === undefined || timed.length < passes.length) {
-    const reason = `there is no figure for a record: ${fault ?? whyUntimed(rows)}`;
+    const reason = `the standard suite gave no figure: ${fault ?? whyUntimed(rows)}`;
     return { gates: [{ ...gate, verdict: "unknown", observed: null, reason }], record: null };
   }
   const reason = `${lower.tok_s.toFixed(2)} tok/s on the standard suite (${formula}), the lower of ${passes.length} passes`;

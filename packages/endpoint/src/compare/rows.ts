@@ -1,11 +1,14 @@
+import { checkArguments } from "@lanegate/core";
 import { pointName } from "../load/point.js";
 import type { Answer, Change } from "./changes.js";
+import { changeSchema } from "./changes.js";
 import { signedPercent } from "./speed.js";
 
 type ChangeRow = Record<"title" | "control" | "candidate" | "change" | "interval", string> & { answer: Answer };
 
 /** A comparison's figures in words, with a table for each load. */
 export function changeRows(changes: readonly Change[]): { load: string; rows: ChangeRow[] }[] {
+  checkArguments("changeRows", { changes: [changeSchema.array(), changes] });
   const measured = changes.filter(({ control, candidate }) => control !== null || candidate !== null);
   return [...new Set(measured.map(({ point }) => pointName(point)))].map((load) => ({
     load,

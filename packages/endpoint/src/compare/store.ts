@@ -40,6 +40,7 @@ export interface Comparison extends CompareFigures {
 }
 
 export function comparisonPath(dir: string): string {
+  checkArguments("comparisonPath", { dir: [argument.path, dir] });
   return join(expandHome(dir), "compare.json");
 }
 

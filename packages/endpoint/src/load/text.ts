@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import { argument, checkArguments } from "@lanegate/core";
+import { z } from "zod";
 
 const words = (list: string): string[] => list.split(" ");
 const ADJECTIVES = words(
@@ -15,6 +17,7 @@ const SHORTEST_SENTENCE = 50;
 
 /** Plain prose of at most this many characters. The same seed and name give the same text, however long. */
 export function seededText(seed: number, name: string, characters: number): string {
+  checkArguments("seededText", { name: [argument.text, name], characters: [z.number(), characters] });
   const sentences = Math.ceil(characters / SHORTEST_SENTENCE) + 1;
   const dice = createHash("shake256", { outputLength: sentences * SENTENCE.length })
     .update(`${seed} ${name}`)

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { messageOf, splitWords } from "@lanegate/core";
+import { argument, checkArguments, messageOf, splitWords } from "@lanegate/core";
 import type { ServerSpec } from "@lanegate/schema";
 import { serverRoot } from "../client/url.js";
 import { EndpointError } from "../errors.js";
@@ -12,6 +12,7 @@ const TAKES_PORT_FLAG = /^(?:llama-server|vllm|sglang)\b/;
 
 /** A server from one line: its URL, or the command that starts it, as one would type it in a shell. */
 export function parseServer(line: string): ServerSpec {
+  checkArguments("parseServer", { line: [argument.text, line] });
   if (ADDRESS.test(line.trim())) return { url: serverRoot(line) };
   const words = shellWords(line);
   const start = words.findIndex((word) => !ASSIGNMENT.test(word));

@@ -1,30 +1,22 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import {
-  canonicalJson,
-  counted,
-  type Gate,
-  LanegateError,
-  overallVerdict,
-  publicFields,
-  type WorkOptions,
-} from "@lanegate/core";
-import { benchPath, judgeAbba, readBench, requestWarnings } from "@lanegate/endpoint";
+import { canonicalJson, type WorkOptions } from "@lanegate/core";
+import { benchPath, readBench, requestWarnings } from "@lanegate/endpoint";
 import { sha256 } from "@lanegate/host";
 import type { Provenance } from "@lanegate/localmaxxing";
 import {
   type CampaignCard,
   type DecodePass,
   type DecodeSummary,
-  type DecodeWorkload,
   type EndpointBench,
-  endpointFiguresSchema,
   type HostFacts,
   type ServerSpec,
   showsRandomWeights,
 } from "@lanegate/schema";
 import { readCampaign } from "../campaigns.js";
-import { endpointStage } from "../endpoint/index.js";
+import { borneOut } from "./old-rates.js";
+import { abbaResult, comparedResult } from "./stage-results.js";
+import { describeCache, describeRequest, describeSuite, provesCold, refusal } from "./words.js";
 
 /** A measurement that is fit to be submitted, from a campaign or from `endpoint bench`. */
 export interface Source {
@@ -51,72 +43,21 @@ export async function readSource(path: string, options: WorkOptions): Promise<So
   return isBench ? benchSource(path, isFile ? dirname(path) : path) : campaignSource(path, options);
 }
 
-/** The first release's rule let bundled, buffered and hidden tokens raise a rate. */
-const SAME_RATE = 0.01;
-
-/** Old evidence keeps its own figures if today's rule bears its rate out, and otherwise takes today's. */
-function borneOut<Figures>(
-  stored: Figures,
-  today: Figures,
-  rateOf: (figures: Figures) => number | null | undefined,
-): [Figures, string[]] {
-  const [then, now] = [rateOf(stored) ?? 0, rateOf(today) ?? 0];
-  if (Math.abs(then - now) <= SAME_RATE * now) return [stored, []];
-  return [
-    today,
-    [
-      `the evidence says ${then.toFixed(2)} tok/s by an older rule; its tokens came at ${now.toFixed(2)}, which is submitted`,
-    ],
-  ];
-}
-
-function refusal(message: string): LanegateError {
-  return new LanegateError("refused", "no_record", `there is no record to build: ${message}`);
-}
-
 async function campaignSource(path: string, options: WorkOptions): Promise<Source> {
-  const {
-    dir,
-    state,
-    record,
-    plan: campaignPlan,
-    packetSha256,
-    journalSha256,
-    resultOf,
-  } = await readCampaign(path, {
-    ...options,
-    verify: true,
-  });
+  const evidence = await readCampaign(path, { ...options, verify: true });
+  const { dir, state, record, packetSha256, journalSha256 } = evidence;
   if (state === "running") throw refusal("the campaign is still running");
   if (record.step !== "run") throw refusal("the campaign has not run yet");
   if (record.verdict !== "pass") throw refusal(`the campaign did not pass: ${record.headline}`);
-  const stage = resultOf(endpointStage);
-  if (stage === undefined) throw refusal("the campaign has no `endpoint` stage");
-
-  // `verify` vouches for gates, not for stored figures, so these come from the arrival times again.
-  const { plan, observations } = stage;
-  const today = judgeAbba(plan, observations);
-  if (overallVerdict(today.gates) !== "pass")
-    throw refusal(`the campaign passed under an older rule for rates, and not under today's: ${today.headline}`);
-  const version = campaignPlan?.stages.find((phase) => phase.stage === endpointStage.name)?.judge_version;
-  const [{ figures, headline, gates }, warnings] = borneOut(
-    judgeAbba(plan, observations, "run", version),
-    today,
-    ({ figures }) => endpointFiguresSchema.parse(figures).result?.tok_s,
-  );
-  const { formula, legs, result } = endpointFiguresSchema.parse(figures);
-  const summary = legs.find(({ name }) => name === result?.leg)?.summary;
-  const pass = observations.legs.find(({ name }) => name === result?.leg)?.pass;
-  if (result === null || summary === undefined || !pass) throw refusal(headline);
-
-  const { baseline } = plan.rules;
+  const result = abbaResult(evidence) ?? comparedResult(evidence);
+  if (result === undefined) throw refusal("the campaign has no `endpoint` or `compare` stage");
+  const { formula, summary, pass, plan, workload, baseline, warnings } = result;
   const earlier = record.earlier_attempts.length;
   const method = [
-    `Lanegate campaign, ${record.profile} profile: the lower of two fresh candidate starts in an A-B-B-A`,
-    `(${legs.map(({ name, tok_s }) => `${name} ${tok_s?.toFixed(3)}`).join(", ")} tok/s).`,
-    `${describeSuite(plan.workload, formula)} ${describeCache(gates) || "All were cold."}`,
-    describeRequest(plan.workload),
-    `Against the control: ${headline.replace(/; the result is .*/, "")}.`,
+    `Lanegate campaign, ${record.profile} profile: ${result.how}.`,
+    `${describeSuite(workload, formula)} ${describeCache(result.isCold) || "All were cold."}`,
+    describeRequest(workload),
+    `Against the control: ${result.against}.`,
     earlier > 0 ? `Earlier attempts with this candidate: ${earlier}.` : "",
     record.smoke_starts.length > 0 ? "The candidate was started beforehand, untimed." : "",
     `Packet sha256:${packetSha256}.`,
@@ -136,14 +77,14 @@ async function campaignSource(path: string, options: WorkOptions): Promise<Sourc
         : undefined,
       randomWeights: pass.server.random_weights || showsRandomWeights(command.join(" ")),
     },
-    tokensPerSecond: result.tok_s,
+    tokensPerSecond: result.tokS,
     summary,
     pass,
     host: plan.host,
-    warnings: [...warnings, ...requestWarnings(plan.workload)],
+    warnings: [...warnings, ...requestWarnings(workload)],
     method: method.filter(Boolean).join(" "),
-    model: plan.model,
-    quantization: plan.quantization,
+    model: result.model,
+    quantization: result.quantization,
     server: {
       command,
       env: Object.fromEntries(Object.entries(server.env ?? {}).map(([name, value]) => [name, filled(value)])),
@@ -167,7 +108,7 @@ async function benchSource(path: string, dir: string): Promise<Source> {
     canonical === null
       ? describeSuite(workload, formula)
       : `Prompt ${canonical.id} with a fresh nonce: one warm-up, then the median of ${pass.rows.length} requests.`,
-    canonical === null ? describeCache(gates) : "",
+    canonical === null ? describeCache(provesCold(gates)) : "",
     describeRequest(workload),
   ];
   // Of the measurement, so that the file's encoding and layout do not matter.
@@ -184,18 +125,4 @@ async function benchSource(path: string, dir: string): Promise<Source> {
     warnings: [...warnings, ...requestWarnings(workload)],
     method: method.filter(Boolean).join(" "),
   };
-}
-
-function describeSuite({ prompts, max_tokens }: DecodeWorkload, formula: Provenance["formula"]): string {
-  const average = formula === "official" ? "the median prompt" : "the median of the prompt classes' medians";
-  return `${counted(prompts.length, "prompt")}, each once, greedy, up to ${max_tokens} tokens; ${average}.`;
-}
-
-function describeCache(gates: readonly Gate[]): string {
-  const isProved = gates.some(({ id, verdict }) => id === "cold" && verdict === "pass");
-  return isProved ? "" : "It was not proved that no cached token was reused.";
-}
-
-function describeRequest({ request }: DecodeWorkload): string {
-  return Object.keys(request).length > 0 ? `Each request also had ${JSON.stringify(publicFields(request))}.` : "";
 }
