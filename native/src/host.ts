@@ -1,3 +1,4 @@
+import { argument, checkArguments } from "@lanegate/core";
 import { addon } from "./addon/load.js";
 
 const PERF_EVENTS = [
@@ -19,6 +20,7 @@ export function moveToCpu(turn: number): void {
 
 /** Linux's perf events, in user space, over all threads while `work` runs. One that the machine lacks is `null`. */
 export function countCpuEvents(work: () => void): Record<PerfEvent, number | null> {
+  checkArguments("countCpuEvents", { work: [argument.callback, work] });
   const counters = addon().startCounters();
   try {
     work();

@@ -1,9 +1,10 @@
 // The package's build runs this before its dependencies are built, so it imports none of them.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { makeFolder } from "@lanegate/host";
 import { PACKAGE_ROOT } from "../package-root.js";
 
 export const BUILD_DIR = join(PACKAGE_ROOT, "dist/addon");
@@ -40,7 +41,7 @@ export function buildAddon(path: string): void {
   const headers = join(dirname(createRequire(import.meta.url).resolve("node-api-headers")), "include");
   const compilers = process.env.CXX ? [process.env.CXX] : ["c++", "g++", "clang++"];
   const partial = `${path}.${process.pid}.partial`;
-  mkdirSync(dirname(path), { recursive: true });
+  makeFolder(dirname(path));
   for (const compiler of compilers) {
     const [program = "", ...own] = compiler.trim().split(/\s+/);
     const args = [...own, "addon/all.cpp", "-I", headers, "-o", partial, ...FLAGS];

@@ -1,4 +1,4 @@
-import { canonicalJson } from "@lanegate/core";
+import { argument, canonicalJson, checkArguments } from "@lanegate/core";
 import { sha256 } from "@lanegate/host";
 import { addonSourcesSha256 } from "../addon/build.js";
 import { checkInteger, INT32_MAX } from "../check.js";
@@ -37,6 +37,7 @@ export function planBuiltin(name: string, request: BuiltinRequest): BuiltinPlan 
 
 /** Compiles a planned kernel for the device, and loads it. */
 export function loadBuiltin(device: Device, plan: BuiltinPlan): Kernel {
+  checkArguments("loadBuiltin", { device: [argument.having("load"), device], plan: [argument.having("entry"), plan] });
   return device.load(plan.source && compileKernel(plan.source, device.info).binary, plan.entry);
 }
 

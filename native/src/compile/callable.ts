@@ -1,6 +1,8 @@
 /** Compiles a user's function with what a caller in another language needs: its parameters, and a way in. */
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { argument, checkArguments } from "@lanegate/core";
 import { NativeError } from "../errors.js";
 import { PACKAGE_ROOT } from "../package-root.js";
 import { cCompiler, isCpp, preprocess } from "./c.js";
@@ -22,6 +24,10 @@ type Build = (source: CallableSource, target: CompileTarget) => CallableKernel;
 
 /** Like `compileKernel`. It also takes SYCL and CUDA with host code, and as `entry` a name such as `llm::rms<256>`. */
 export function compileCallable(source: CallableSource, target: CompileTarget = {}): CallableKernel {
+  checkArguments("compileCallable", {
+    source: [argument.having("backend", "text"), source],
+    target: [argument.object, target],
+  });
   const host = source.sycl ? sycl : isCpp(source) ? cpp : c;
   return { cpu: host, cuda, opencl }[source.backend](source, target);
 }

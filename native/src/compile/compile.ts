@@ -1,3 +1,4 @@
+import { argument, checkArguments } from "@lanegate/core";
 import { NATIVE_BACKENDS, type NativeBackend } from "../device/types.js";
 import { NativeError } from "../errors.js";
 import { cCompiler } from "./c.js";
@@ -11,6 +12,10 @@ const COMPILERS: Record<NativeBackend, Compiler> = { cpu: cCompiler, cuda: cudaC
 
 /** Compiles C, CUDA or OpenCL without loading it. `compile_failed` carries the compiler's log as it is. */
 export function compileKernel(source: KernelSource, target: CompileTarget = {}): CompiledKernel {
+  checkArguments("compileKernel", {
+    source: [argument.having("backend", "text"), source],
+    target: [argument.object, target],
+  });
   const { binary, compiler, flags, log, resources } = compileWith(compilerOf(source.backend), source, target);
   // An OpenCL binary is the driver's own affair, and may be compressed.
   if (source.backend !== "opencl" && findSymbol(binary, source.entry) === null) {

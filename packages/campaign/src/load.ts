@@ -1,9 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, parse } from "node:path";
-import { checkValue, formatPath, parseWith } from "@lanegate/core";
+import { argument, checkArguments, checkValue, formatPath, parseWith } from "@lanegate/core";
 import { readDocument, resolveUserPath } from "@lanegate/host";
 import { type Campaign, campaignSchemaWith } from "@lanegate/schema";
 import type { ZodType } from "zod";
+import { widerOptionsArgument } from "./arguments.js";
 import { CampaignError } from "./errors.js";
 import { sectionsOf } from "./stage/sections.js";
 import type { Stage } from "./stage/stage.js";
@@ -28,6 +29,11 @@ export async function loadCampaign(
   overrides: Overrides = {},
   stages: readonly Stage[] = [],
 ): Promise<LoadedCampaign> {
+  checkArguments("loadCampaign", {
+    file: [argument.path, file],
+    overrides: [widerOptionsArgument, overrides],
+    stages: [argument.listOf(argument.having("name")), stages],
+  });
   const schema = campaignSchemaWith(sectionsOf(stages));
   const document = await readDocument(file);
   const value = overridden(document.value, overrides);

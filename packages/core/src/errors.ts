@@ -22,3 +22,8 @@ export class LanegateError<Code extends string = string> extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** For the few functions that `checkArguments` is made of. */
+export function refuseArgument(functionName: string, fault: string): never {
+  throw new LanegateError("input", "bad_argument", `${functionName}: ${fault}`);
+}

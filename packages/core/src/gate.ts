@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { argument, checkArguments } from "./arguments.js";
 
 export const verdictSchema = z.enum(["pass", "fail", "unknown"]);
 export type Verdict = z.infer<typeof verdictSchema>;
@@ -18,6 +19,7 @@ export type Gate = z.infer<typeof gateSchema>;
 
 /** Fail if a mandatory gate fails, else unknown if one is unknown. With no mandatory gate nothing was proved. */
 export function overallVerdict(gates: readonly Gate[]): Verdict {
+  checkArguments("overallVerdict", { gates: [argument.listOf(argument.having("verdict")), gates] });
   const verdicts = gates.filter((gate) => gate.mandatory).map((gate) => gate.verdict);
   if (verdicts.includes("fail")) return "fail";
   return verdicts.length === 0 || verdicts.includes("unknown") ? "unknown" : "pass";
@@ -31,6 +33,7 @@ export function verdictOf(holds: boolean | null): Verdict {
 
 /** For display: each gate's cards side by side, and those that found the same as one row, such as `quiet@0,1,2`. */
 export function mergeCardGates(gates: readonly Gate[]): Gate[] {
+  checkArguments("mergeCardGates", { gates: [argument.listOf(argument.having("verdict")), gates] });
   const byName = new Map<string, Map<string, Gate>>();
   for (const gate of gates) {
     const [name = "", card] = gate.id.split(/@(?=[^@]+$)/);

@@ -14,6 +14,7 @@ export type { Path, SourceDocument } from "./document/source.js";
 export { isNewerFormat, versionSchema } from "./document/version.js";
 export { parseYamlDocument } from "./document/yaml.js";
 export { type ErrorKind, LanegateError, messageOf } from "./errors.js";
+export { FLOAT_FORMATS, type FloatFormat } from "./floats.js";
 export {
   type Gate,
   gateSchema,

@@ -1,4 +1,4 @@
-import { LanegateError } from "@lanegate/core";
+import { argument, checkArguments, LanegateError } from "@lanegate/core";
 import { writeFileDurably } from "@lanegate/host";
 import { RANDOM_WEIGHTS_MARK } from "@lanegate/schema";
 import { encodeGguf } from "./gguf.js";
@@ -24,6 +24,18 @@ const CONTEXT_TOKENS = 262_144;
  * with letters until it is stopped, and is marked as a demo in its metadata. The same options give the same bytes.
  */
 export async function writeDemoModel(path: string, options: DemoModelOptions = {}): Promise<void> {
+  checkArguments("writeDemoModel", {
+    path: [argument.path, path],
+    options: [
+      argument.options({
+        seed: argument.number,
+        width: argument.number,
+        layers: argument.number,
+        idleLayers: argument.number,
+      }),
+      options,
+    ],
+  });
   const { seed = 1, width = HEAD_WIDTH, layers = 2, idleLayers = 0 } = options;
   const heads = width / HEAD_WIDTH;
   if (![heads, layers, idleLayers + 1].every((count) => Number.isInteger(count) && count >= 1)) {

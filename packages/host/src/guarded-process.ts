@@ -1,7 +1,7 @@
 import { type ChildProcess, type ChildProcessByStdio, type SpawnOptions, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import type { Writable } from "node:stream";
-import { LanegateError } from "@lanegate/core";
+import { argument, checkArguments, LanegateError } from "@lanegate/core";
 import { findProgram } from "./programs.js";
 import { resolveUserPath } from "./read.js";
 
@@ -36,6 +36,7 @@ export async function spawnGuarded(
   argv: readonly string[],
   options: Pick<SpawnOptions, "env" | "stdio"> & { cwd?: string } = {},
 ): Promise<GuardedProcess> {
+  checkArguments("spawnGuarded", { argv: [argument.words, argv], options: [argument.object, options] });
   const [name = "", ...args] = argv;
   const program = findProgram(name.includes("/") ? resolveUserPath(name, options.cwd) : name, options.env);
   if (program === null) {

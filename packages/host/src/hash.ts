@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
+import { argument, checkArguments } from "@lanegate/core";
 import { unreadableFile } from "./read.js";
 
 export function sha256(data: string | NodeJS.ArrayBufferView): string {
+  checkArguments("sha256", { data: [argument.textOrBytes, data] });
   return createHash("sha256").update(data).digest("hex");
 }
 

@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { argument, checkArguments } from "@lanegate/core";
 
 const WEB_ADDRESS = String.raw`https?://[^\s'"]*`;
 // A path starts a word or follows a one-letter flag.
@@ -14,6 +15,7 @@ const USER_OF_REMOVABLE_DRIVE = /(?<=(?<![\w.~-])(?:\/run)?\/media\/)[^\s/]+(?=\
 
 /** Text to publish, with `~` for any home folder, since that names its owner. This user's may lie anywhere. */
 export function withoutHomes(text: string): string {
+  checkArguments("withoutHomes", { text: [argument.text, text] });
   const own = homedir()
     .replace(/\/$/, "")
     .replace(/[^\w/]/g, "\\$&");

@@ -2,7 +2,15 @@ import { createReadStream } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { SourceDocument } from "@lanegate/core";
-import { decodeText, LanegateError, messageOf, parseJsonDocument, parseYamlDocument } from "@lanegate/core";
+import {
+  argument,
+  checkArguments,
+  decodeText,
+  LanegateError,
+  messageOf,
+  parseJsonDocument,
+  parseYamlDocument,
+} from "@lanegate/core";
 
 const MIB = 1024 * 1024;
 const MAX_TEXT_BYTES = 64 * MIB;
@@ -29,6 +37,7 @@ export function unreadableFile(path: string, cause: unknown): LanegateError {
 
 /** A path as a user wrote it: `~` is home, and a relative path starts from `baseDir`. */
 export function resolveUserPath(path: string, baseDir: string = process.cwd()): string {
+  checkArguments("resolveUserPath", { path: [argument.text, path], baseDir: [argument.text, baseDir] });
   return resolve(expandHome(baseDir), expandHome(path));
 }
 

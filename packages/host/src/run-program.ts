@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import { argument, checkArguments } from "@lanegate/core";
 import { type ProcessExit, spawnGuarded } from "./guarded-process.js";
 
 export interface RunOptions {
@@ -24,6 +25,7 @@ const PIPE_DRAIN_MS = 2000;
 
 /** Runs a guarded program to its end. A failing exit is a result; not being able to start, or an abort, throws. */
 export async function runProgram(argv: readonly string[], options: RunOptions): Promise<ProgramResult> {
+  checkArguments("runProgram", { argv: [argument.words, argv], options: [argument.having("timeoutMs"), options] });
   const { timeoutMs, cwd, env, signal, maxOutputBytes = 16 * 1024 * 1024 } = options;
   signal?.throwIfAborted();
   const { child, pid, exited, stop } = await spawnGuarded(argv, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });

@@ -1,4 +1,4 @@
-import { LanegateError } from "@lanegate/core";
+import { argument, checkArguments, LanegateError } from "@lanegate/core";
 import { pciAddressOf, uuidDigitsOf } from "@lanegate/host";
 import type { CampaignCard } from "@lanegate/schema";
 
@@ -17,6 +17,10 @@ export function findCard<Listed extends DiscoveredCard>(
   wanted: CampaignCard,
   listed: readonly Listed[],
 ): Listed | undefined {
+  checkArguments("findCard", {
+    wanted: [argument.having("uuid", "pci_address"), wanted],
+    listed: [argument.listOf(argument.having("id")), listed],
+  });
   const [uuid, address] = [uuidDigitsOf(wanted.uuid), pciAddressOf(wanted.pci_address)];
   // xpu-smi prints a UUID's bytes in the opposite order to Level Zero and PyTorch.
   const reversed = uuid?.match(/../g)?.reverse().join("");
@@ -49,6 +53,10 @@ function numberOf(card: DiscoveredCard, listed: readonly DiscoveredCard[]): numb
  * is kept, and will be judged unknown. Without names it is every card but an integrated one beside discrete ones.
  */
 export function selectCards(listed: readonly DiscoveredCard[], names?: readonly string[]): CampaignCard[] {
+  checkArguments("selectCards", {
+    listed: [argument.listOf(argument.having("id")), listed],
+    names: [argument.words.optional(), names],
+  });
   if (names === undefined) {
     const discrete = listed.filter((card) => !isIntegrated(card));
     return (discrete.length > 0 ? discrete : listed).map(asCampaignCard);

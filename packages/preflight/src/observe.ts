@@ -1,5 +1,7 @@
 import type { WorkOptions } from "@lanegate/core";
+import { checkArguments } from "@lanegate/core";
 import type { CampaignCard, ObserverFailure, PreflightObservations, PreflightPlan } from "@lanegate/schema";
+import { planArgument, requestArgument } from "./arguments.js";
 import { asCampaignCard, selectCards } from "./card-names.js";
 import { watchMachine } from "./host/machine.js";
 import { type ExpectedServer, findServer } from "./host/server.js";
@@ -34,6 +36,7 @@ export async function observePreflight(
   plan: PreflightPlan,
   request: PreflightRequest = {},
 ): Promise<PreflightObservations> {
+  checkArguments("observePreflight", { plan: [planArgument, plan], request: [requestArgument, request] });
   const { windowMs = plan.window_ms, settle = false, stopEarly = false, signal, onProgress, cwd } = request;
   const [started_at, originMs] = [new Date().toISOString(), performance.now()];
   const storage = await attestStorage(plan.storage.path ?? request.storagePath ?? process.cwd());

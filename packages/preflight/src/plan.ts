@@ -1,16 +1,22 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { checkValue, faultText, LanegateError } from "@lanegate/core";
+import { argument, checkArguments, checkValue, faultText, LanegateError } from "@lanegate/core";
 import { resolveUserPath } from "@lanegate/host";
 import { type ObserverName, type PreflightPlan, type PreflightSection, preflightPlanSchema } from "@lanegate/schema";
+import { sectionArgument } from "./arguments.js";
 
 const WINDOW_MS = { lab: 65_000, quick: 2000 };
 
 /** Applies the defaults to a campaign's `preflight` section. Its paths start from `baseDir`. */
 export function planPreflight(
   section: PreflightSection = {},
-  { profile = "lab", baseDir }: { profile?: "lab" | "quick"; baseDir?: string } = {},
+  options: { profile?: "lab" | "quick"; baseDir?: string } = {},
 ): PreflightPlan {
+  checkArguments("planPreflight", {
+    section: [sectionArgument, section],
+    options: [argument.options({ profile: argument.oneOf("lab", "quick"), baseDir: argument.path }), options],
+  });
+  const { profile = "lab", baseDir } = options;
   const { observer, observer_path: given, processes_only, storage = {} } = section;
   const resolved = (path: string): string => resolveUserPath(path, baseDir);
   const name = observer ?? (given && observerAt(given));

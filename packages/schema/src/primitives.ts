@@ -1,3 +1,4 @@
+import { argument, checkArguments } from "@lanegate/core";
 import { z } from "zod";
 
 export const sha256Schema = z.string().regex(/^[0-9a-f]{64}$/, "expected a SHA-256: 64 lower-case hex digits");
@@ -8,6 +9,7 @@ const MS_PER_UNIT: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms:
 
 /** Milliseconds in a duration such as `65s`, `0.08 ms` or `2min`; `null` if the text is not one. */
 export function parseDurationMs(text: string): number | null {
+  checkArguments("parseDurationMs", { text: [argument.text, text] });
   const match = /^(\d+(?:\.\d*)?|\.\d+)\s*([a-zµ]+)$/.exec(text.trim().toLowerCase().replace("μ", "µ"));
   const unit = match?.[2];
   return unit !== undefined && Object.hasOwn(MS_PER_UNIT, unit) ? Number(match?.[1]) * (MS_PER_UNIT[unit] ?? 0) : null;

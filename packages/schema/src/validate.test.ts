@@ -75,7 +75,7 @@ it.each([null, [], "text", { other: 1 }])("says what it expected of %j", (value)
 it.each([{ status: "new" }, { journal_sha256: "new" }, { files: "new" }, { workload: "new" }, { lane: "new" }])(
   "says of a newer format with %j only that it is newer",
   (mark) => {
-    const { faults } = validateValue({ schema_version: 2, ...mark, added: true });
+    const { faults } = validateValue({ schema_version: 99, ...mark, added: true });
     expect(faults).toEqual([{ path: ["schema_version"], message: expect.stringContaining("upgrade Lanegate") }]);
   },
 );

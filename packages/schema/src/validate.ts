@@ -1,4 +1,4 @@
-import { checkValue, type Fault } from "@lanegate/core";
+import { argument, checkArguments, checkValue, type Fault } from "@lanegate/core";
 import type { z } from "zod";
 import { campaignSchemaWith, type StageSections } from "./campaign/file.js";
 import { campaignRecordFaults, campaignRecordSchema } from "./campaign/record.js";
@@ -48,6 +48,7 @@ const CHECKED_ELSEWHERE = [
 
 /** Recognises a record or campaign file, and checks its types, arithmetic and logic. A campaign may have `sections`. */
 export function validateValue(value: unknown, sections: StageSections = {}): Validation {
+  checkArguments("validateValue", { sections: [argument.object, sections] });
   const campaignMarks = ["lane", "kernel", "endpoint", "kv", "profile", ...Object.keys(sections)];
   const kinds = [...RECORDS, kind("campaign file", campaignMarks, campaignSchemaWith(sections))];
   const keys = typeof value === "object" && value !== null && !Array.isArray(value) ? Object.keys(value) : [];

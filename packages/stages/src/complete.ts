@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CampaignError, type CampaignOptions, type CampaignStatus, campaignStatus } from "@lanegate/campaign";
+import { argument, checkArguments } from "@lanegate/core";
 import { freezeCampaign, prepareCampaign, runCampaign } from "./campaigns.js";
 import type { StageOptions } from "./registry.js";
 
@@ -13,6 +14,7 @@ export async function completeCampaign(
   file: string,
   options: CampaignOptions & StageOptions = {},
 ): Promise<CampaignStatus> {
+  checkArguments("completeCampaign", { file: [argument.path, file], options: [argument.object, options] });
   const attempt = async (step: typeof runCampaign): Promise<CampaignStatus> => {
     for (let pauseMs = 2000; ; pauseMs = Math.min(MAX_PAUSE_MS, 2 * pauseMs)) {
       try {

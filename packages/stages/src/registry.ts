@@ -1,4 +1,5 @@
 import { CampaignError, type Harness, type Stage } from "@lanegate/campaign";
+import { argument, checkArguments } from "@lanegate/core";
 import manifest from "../package.json" with { type: "json" };
 import { compareStage } from "./compare/index.js";
 import { countersStage } from "./counters/index.js";
@@ -18,7 +19,9 @@ export interface StageOptions {
   readonly stages?: readonly AnyStage[];
 }
 
-export function harnessOf({ stages: own = [] }: StageOptions = {}): Harness {
+export function harnessOf(options: StageOptions = {}): Harness {
+  checkArguments("harnessOf", { options: [argument.object, options] });
+  const { stages: own = [] } = options;
   if (!Array.isArray(own)) refuse("`stages` must be a list of stages");
   const stages = [...BUILT_IN, ...own];
   const names = [idleCheck, ...stages].map((stage) => stage?.name);

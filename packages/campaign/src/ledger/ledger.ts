@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { argument, checkArguments } from "@lanegate/core";
 import { expandHome, readText, unlessAbsent, userDir, writeFileDurably } from "@lanegate/host";
 import { CAMPAIGN_FORMAT_VERSION, type LedgerAttempt, ledgerAttemptSchema, sha256Schema } from "@lanegate/schema";
 import { parseStored, storedText } from "../store/stored-json.js";
@@ -31,6 +32,7 @@ export function userLedgerDir(): string {
 
 /** A folder for each candidate and a file for each attempt, so that writers need no lock and nothing can be torn. */
 export function openLedger(dir: string = userLedgerDir()): Ledger {
+  checkArguments("openLedger", { dir: [argument.path, dir] });
   const folderOf = (sha256: string): string => join(expandHome(dir), sha256Schema.parse(sha256));
   return {
     async remember(facts) {

@@ -1,4 +1,6 @@
+import { argument, checkArguments } from "@lanegate/core";
 import { campaignPlanSchema } from "@lanegate/schema";
+import { harnessArgument, optionsArgument } from "../arguments.js";
 import { CampaignError } from "../errors.js";
 import { refuseDrift } from "../identity/drift.js";
 import { entriesOf, historyOf } from "../journal/history.js";
@@ -16,6 +18,11 @@ import { performStep } from "./step.js";
 
 /** Binds what the latest rehearsal ran into read-only packets. Asked again, it gives the same ones. */
 export async function freeze(file: string, harness: Harness, options: CampaignOptions = {}): Promise<CampaignStatus> {
+  checkArguments("freeze", {
+    file: [argument.path, file],
+    harness: [harnessArgument, harness],
+    options: [optionsArgument, options],
+  });
   const dir = workDirOf(file, options);
   const refuse = (why: string): CampaignError => new CampaignError("not_rehearsed", `${why}; \`prepare\` comes first`);
   await requireJournal(file, harness, options, refuse(`nothing was rehearsed in ${dir}`));

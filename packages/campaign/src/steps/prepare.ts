@@ -1,3 +1,5 @@
+import { argument, checkArguments } from "@lanegate/core";
+import { harnessArgument, optionsArgument } from "../arguments.js";
 import { CampaignError } from "../errors.js";
 import { refuseChangedBuilds } from "../identity/drift.js";
 import { disclose, earlierAttempts, refuseReplacement } from "../ledger/earlier-attempts.js";
@@ -17,6 +19,11 @@ export interface PrepareOptions extends CampaignOptions {
 
 /** Runs the user's checks, plans every stage, and rehearses each with the control in both arms. It can be repeated. */
 export async function prepare(file: string, harness: Harness, options: PrepareOptions = {}): Promise<CampaignStatus> {
+  checkArguments("prepare", {
+    file: [argument.path, file],
+    harness: [harnessArgument, harness],
+    options: [optionsArgument, options],
+  });
   const setting = await settingOf(file, harness, options);
   const smoke = setting.stages.filter(({ smokes }) => options.smoke && smokes).map(({ name }) => name);
   if (options.smoke && smoke.length === 0) {

@@ -1,5 +1,6 @@
-import { overallVerdict } from "@lanegate/core";
+import { argument, checkArguments, overallVerdict } from "@lanegate/core";
 import type { CampaignPlan, SealedFile } from "@lanegate/schema";
+import { harnessArgument, optionsArgument } from "../arguments.js";
 import { CampaignError } from "../errors.js";
 import { refuseChangedBuilds, refuseDrift, refuseStageDrift } from "../identity/drift.js";
 import { historyOf, sealedFilesOf } from "../journal/history.js";
@@ -18,6 +19,11 @@ import { performStep, type Step } from "./step.js";
 
 /** Gives the frozen packet its one run. Whatever stops it before the packet is spent costs nothing. */
 export async function run(file: string, harness: Harness, options: CampaignOptions = {}): Promise<CampaignStatus> {
+  checkArguments("run", {
+    file: [argument.path, file],
+    harness: [harnessArgument, harness],
+    options: [optionsArgument, options],
+  });
   const dir = workDirOf(file, options);
   const notFrozen = new CampaignError(
     "not_frozen",

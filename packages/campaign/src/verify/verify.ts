@@ -1,5 +1,6 @@
-import { type Gate, overallVerdict, type Verdict, type WorkOptions } from "@lanegate/core";
+import { argument, checkArguments, type Gate, overallVerdict, type Verdict, type WorkOptions } from "@lanegate/core";
 import type { CampaignRecord, JournalEntry } from "@lanegate/schema";
+import { harnessArgument, optionsArgument } from "../arguments.js";
 import { CampaignError } from "../errors.js";
 import { entriesOf, historyOf, sealedFilesOf } from "../journal/history.js";
 import type { JournalFile } from "../journal/journal.js";
@@ -37,6 +38,11 @@ export interface Verification {
 
 /** Checks a work directory against its journal, and recomputes every gate. It writes nothing and starts nothing. */
 export async function verify(path: string, harness: Harness, options: VerifyOptions = {}): Promise<Verification> {
+  checkArguments("verify", {
+    path: [argument.path, path],
+    harness: [harnessArgument, harness],
+    options: [optionsArgument, options],
+  });
   const dir = findWorkDir(path);
   const expected = options.expect === undefined ? undefined : parseDigest(options.expect);
   options.onProgress?.({ task: "verifying the evidence" });

@@ -1,6 +1,7 @@
 import type { Block } from "@lanegate/core";
-import { overallVerdict, type Verdict, type WorkOptions } from "@lanegate/core";
+import { argument, checkArguments, overallVerdict, type Verdict, type WorkOptions } from "@lanegate/core";
 import { type CampaignPlan, campaignPlanSchema, type JournalEntry, type StageMode } from "@lanegate/schema";
+import { harnessArgument, widerOptionsArgument } from "../arguments.js";
 import { entriesOf, historyOf } from "../journal/history.js";
 import type { LedgerOptions } from "../ledger/ledger.js";
 import { findWorkDir } from "../load.js";
@@ -46,6 +47,11 @@ export interface ReadOptions extends WorkOptions, LedgerOptions {
 
 /** Reads a work directory whole, once a dead step is classified. Each file that it reads is checked against its seal. */
 export async function read(path: string, harness: Harness, options: ReadOptions = {}): Promise<CampaignEvidence> {
+  checkArguments("read", {
+    path: [argument.path, path],
+    harness: [harnessArgument, harness],
+    options: [widerOptionsArgument, options],
+  });
   const dir = findWorkDir(path);
   const settled = await settledJournal(dir, options);
   if (options.verify) await refuseUnlessIntact(dir, harness, settled.entries, options);

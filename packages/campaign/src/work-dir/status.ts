@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import { LanegateError, messageOf } from "@lanegate/core";
+import { argument, checkArguments, LanegateError, messageOf } from "@lanegate/core";
 import { holderOf, takeLock } from "@lanegate/host";
 import { type CampaignRecord, campaignRecordSchema, type JournalEntry } from "@lanegate/schema";
+import { widerOptionsArgument } from "../arguments.js";
 import { CampaignError } from "../errors.js";
 import { entriesOf, historyOf } from "../journal/history.js";
 import { linked, readJournal } from "../journal/journal.js";
@@ -25,6 +26,7 @@ export interface CampaignStatus {
 
 /** Where a work directory stands. If its last step's process died, this classifies it and writes its record. */
 export async function campaignStatus(path: string, options: LedgerOptions = {}): Promise<CampaignStatus> {
+  checkArguments("campaignStatus", { path: [argument.path, path], options: [widerOptionsArgument, options] });
   const dir = findWorkDir(path);
   const settled = await settledJournal(dir, options);
   const status = await statusOf(dir, settled);

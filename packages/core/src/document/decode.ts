@@ -1,10 +1,12 @@
 import iconv from "iconv-lite";
 import { chardet } from "jschardet";
+import { argument, checkArguments } from "../arguments.js";
 
 const ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "windows-1252"];
 
 /** Text as editors and shells save it: UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark. */
 export function decodeText(bytes: Uint8Array): string {
+  checkArguments("decodeText", { bytes: [argument.bytes, bytes] });
   return iconv.decode(bytes, encodingOf(bytes, ["ascii", ...ENCODINGS]));
 }
 

@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import type { z } from "zod";
-import { LanegateError } from "../errors.js";
+import { LanegateError, refuseArgument } from "../errors.js";
 import type { Path, SourceDocument } from "./source.js";
 import { isNewerFormat } from "./version.js";
 
@@ -12,22 +12,25 @@ export interface Fault {
 
 /** `stages.warm.done[0].id` */
 export function formatPath(path: Path): string {
+  if (!Array.isArray(path)) refuseArgument("formatPath", "path: expected a list of keys");
   const steps = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`));
   return steps.join("").replace(/^\./, "");
 }
 
 /** `kernel.topk: expected number`, for a value that no file holds. */
-export function faultText({ path, message }: Fault): string {
-  return `${formatPath(path)}: ${message}`;
+export function faultText(fault: Fault): string {
+  return `${formatPath(fault?.path)}: ${fault.message}`;
 }
 
 /** `campaign.yaml:7: kernel.topk: expected number` */
 export function formatFault(document: SourceDocument, fault: Fault): string {
+  if (!document?.lineOf || !fault?.path) refuseArgument("formatFault", "expected a parsed document, then a fault");
   return `${document.name}:${document.lineOf(fault.path)}: ${fault.path.length > 0 ? faultText(fault) : fault.message}`;
 }
 
 /** "; did you mean `topk`?", or nothing when no known word is close. */
 export function didYouMean(word: string, known: readonly string[]): string {
+  if (typeof word !== "string" || !Array.isArray(known)) refuseArgument("didYouMean", "expected a word, then a list");
   if (known.length === 0) return "";
   const lowered = known.map((each) => each.toLowerCase());
   const nearest = closest(word.toLowerCase(), lowered);
@@ -40,6 +43,7 @@ export type Checked<T> = { readonly value: T; readonly faults?: undefined } | { 
 
 /** Parses `value`, or lists its faults in a user's words. */
 export function checkValue<Schema extends z.ZodType>(schema: Schema, value: unknown): Checked<z.output<Schema>> {
+  if (!schema?.safeParse) refuseArgument("checkValue", "schema: expected a zod schema");
   const result = schema.safeParse(value, {
     reportInput: true,
     error: (issue) => {
@@ -105,6 +109,7 @@ const MAX_FAULTS_SHOWN = 20;
 
 /** The document's value under `schema`, or an error that lists each fault with its file and line. */
 export function parseWith<Schema extends z.ZodType>(schema: Schema, document: SourceDocument): z.output<Schema> {
+  if (!document?.lineOf) refuseArgument("parseWith", "document: expected what `readDocument` gives");
   const checked = checkValue(schema, document.value);
   if (checked.faults === undefined) return checked.value;
   const lines = checked.faults.slice(0, MAX_FAULTS_SHOWN).map((fault) => formatFault(document, fault));

@@ -1,4 +1,5 @@
 import { type Document, isMap, isNode, isPair, isScalar, isSeq, Lexer, Parser, parseDocument, visit } from "yaml";
+import { argument, checkArguments } from "../arguments.js";
 import { messageOf } from "../errors.js";
 import { lineAt, MAX_NESTING, type Path, pastedCause, type SourceDocument, syntaxError } from "./source.js";
 
@@ -8,6 +9,7 @@ const WORD_KEYS: readonly unknown[] = ["command", "stop", "env", "flags", "launc
 const FREE_KEYS: readonly unknown[] = ["extra_body", "defines", "tune", "kwargs"];
 
 export function parseYamlDocument(source: string, name: string): SourceDocument {
+  checkArguments("parseYamlDocument", { source: [argument.text, source] });
   const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   refuseDeepNesting(text, name);
   const document = parseDocument(text, { merge: true, prettyErrors: false });

@@ -1,4 +1,5 @@
 import { findNodeAtLocation, type ParseErrorCode, parseTree, printParseErrorCode, visit } from "jsonc-parser";
+import { argument, checkArguments } from "../arguments.js";
 import { lineAt, MAX_NESTING, type Path, pastedCause, type SourceDocument, syntaxError } from "../document/source.js";
 
 export interface JsonOptions {
@@ -13,10 +14,9 @@ export function parseJson(text: string, options: JsonOptions = {}): unknown {
   return parseJsonDocument(text, options).value;
 }
 
-export function parseJsonDocument(
-  source: string,
-  { name = "JSON", lenient = false }: JsonOptions = {},
-): SourceDocument {
+export function parseJsonDocument(source: string, options: JsonOptions = {}): SourceDocument {
+  checkArguments("parseJsonDocument", { source: [argument.text, source], options: [argument.object, options] });
+  const { name = "JSON", lenient = false } = options;
   const text = source.replace(/^\uFEFF/, "");
   const refuse = (offset: number, cause: string): never => {
     throw syntaxError(name, lineAt(text, offset), cause);

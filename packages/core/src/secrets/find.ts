@@ -1,3 +1,4 @@
+import { argument, checkArguments } from "../arguments.js";
 import { isSecret } from "./names.js";
 import { isScriptFlag } from "./words.js";
 
@@ -14,6 +15,10 @@ type Replace = (secret: Secret) => string;
 export function replaceSecrets(command: string, replace: Replace): string;
 export function replaceSecrets(command: readonly string[], replace: Replace): string[];
 export function replaceSecrets(command: string | readonly string[], replace: Replace): string | string[] {
+  checkArguments("replaceSecrets", {
+    command: [argument.text.or(argument.words), command],
+    replace: [argument.callback, replace],
+  });
   if (typeof command === "string") return inScript(command, replace);
   return inWords(command, replace, (word) => inScript(word, replace));
 }

@@ -1,3 +1,4 @@
+import { argument, checkArguments } from "../arguments.js";
 import { splitWords } from "../shell.js";
 
 const QUOTED_OR_OPERATOR = /'[^']*'|"(?:\\.|[^"\\])*"|\\.|([;&|<>]+)/gs;
@@ -9,6 +10,7 @@ export function isScriptFlag(word: string): boolean {
 
 /** A command's words, with the script of `sh -c` split into its own. Nothing is expanded. */
 export function commandWords(command: readonly string[]): string[] {
+  checkArguments("commandWords", { command: [argument.words, command] });
   return command.flatMap((word, at) =>
     isScriptFlag(command[at - 1] ?? "") ? commandWords(scriptWords(word)) : [word],
   );

@@ -1,3 +1,4 @@
+import { argument, checkArguments } from "../arguments.js";
 import { ascending, median } from "./summary.js";
 
 export interface MedianInterval {
@@ -25,6 +26,7 @@ function binomialTail(heads: number, tosses: number): number {
  * can be recomputed exactly.
  */
 export function medianInterval(values: readonly number[], confidence = 0.95): MedianInterval {
+  checkArguments("medianInterval", { values: [argument.numbers, values], confidence: [argument.share, confidence] });
   const sorted = ascending(values);
   const coverage = (dropped: number): number => 1 - 2 * binomialTail(dropped, sorted.length);
   let dropped = 0;
@@ -39,6 +41,7 @@ export function medianInterval(values: readonly number[], confidence = 0.95): Me
 
 /** Two-sided p-value of the sign test: how often chance alone gives differences this one-sided. Zeros are left out. */
 export function signTest(differences: readonly number[]): number {
+  checkArguments("signTest", { differences: [argument.numbers, differences] });
   const above = differences.filter((value) => value > 0).length;
   const below = differences.filter((value) => value < 0).length;
   return Math.min(1, 2 * binomialTail(Math.min(above, below), above + below));

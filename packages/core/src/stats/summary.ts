@@ -1,4 +1,7 @@
+import { argument, checkArguments } from "../arguments.js";
+
 export function sum(values: readonly number[]): number {
+  checkArguments("sum", { values: [argument.numbers, values] });
   return values.reduce((total, value) => total + value, 0);
 }
 
@@ -9,6 +12,7 @@ export function ascending(values: readonly number[]): number[] {
 
 /** The value at `share` (0 to 1), interpolated linearly at (n - 1) x share. */
 export function quantile(values: readonly number[], share: number): number {
+  checkArguments("quantile", { values: [argument.numbers, values], share: [argument.share, share] });
   const sorted = ascending(values);
   const position = (sorted.length - 1) * share;
   const below = sorted[Math.floor(position)] as number;

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { argument, checkArguments } from "@lanegate/core";
 import { unlessAbsent } from "../absent.js";
 import { makeFolder } from "../folder.js";
 import { isAlive, thisProcess } from "./owner.js";
@@ -22,6 +23,7 @@ export type Lock = { readonly release: () => Promise<void> } | { readonly releas
  * and wait for a `brief` one.
  */
 export async function takeLock(folder: string, stay: "long" | "brief"): Promise<Lock> {
+  checkArguments("takeLock", { folder: [argument.path, folder], stay: [argument.oneOf("long", "brief"), stay] });
   const deadline = performance.now() + PATIENCE_MS;
   for (let round = 1; ; round++) {
     const name = await stakeClaim(folder);

@@ -1,3 +1,4 @@
+import { argument, checkArguments } from "@lanegate/core";
 import type { KernelArgument } from "@lanegate/native";
 import { prepareCall } from "./call.js";
 import { checkApart, checkArray, checkRoutes, checkScale, overlaps } from "./check.js";
@@ -5,16 +6,19 @@ import type { BindingOptions, GatherArguments, GatherFinalizeArguments, ScaleAdd
 
 /** Each token's rows, weighted and summed in slot order in FP32, then rounded once. */
 export function gather(inputs: GatherArguments, options: BindingOptions = {}): Uint16Array {
+  checkArguments("gather", { inputs: [argument.object, inputs], options: [argument.object, options] });
   return runGather(inputs, null, options);
 }
 
 /** `gather`, then `scaleAdd`, in one launch that keeps all three roundings. */
 export function gatherFinalize(inputs: GatherFinalizeArguments, options: BindingOptions = {}): Uint16Array {
+  checkArguments("gatherFinalize", { inputs: [argument.object, inputs], options: [argument.object, options] });
   return runGather(inputs, inputs, options);
 }
 
 /** `round(shared + round(routed * scale))`, each step in FP32. */
 export function scaleAdd(inputs: ScaleAddArguments, options: BindingOptions = {}): Uint16Array {
+  checkArguments("scaleAdd", { inputs: [argument.object, inputs], options: [argument.object, options] });
   const { routed, shared, scale, dtype } = inputs;
   checkArray("routed", routed, "Uint16Array");
   checkArray("shared", shared, "Uint16Array", routed.length);

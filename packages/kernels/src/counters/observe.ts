@@ -1,7 +1,7 @@
 import { mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { canonicalJson, messageOf } from "@lanegate/core";
+import { argument, canonicalJson, checkArguments, messageOf } from "@lanegate/core";
 import type {
   ArmRole,
   CounterCardPlan,
@@ -10,6 +10,7 @@ import type {
   CounterPlan,
   CountersSection,
 } from "@lanegate/schema";
+import { laneArgument, planArgument } from "../arguments.js";
 import { ArmSession } from "../arms/session.js";
 import { inWorkshop } from "../arms/workshop.js";
 import { type CaseLane, caseLanes, type Lane, type LaneCard } from "../lane/lane.js";
@@ -51,6 +52,11 @@ export async function observePhaseB(
   plan: CounterPlan,
   options: PhaseBOptions,
 ): Promise<CounterObservations> {
+  checkArguments("observePhaseB", {
+    lane: [laneArgument, lane],
+    plan: [planArgument, plan],
+    options: [argument.object, options],
+  });
   return inWorkshop(lane.options, (within) => observeLegs({ ...lane, options: within }, plan, options));
 }
 

@@ -1,4 +1,4 @@
-import { counted } from "@lanegate/core";
+import { argument, checkArguments, counted } from "@lanegate/core";
 import type {
   ArmRole,
   CounterCardPlan,
@@ -9,6 +9,7 @@ import type {
   KernelDevice,
   KernelPlan,
 } from "@lanegate/schema";
+import { planArgument } from "../arguments.js";
 import { KernelError } from "../errors.js";
 import { ROLES } from "../roles.js";
 import { shapeNames } from "./judge/launches.js";
@@ -80,6 +81,7 @@ export function planCounters(section: CountersSection, cards: readonly CounterCa
  * control in both arms, would not show that.
  */
 export function planPhaseB(section: CountersSection, kernel: KernelPlan): CounterPlan {
+  checkArguments("planPhaseB", { section: [argument.object, section], kernel: [planArgument, kernel] });
   const backends = [kernel.control.backend, kernel.candidate.backend];
   const cards = kernel.cards.map(({ id, control, candidate }) => ({
     id,

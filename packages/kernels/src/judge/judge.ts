@@ -1,6 +1,7 @@
-import { overallVerdict } from "@lanegate/core";
+import { checkArguments, overallVerdict } from "@lanegate/core";
 import { sum } from "@lanegate/core/stats";
 import type { Conclusion, Judgement, KernelObservations, KernelPlan, KernelTiming, StageMode } from "@lanegate/schema";
+import { planArgument } from "../arguments.js";
 import { scaleWarnings } from "./blind-spots.js";
 import { diagnosesOf, type Findings, judgeCards } from "./cards.js";
 import { FRESH_GATE } from "./fresh.js";
@@ -32,6 +33,7 @@ const OUTCOMES = {
 
 /** Phase A's verdict, from raw times and stored digests alone. It needs no corpus, device or addon. */
 export function judgePhaseA(plan: KernelPlan, observations: KernelObservations, mode: StageMode = "run"): Judgement {
+  checkArguments("judgePhaseA", { plan: [planArgument, plan], observations: [planArgument, observations] });
   if (mode === "smoke") return judgeSmoke(plan, observations);
   return mode === "rehearsal" ? judgeRehearsal(plan, observations) : judgeRun(plan, observations);
 }

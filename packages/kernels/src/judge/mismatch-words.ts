@@ -28,6 +28,8 @@ export function describeMismatch(mismatch: KernelMismatch): MismatchWords {
     row < 0 ? "skipped" : `${weight_bits} x ${value_bits}`,
   );
   const shared = diagnosis?.shared_bits ? `; shared ${diagnosis.shared_bits}` : "";
+  // An arm must repeat its own bits under either setting.
+  const orByClass = mismatch.against === "control" ? ", or set `nan: class`" : " in every call";
   return {
     place,
     finding: `${place}: ${source} gives ${mismatch.expected_bits}, the ${mismatch.arm} ${mismatch.actual_bits} (${counts})`,
@@ -35,7 +37,7 @@ export function describeMismatch(mismatch: KernelMismatch): MismatchWords {
       ...(unwritten_values * 2 > differing_values
         ? [`${counted(unwritten_values, "value")} never written: the poison is still there`]
         : []),
-      ...(mismatch.nan_bits_only ? ["only the bits of NaNs differ: write the same NaN, or set `nan: class`"] : []),
+      ...(mismatch.nan_bits_only ? [`only the bits of NaNs differ: write the same NaN${orByClass}`] : []),
       ...describeSuspects(mismatch),
       ...(diagnosis?.confined_to ? [`confined to ${diagnosis.confined_to}`] : []),
     ],

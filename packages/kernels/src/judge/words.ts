@@ -1,4 +1,5 @@
 /** Figures and findings as the user reads them. */
+import { argument, checkArguments } from "@lanegate/core";
 import type { CardObservation, KernelTiming } from "@lanegate/schema";
 
 /** Of an interval that may be called a finding. Six blocks give it. */
@@ -8,12 +9,14 @@ const OUTPUT_LINES = 3;
 const OUTPUT_CHARACTERS = 400;
 
 export function formatMs(ms: number): string {
+  checkArguments("formatMs", { ms: [argument.number, ms] });
   const [value, unit] = Math.abs(ms) < 0.1 && ms !== 0 ? [ms * 1000, "µs"] : [ms, "ms"];
   return `${Number(value.toPrecision(3))} ${unit}`;
 }
 
 /** `2.31x (97% interval 2.25x to 2.36x)` */
 export function formatRatio(ratio: KernelTiming["ratio"]): string {
+  checkArguments("formatRatio", { ratio: [argument.having("median", "low", "high"), ratio] });
   return ratioParts(ratio).join(" ");
 }
 

@@ -2,9 +2,10 @@
 
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { canonicalJson, type JsonValue } from "@lanegate/core";
+import { argument, canonicalJson, checkArguments, type JsonValue } from "@lanegate/core";
 import { expandHome, sha256, writeFileDurably } from "@lanegate/host";
 import type { ArmBuild, ArmRole, Identities, KernelPlan } from "@lanegate/schema";
+import { laneArgument, laneOptionsArgument, planArgument } from "../arguments.js";
 import type { Card, PreparedArm } from "../arms/backend.js";
 import { identifyLibraries } from "../arms/libraries/pin.js";
 import { BACKENDS } from "../arms/registry.js";
@@ -14,6 +15,7 @@ import { ROLES } from "../roles.js";
 import { findCards, type Lane, type LaneOptions, MADE, type Placement } from "./lane.js";
 
 export async function saveLaneCode(lane: Lane, builtDir: string): Promise<void> {
+  checkArguments("saveLaneCode", { lane: [laneArgument, lane], builtDir: [argument.path, builtDir] });
   for (const { build, code } of lane.cards.flatMap((card) => ROLES.map((role) => card[role]))) {
     if (build.code_sha256 !== null) await writeFileDurably(codePath(builtDir, build.code_sha256), code);
   }
@@ -25,6 +27,7 @@ export async function reopenLane(
   plan: KernelPlan,
   options: LaneOptions & { readonly builtDir: string },
 ): Promise<Lane> {
+  checkArguments("reopenLane", { plan: [planArgument, plan], options: [laneOptionsArgument, options] });
   const found = await findCards(options, idsOf(plan));
   const cards = await Promise.all(
     plan.cards.map(async (planned, at) => {
@@ -54,6 +57,7 @@ export async function reopenLane(
 
 /** Looks afresh at the sources, compilers, cards and inputs. It loads neither arm. */
 export async function identifyLane(plan: KernelPlan, options: LaneOptions): Promise<Identities> {
+  checkArguments("identifyLane", { plan: [planArgument, plan], options: [laneOptionsArgument, options] });
   const facts: Record<string, JsonValue> = { inputs: await operationOf(options.section).identify(options) };
   for (const [at, cards] of (await findCards(options, idsOf(plan))).entries()) {
     const suffix = plan.cards.length > 1 ? ` on card ${cards.candidate.id}` : "";

@@ -9,6 +9,8 @@ import type { Workload } from "../workload/workload.js";
 import { casePlans } from "./cases.js";
 
 export interface LaneOptions extends LaneContext {
+  /** @internal The section's `nan` is a quick command's default, which is not a campaign's. */
+  readonly isNanAssumed?: boolean;
   /** Where a corpus is generated, and found again. */
   readonly cacheDir: string;
 }

@@ -1,6 +1,7 @@
-import { canonicalJson } from "@lanegate/core";
+import { canonicalJson, checkArguments } from "@lanegate/core";
 import { sha256 } from "@lanegate/host";
 import type { ArmRole, KernelArm, KernelPlan, RouteMaps } from "@lanegate/schema";
+import { laneOptionsArgument } from "../arguments.js";
 import type { Card, PreparedArm } from "../arms/backend.js";
 import { pinLibraries } from "../arms/libraries/pin.js";
 import { BACKENDS, backendNameOf } from "../arms/registry.js";
@@ -24,6 +25,7 @@ export interface PrepareOptions extends LaneOptions {
 
 /** Finds the cards, builds both arms and makes the inputs, the quickest to fail first. It loads neither arm. */
 export async function prepareLane(options: PrepareOptions): Promise<Lane> {
+  checkArguments("prepareLane", { options: [laneOptionsArgument, options] });
   return { ...(await inWorkshop(options, prepare)), options };
 }
 

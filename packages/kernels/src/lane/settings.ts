@@ -4,9 +4,8 @@ import { KernelError } from "../errors.js";
 import { bytesOf, updatesInPlace } from "../workload/tensors.js";
 import type { Workload } from "../workload/workload.js";
 import { pacedSizes } from "./pace.js";
-import type { PrepareOptions } from "./prepare.js";
 
-type Profile = PrepareOptions["profile"];
+export type Profile = "lab" | "quick";
 
 const LAB = { blocks: 31, wins: 28, calls: 47, warmupCycles: 20, savingMs: 0.08 };
 const CYCLES: Record<Profile, number> = { lab: 64, quick: 8 };

@@ -1,5 +1,6 @@
-import { overallVerdict } from "@lanegate/core";
+import { argument, checkArguments, overallVerdict } from "@lanegate/core";
 import type { CampaignAction, CardObservation, KernelObservations, StageMode } from "@lanegate/schema";
+import { laneArgument } from "../arguments.js";
 import { KernelError } from "../errors.js";
 import { isSound } from "../judge/card.js";
 import { judgeCases } from "../judge/cases.js";
@@ -26,6 +27,7 @@ export interface PhaseAOptions {
 
 /** Takes the cards in turn, and stops at the first that does not pass. */
 export async function observePhaseA(planned: Lane, options: PhaseAOptions = {}): Promise<KernelObservations> {
+  checkArguments("observePhaseA", { planned: [laneArgument, planned], options: [argument.object, options] });
   const { mode = "run" } = options;
   const lane = mode === "rehearsal" ? withoutCandidate(planned) : planned;
   const scope: ScopeOf = (plan) => ({ ...wholeScope(plan), speed: mode === "run" ? "mandatory" : "advisory" });

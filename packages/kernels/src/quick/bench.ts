@@ -1,3 +1,4 @@
+import { checkArguments } from "@lanegate/core";
 import { median } from "@lanegate/core/stats";
 import type {
   CardObservation,
@@ -7,6 +8,7 @@ import type {
   KernelSection,
   KernelTiming,
 } from "@lanegate/schema";
+import { optionsArgument, sectionArgument } from "../arguments.js";
 import { inWorkshop } from "../arms/workshop.js";
 import { isSound } from "../judge/card.js";
 import { judgeCards } from "../judge/cards.js";
@@ -63,6 +65,7 @@ export interface BenchResult extends QuickResult {
  * verdict is about the outputs: a slower candidate passes, unless it is clearly slower in a case of a problem.
  */
 export async function benchKernel(given: KernelSection, options: BenchOptions = {}): Promise<BenchResult> {
+  checkArguments("benchKernel", { section: [sectionArgument, given], options: [optionsArgument, options] });
   const section = operationOf(given).shorten?.(given, EPOCHS) ?? given;
   return inWorkshop(options, async (within) => {
     const prepared = await prepareQuickly({ ...section, timing: { blocks: BLOCKS, ...section.timing } }, within);
@@ -122,7 +125,7 @@ export async function benchLane(lane: Lane, options: { epochs: number; limits: b
     return [{ own, card: rateCard(own, { ...where, warm: timing, ...others, ...limits }) }];
   });
   const headline = (): string => headlineOf(plan, findings.figures) + shrunkWords(findings.cases);
-  const result = resultOf(plan, findings, headline);
+  const result = resultOf({ ...lane, plan }, findings, headline);
   const isRight = findings.gates.every(
     ({ id, mandatory, verdict }) => !mandatory || verdict === "pass" || (isSpeedGate(id) && verdict === "fail"),
   );

@@ -28,6 +28,8 @@ describe("check", () => {
       "pass",
       [expect.stringContaining("`nan: class`"), expect.stringContaining("16 epochs cannot hold every witness")],
     ]);
+    const set = small({ candidate: faulty({ NAN_BITS: 0x7fff }), nan: "class" });
+    expect((await checkKernel(set, { ...WHERE, withControl: true })).warnings.join()).not.toContain("`nan: class`");
   });
 
   it.each([

@@ -1,5 +1,6 @@
-import { counted } from "@lanegate/core";
+import { checkArguments, counted } from "@lanegate/core";
 import type { CardObservation, KernelFigures, KernelPlan, KernelSection, KernelTrial } from "@lanegate/schema";
+import { optionsArgument, sectionArgument } from "../arguments.js";
 import { inWorkshop } from "../arms/workshop.js";
 import { blindSpotsOf } from "../judge/blind-spots.js";
 import { isSound } from "../judge/card.js";
@@ -21,6 +22,10 @@ export interface CheckOptions extends QuickOptions {
 
 /** Holds the section's candidate against the reference on every epoch. Nothing is timed. */
 export async function checkKernel(section: KernelSection, options: CheckOptions = {}): Promise<QuickResult> {
+  checkArguments("checkKernel", {
+    section: [sectionArgument.partial({ control: true }), section],
+    options: [optionsArgument, options],
+  });
   const alone = !options.withControl && operationOf(section).hasOracle && section.reference !== "control";
   return inWorkshop(options, async (within) => {
     const lane = await (alone
@@ -57,7 +62,7 @@ export async function checkLane(
     cards.push(...observed);
   }
   const findings = judgeCards(plan, cards, scopeOf);
-  return resultOf(plan, findings, () => headlineOf(plan, findings.figures));
+  return resultOf(lane, findings, () => headlineOf(plan, findings.figures));
 }
 
 function headlineOf(plan: KernelPlan, figures: KernelFigures): string {

@@ -64,6 +64,7 @@ export async function prepareQuickly(
   } = options;
   const context = {
     section: { ...section, nan: section.nan ?? "class" },
+    isNanAssumed: section.nan === undefined,
     baseDir,
     cacheDir,
     signal,
@@ -80,7 +81,11 @@ export async function prepareQuickly(
   return lane;
 }
 
-export function resultOf(plan: KernelPlan, findings: Findings, passHeadline: () => string): QuickResult {
+export function resultOf(
+  { plan, options }: Pick<Lane, "plan" | "options">,
+  findings: Findings,
+  passHeadline: () => string,
+): QuickResult {
   const { gates, figures, cards, cases } = findings;
   const verdict = overallVerdict(gates);
   const outputs = [
@@ -98,7 +103,7 @@ export function resultOf(plan: KernelPlan, findings: Findings, passHeadline: () 
       ...findings.warnings,
       ...(verdict === "pass"
         ? [
-            ...nanWarnings(plan, findings),
+            ...(options.isNanAssumed ? nanWarnings(plan, findings) : []),
             ...untriedWarnings(
               plan,
               cases.map(({ card }) => card),

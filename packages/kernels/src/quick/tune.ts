@@ -1,6 +1,7 @@
-import { canonicalJson, counted, type Gate, type Verdict } from "@lanegate/core";
+import { argument, canonicalJson, checkArguments, counted, type Gate, type Verdict } from "@lanegate/core";
 import type { KernelArm, KernelPlan, KernelSection, KernelTiming } from "@lanegate/schema";
 import { type Gain, type SearchOptions, type SearchResult, search, settingsOf, type Visit } from "@lanegate/search";
+import { optionsArgument, sectionArgument } from "../arguments.js";
 import { inWorkshop } from "../arms/workshop.js";
 import { blindSpotsOf } from "../judge/blind-spots.js";
 import { gate } from "../judge/gate.js";
@@ -41,6 +42,7 @@ export interface TuneResult {
 
 /** The variants that `tuneKernel` would try. It builds nothing. */
 export function tuneVariants(section: KernelSection): NonNullable<KernelArm["defines"]>[] {
+  checkArguments("tuneVariants", { section: [argument.object, section] });
   return settingsOf(sweepOf(section));
 }
 
@@ -49,6 +51,7 @@ export function tuneVariants(section: KernelSection): NonNullable<KernelArm["def
  * measures the winner afresh. Never evidence.
  */
 export async function tuneKernel(given: KernelSection, options: TuneOptions = {}): Promise<TuneResult> {
+  checkArguments("tuneKernel", { section: [sectionArgument, given], options: [optionsArgument, options] });
   return inWorkshop(options, (within) => sweep({ ...given, timing: { blocks: BLOCKS, ...given.timing } }, within));
 }
 

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { readdir, rename, rm } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { readdir, rm } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import { canonicalJson } from "@lanegate/core";
 import { auditCorpus, type Corpus, corpusSpec, generateCorpus, openCorpus } from "@lanegate/fixtures";
-import { resolveUserPath, sha256, sha256File } from "@lanegate/host";
+import { resolveUserPath, sha256, sha256File, takeLock } from "@lanegate/host";
 import type { CorpusAudit, CorpusSpec } from "@lanegate/schema";
 import type { LaneContext } from "../arms/backend.js";
 import { KernelError } from "../errors.js";
@@ -56,15 +56,17 @@ export async function proveCorpus(place: CorpusPlace, context: LaneContext): Pro
 /** Generates it again if it was removed. Reading an epoch checks that epoch's hash. */
 export async function obtainCorpus(place: CorpusPlace, { signal, onProgress }: LaneContext): Promise<Corpus> {
   const isWhole = (): boolean => existsSync(join(place.dir, "manifest.json"));
-  if (place.cached && !isWhole()) {
+  while (place.cached && !isWhole()) {
     // Another command may be making the same corpus just now, and either's will do.
-    const own = `${place.dir}.${process.pid}`;
+    signal?.throwIfAborted();
+    const { release } = await takeLock(join(dirname(place.dir), ".lock"), "brief");
+    if (release === undefined) continue;
     try {
-      await generateCorpus(own, { ...place.spec, detection: false, sync: false, signal, onProgress });
-      if (!isWhole()) await rm(place.dir, { recursive: true, force: true });
-      await rename(own, place.dir).catch((error) => (isWhole() ? undefined : Promise.reject(error)));
+      if (isWhole()) break;
+      await rm(place.dir, { recursive: true, force: true });
+      await generateCorpus(place.dir, { ...place.spec, detection: false, sync: false, signal, onProgress });
     } finally {
-      await rm(own, { recursive: true, force: true });
+      await release();
     }
   }
   return openCorpus(place.dir);

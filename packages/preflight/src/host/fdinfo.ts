@@ -1,3 +1,4 @@
+import { argument, checkArguments } from "@lanegate/core";
 import { sum } from "@lanegate/core/stats";
 import { pciAddressOf } from "@lanegate/host";
 import { textOf } from "./files.js";
@@ -19,6 +20,7 @@ const BYTES_PER_UNIT: Record<string, number> = { KiB: 2 ** 10, MiB: 2 ** 20, GiB
 
 /** The text of `/proc/PID/fdinfo/FD`. `null` unless the descriptor is a DRM client. */
 export function parseFdinfo(text: string): DrmClient | null {
+  checkArguments("parseFdinfo", { text: [argument.text, text] });
   const fields = new Map(
     [...text.matchAll(/^drm-([\w-]+):[ \t]*(.*)$/gm)].map(([, key = "", value = ""]) => [key, value.trim()]),
   );

@@ -1,5 +1,6 @@
-import { counted, type Gate, overallVerdict, type Verdict } from "@lanegate/core";
+import { argument, checkArguments, counted, type Gate, overallVerdict, type Verdict } from "@lanegate/core";
 import type { PreflightObservations, PreflightPlan } from "@lanegate/schema";
+import { planArgument } from "../arguments.js";
 import { judgeLook } from "./card.js";
 import { type CardVerdict, CUT_SHORT, cardGate, cardVerdict, decidingFinding } from "./card-verdict.js";
 import { coverageGates } from "./coverage.js";
@@ -30,6 +31,10 @@ export interface PreflightJudgement {
 
 /** Pure: the same observations always get the same gates. */
 export function judgePreflight(plan: PreflightPlan, observations: PreflightObservations): PreflightJudgement {
+  checkArguments("judgePreflight", {
+    plan: [planArgument, plan],
+    observations: [argument.having("looks", "cards", "observers", "host", "storage"), observations],
+  });
   const looks = observations.looks.slice(observations.settling_looks);
   const [coveredMs, windowMs] = [watchedMs(plan, looks), observations.window_ms];
   const isCovered = looks.length > 0 && coveredMs >= windowMs;

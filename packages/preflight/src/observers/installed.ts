@@ -1,3 +1,4 @@
+import { argument, checkArguments } from "@lanegate/core";
 import { findProgram, sha256File } from "@lanegate/host";
 import type {
   CampaignCard,
@@ -7,6 +8,7 @@ import type {
   ObserverName,
   PreflightPlan,
 } from "@lanegate/schema";
+import { planArgument } from "../arguments.js";
 import type { DiscoveredCard } from "../card-names.js";
 import { planPreflight } from "../plan.js";
 import { amdSmi } from "./amd-smi.js";
@@ -66,6 +68,9 @@ export interface CardDiscovery {
 
 /** The Intel, NVIDIA and AMD cards of this machine. With no observer installed there are none; it does not throw for that. */
 export async function discoverCards(options: DiscoveryOptions = {}): Promise<CardDiscovery> {
+  checkArguments("discoverCards", {
+    options: [argument.options({ plan: planArgument, cards: argument.listOf(argument.having("kind")) }), options],
+  });
   const { plan = planPreflight(), signal } = options;
   const discovery: CardDiscovery = { observers: await findObservers(options), cards: [], failures: [] };
   for (const { name, path } of discovery.observers) {

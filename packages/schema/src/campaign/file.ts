@@ -1,4 +1,11 @@
-import { KEEP_SECRET_OUT, keepsSecretsOut, LanegateError, spellsNoSecret } from "@lanegate/core";
+import {
+  argument,
+  checkArguments,
+  KEEP_SECRET_OUT,
+  keepsSecretsOut,
+  LanegateError,
+  spellsNoSecret,
+} from "@lanegate/core";
 import { z } from "zod";
 import { countersSectionSchema } from "../counters/section.js";
 import { endpointSectionSchema } from "../endpoint/section.js";
@@ -118,6 +125,7 @@ export type StageSections = Readonly<Record<string, z.ZodType>>;
 
 /** The campaign file with these stages' sections too. */
 export function campaignSchemaWith(sections: StageSections): z.ZodType<Campaign> {
+  checkArguments("campaignSchemaWith", { sections: [argument.object, sections] });
   const known: Partial<StageSections> = campaignKeys.shape;
   const added = Object.entries(sections).map(([name, schema]) => {
     const isTaken = name in known && !STAGE_KEYS.some((key) => key === name);

@@ -1,5 +1,5 @@
 import type { Fault } from "@lanegate/core";
-import { gateSchema, overallVerdict, verdictSchema } from "@lanegate/core";
+import { argument, checkArguments, gateSchema, overallVerdict, verdictSchema } from "@lanegate/core";
 import { z } from "zod";
 import { countSchema, sha256Schema } from "../primitives.js";
 import { laneRecordSchema } from "../records/lane.js";
@@ -70,6 +70,7 @@ export type CampaignRecord = z.infer<typeof campaignRecordSchema>;
 
 /** A lane record's faults, and a verdict that does not follow from the gates. */
 export function campaignRecordFaults(record: CampaignRecord): Fault[] {
+  checkArguments("campaignRecordFaults", { record: [argument.having("gates", "stages"), record] });
   const claims = [
     { path: ["verdict"], ...record },
     ...record.stages.map((stage, at) => ({ path: ["stages", at, "verdict"], ...stage })),

@@ -1,3 +1,4 @@
+import { argument, checkArguments } from "@lanegate/core";
 import { z } from "zod";
 
 /** A device as its own driver describes it. What the driver does not tell is `null`. */
@@ -19,7 +20,9 @@ export const kernelDeviceSchema = z.object({
 export type KernelDevice = z.infer<typeof kernelDeviceSchema>;
 
 /** The UUID as the vendor's tools write it. */
-export function vendorUuid({ uuid, vendor }: KernelDevice): string | null {
+export function vendorUuid(device: KernelDevice): string | null {
+  checkArguments("vendorUuid", { device: [argument.having("uuid", "vendor"), device] });
+  const { uuid, vendor } = device;
   const dashed = uuid?.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-") ?? null;
   return dashed !== null && vendor === "nvidia" ? `GPU-${dashed}` : dashed;
 }

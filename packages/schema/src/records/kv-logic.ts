@@ -1,9 +1,11 @@
 import type { Fault } from "@lanegate/core";
+import { argument, checkArguments } from "@lanegate/core";
 import { sum } from "@lanegate/core/stats";
 import type { KvAnalysis, KvAnalysisStage } from "./kv-analysis.js";
 
 /** Where a KV analysis does not add up. */
 export function kvAnalysisFaults(analysis: KvAnalysis): Fault[] {
+  checkArguments("kvAnalysisFaults", { analysis: [argument.having("stages"), analysis] });
   return Object.entries(analysis.stages).flatMap(([name, stage]) => {
     const faults = stage === undefined ? [] : [...idFaults(stage), ...tokenFaults(stage)];
     return faults.map(({ path, message }) => ({ path: ["stages", name, ...path], message }));

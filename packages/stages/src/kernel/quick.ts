@@ -1,5 +1,7 @@
 /** The quick loop, with each attempt written in the ledger, so that a later campaign discloses it. */
+
 import { type LedgerOptions, openLedger } from "@lanegate/campaign";
+import { argument, checkArguments } from "@lanegate/core";
 import {
   type BenchOptions,
   type BenchResult,
@@ -17,17 +19,19 @@ import type { KernelSection } from "@lanegate/schema";
 
 export interface RememberedOptions extends QuickOptions, LedgerOptions {}
 
-export function benchKernel(
+export async function benchKernel(
   section: KernelSection,
   options: RememberedOptions & Pick<BenchOptions, "counters"> = {},
 ): Promise<BenchResult> {
+  checkArguments("benchKernel", { section: [argument.object, section], options: [argument.object, options] });
   return bench(section, remembering("bench", options));
 }
 
-export function tuneKernel(
+export async function tuneKernel(
   section: KernelSection,
   options: RememberedOptions & Pick<TuneOptions, "onVariant" | "budgetMs" | "dir" | "part"> = {},
 ): Promise<TuneResult> {
+  checkArguments("tuneKernel", { section: [argument.object, section], options: [argument.object, options] });
   return tune(section, remembering("tune", options));
 }
 

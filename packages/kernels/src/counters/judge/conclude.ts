@@ -1,3 +1,4 @@
+import { checkArguments } from "@lanegate/core";
 import { sum } from "@lanegate/core/stats";
 import type {
   CounterCardPlan,
@@ -7,6 +8,7 @@ import type {
   Judgement,
   KernelFigures,
 } from "@lanegate/schema";
+import { planArgument } from "../../arguments.js";
 import { firstTrouble } from "../../judge/gate.js";
 import { formatMs } from "../../judge/words.js";
 import { POLICIES } from "../policy.js";
@@ -35,6 +37,7 @@ export function judgePhaseB(
   observations: CounterObservations,
   phaseA: Pick<KernelFigures, "cards"> | "rehearsal",
 ): Judgement {
+  checkArguments("judgePhaseB", { plan: [planArgument, plan], observations: [planArgument, observations] });
   if (phaseA === "rehearsal") return judgeRehearsal(plan, observations);
   const savingOn = (card: string): number | null =>
     phaseA.cards.find(({ id }) => id === card)?.timing?.saving_ms.median ?? null;

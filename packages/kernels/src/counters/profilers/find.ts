@@ -1,5 +1,7 @@
+import { argument, checkArguments } from "@lanegate/core";
 import { findProgram, resolveUserPath, runProgram } from "@lanegate/host";
 import type { CounterPlan, CounterProfiler, CountersSection, Identities } from "@lanegate/schema";
+import { planArgument } from "../../arguments.js";
 import type { LaneContext } from "../../arms/backend.js";
 import { KernelError } from "../../errors.js";
 import { ncu } from "./ncu.js";
@@ -58,6 +60,11 @@ export async function identifyProfilers(
   section: CountersSection,
   context: LaneContext,
 ): Promise<Identities> {
+  checkArguments("identifyProfilers", {
+    plan: [planArgument, plan],
+    section: [argument.object, section],
+    context: [argument.object, context],
+  });
   const found = await findProfilers(plan, section, context);
   return Object.fromEntries([...found].map(([name, { version }]) => [name, version]));
 }

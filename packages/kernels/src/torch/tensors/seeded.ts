@@ -1,21 +1,20 @@
+import { FLOAT_FORMATS, type FloatFormat } from "@lanegate/core";
 import type { SeededTensor, TensorDtype } from "@lanegate/schema";
 import { KernelError } from "../../errors.js";
 import { randomStream } from "../../workload/host/fresh.js";
 import { product } from "../../workload/product.js";
-import { FloatFormat } from "./float-format.js";
 
 /** Makes an element from two random 32-bit words. */
 type Draw = (a: number, b: number) => number;
 
-const FLOAT32 = new FloatFormat(8, 23);
 const FLOATS = {
-  bfloat16: [new FloatFormat(8, 7), Uint16Array],
-  float16: [new FloatFormat(5, 10), Uint16Array],
-  float32: [FLOAT32, Uint32Array],
+  bfloat16: [FLOAT_FORMATS.bfloat16, Uint16Array],
+  float16: [FLOAT_FORMATS.float16, Uint16Array],
+  float32: [FLOAT_FORMATS.float32, Uint32Array],
   // Widened from float32 afterwards.
-  float64: [FLOAT32, Uint32Array],
-  float8_e4m3fn: [new FloatFormat(4, 3, false), Uint8Array],
-  float8_e5m2: [new FloatFormat(5, 2), Uint8Array],
+  float64: [FLOAT_FORMATS.float32, Uint32Array],
+  float8_e4m3fn: [FLOAT_FORMATS.float8_e4m3fn, Uint8Array],
+  float8_e5m2: [FLOAT_FORMATS.float8_e5m2, Uint8Array],
 } as const;
 const INTEGERS = {
   int8: [-128, 127, Int8Array],
