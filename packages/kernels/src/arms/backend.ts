@@ -1,6 +1,7 @@
 import type { JsonValue, WorkOptions } from "@lanegate/core";
-import type { KernelArm, KernelDevice, KernelSection, RouteMaps } from "@lanegate/schema";
-import type { Signature } from "../operation/operation.js";
+import type { KernelArm, KernelSection, RouteMaps } from "@lanegate/schema";
+import type { Signature } from "../operation/signature.js";
+import type { Card } from "./card.js";
 import type { Workshop } from "./workshop.js";
 
 /** What the whole lane shares. */
@@ -10,18 +11,6 @@ export interface LaneContext extends WorkOptions {
   readonly baseDir: string;
   /** @internal */
   readonly workshop?: Workshop;
-}
-
-/** How a backend's worker is started so that it sees one card. */
-export interface Card {
-  /** What `--devices` calls it. */
-  readonly id: string;
-  readonly device: KernelDevice;
-  readonly argv: readonly string[];
-  /** Added to the coordinator's environment. */
-  readonly env: Readonly<Record<string, string>>;
-  /** The `card` of the `open` step. */
-  readonly open: JsonValue;
 }
 
 /** An arm that is compiled and hashed, but has never been loaded. */
@@ -62,3 +51,5 @@ export interface Backend {
   /** The arm's `identity` now, without building it again. */
   identify(...args: Parameters<Backend["prepare"]>): Promise<PreparedArm["identity"]>;
 }
+
+export type { Card } from "./card.js";

@@ -3,7 +3,7 @@ import { sha256 } from "@lanegate/host";
 import type { TensorSpec } from "@lanegate/schema";
 import { KernelError } from "../errors.js";
 import type { Setting, Step, StepOf, View } from "../protocol/messages.js";
-import type { Tensors } from "../workload/host/inputs.js";
+import type { Tensors } from "../workload/tensors.js";
 import { bytesOf, dataOf, inWholePages } from "../workload/tensors.js";
 
 /** As a float of any width it is large and finite, so a kernel that reads past a tensor gets a wrong sum. */

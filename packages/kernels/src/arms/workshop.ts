@@ -2,7 +2,7 @@
 import { canonicalJson } from "@lanegate/core";
 import type { Step } from "../protocol/messages.js";
 import { SETUP_TIMEOUT_MS, type WorkerOptions, WorkerProcess } from "../protocol/worker-process.js";
-import type { Card, LaneContext } from "./backend.js";
+import type { Card } from "./card.js";
 
 type Command = Omit<WorkerOptions, "timeoutMs">;
 
@@ -75,7 +75,7 @@ export class Workshop {
 }
 
 /** Does the work in the options' workshop, or else in one of its own that it closes afterwards. */
-export async function inWorkshop<Options extends Pick<LaneContext, "workshop">, Result>(
+export async function inWorkshop<Options extends { readonly workshop?: Workshop }, Result>(
   options: Options,
   work: (options: Options & { readonly workshop: Workshop }) => Promise<Result>,
 ): Promise<Result> {

@@ -1,5 +1,5 @@
 import { readProblem } from "../operation/problem/readers.js";
-import type { ArmLoader } from "../torch/loaders.js";
+import type { ArmLoader } from "../torch/loader.js";
 
 const COMPILED = "torch.compile";
 

@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import { readText, resolveUserPath, sha256 } from "@lanegate/host";
 import { KernelError } from "../errors.js";
-import type { ArmLoader } from "../torch/loaders.js";
+import type { ArmLoader } from "../torch/loader.js";
 import { pinPython } from "../torch/pin.js";
 import { prepareTorchArm } from "../torch/prepare.js";
 

@@ -4,7 +4,7 @@ import { canonicalJson, parseWith } from "@lanegate/core";
 import { readDocument, readText, resolveUserPath, sha256 } from "@lanegate/host";
 import type { z } from "zod";
 import { KernelError } from "../errors.js";
-import type { ArmLoader } from "../torch/loaders.js";
+import type { ArmLoader } from "../torch/loader.js";
 import { isJsonFile, readDefinition } from "./definition.js";
 import { solutionSchema } from "./schemas.js";
 

@@ -1,6 +1,6 @@
 import { type Gate, overallVerdict } from "@lanegate/core";
 import type { CardObservation, KernelFigures, KernelPlan } from "@lanegate/schema";
-import { combine } from "../measure/samples.js";
+import { combine } from "../measure/digests.js";
 import { accuracyOf } from "./accuracy.js";
 import { type CaseJudgement, caseFigures, judgeCases, nameOfCase, type WholeJudgement } from "./cases.js";
 import { isBitwise } from "./compare.js";

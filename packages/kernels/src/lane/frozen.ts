@@ -12,7 +12,8 @@ import { BACKENDS } from "../arms/registry.js";
 import { KernelError } from "../errors.js";
 import { operationOf, signatureOf } from "../operation/registry.js";
 import { ROLES } from "../roles.js";
-import { findCards, type Lane, type LaneOptions, MADE, type Placement } from "./lane.js";
+import { findCards } from "./cards.js";
+import { type Lane, type LaneOptions, MADE, type Placement } from "./lane.js";
 
 export async function saveLaneCode(lane: Lane, builtDir: string): Promise<void> {
   checkArguments("saveLaneCode", { lane: [laneArgument, lane], builtDir: [argument.path, builtDir] });

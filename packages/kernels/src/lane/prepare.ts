@@ -6,11 +6,14 @@ import type { Card, PreparedArm } from "../arms/backend.js";
 import { pinLibraries } from "../arms/libraries/pin.js";
 import { BACKENDS, backendNameOf } from "../arms/registry.js";
 import { inWorkshop } from "../arms/workshop.js";
-import type { CodeStore, PlannedCase, Signature } from "../operation/operation.js";
+import type { PlannedCase } from "../operation/operation.js";
 import { readProblem } from "../operation/problem/readers.js";
 import { operationOf, signatureOf } from "../operation/registry.js";
+import type { Signature } from "../operation/signature.js";
 import type { Workload } from "../workload/workload.js";
-import { findCards, type Lane, type LaneCard, type LaneOptions, MADE, type Placement, stockWorkshop } from "./lane.js";
+import { findCards, stockWorkshop } from "./cards.js";
+import { type Lane, type LaneCard, type LaneOptions, MADE, type Placement } from "./lane.js";
+import type { CodeStore } from "./parts.js";
 import { settingsOf } from "./settings.js";
 
 type Cards = readonly Record<ArmRole, Card>[];

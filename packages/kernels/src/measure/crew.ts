@@ -2,7 +2,8 @@ import type { ArmRole, CardObservation, WorkerObservation } from "@lanegate/sche
 import { ArmSession } from "../arms/session.js";
 import { KernelError } from "../errors.js";
 import { driftOf } from "../judge/identity.js";
-import { type Lane, type LaneCard, stockWorkshop } from "../lane/lane.js";
+import { stockWorkshop } from "../lane/cards.js";
+import type { Lane, LaneCard } from "../lane/lane.js";
 import { WorkerFailure } from "../protocol/worker-process.js";
 import { ROLES } from "../roles.js";
 

@@ -1,4 +1,3 @@
-import { sha256 } from "@lanegate/host";
 import type { Sample } from "../workload/examiner.js";
 import type { Pair } from "./pair.js";
 
@@ -9,9 +8,4 @@ export async function blockSamples(pair: Pair, block: number): Promise<Sample[]>
   for (let set = 0; set < sets; set++)
     samples.push(await pair.sample({ kind: "timing", number: (block + set) % (sets + 1) }));
   return samples;
-}
-
-/** One digest for several. A single one stands for itself. */
-export function combine(digests: readonly string[]): string {
-  return digests.length === 1 ? (digests[0] as string) : sha256(digests.join(""));
 }

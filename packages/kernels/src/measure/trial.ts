@@ -1,7 +1,7 @@
 import type { ArmRole, KernelLook, KernelTrial } from "@lanegate/schema";
 import type { Sighting } from "../arms/session.js";
 import type { Comparison, Sample } from "../workload/examiner.js";
-import { combine } from "./samples.js";
+import { combine } from "./digests.js";
 
 export type Sightings = Readonly<Record<ArmRole, readonly Sighting[]>>;
 

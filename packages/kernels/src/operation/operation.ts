@@ -2,7 +2,6 @@
 import type { JsonValue } from "@lanegate/core";
 import type {
   CorpusAudit,
-  GatherOperation,
   KernelBackendName,
   KernelPlan,
   KernelSection,
@@ -10,30 +9,12 @@ import type {
   TensorSpec,
 } from "@lanegate/schema";
 import type { Card } from "../arms/backend.js";
-import type { LaneOptions } from "../lane/lane.js";
+import type { CodeStore, LaneOptions } from "../lane/parts.js";
 import type { Workload } from "../workload/workload.js";
+import type { CaseSignature, Signature } from "./signature.js";
 
 export type PlannedProblem = NonNullable<KernelPlan["problem"]>;
 export type PlannedCase = PlannedProblem["cases"][number];
-
-/** One call at one shape. */
-export interface CaseSignature {
-  readonly name: string;
-  readonly sizes: Readonly<Record<string, JsonValue>>;
-  /** The outputs first. */
-  readonly tensors: readonly TensorSpec[];
-  /** The sizes, and the inputs that are no tensors, as Python text. */
-  readonly values: Readonly<Record<string, string>>;
-  /** The names of all inputs, in order. */
-  readonly order: readonly string[];
-}
-
-/** All that a backend needs to build an arm. */
-export interface Signature {
-  readonly cases: readonly CaseSignature[];
-  /** What the built-in kernels compute, if this is it. */
-  readonly gather: GatherOperation | null;
-}
 
 export interface Described {
   readonly signature: Signature;
@@ -44,9 +25,6 @@ export interface Described {
   /** One for each case. */
   open(routeMaps: RouteMaps): Promise<Workload[]>;
 }
-
-/** Code that a lane keeps with its plan, by its SHA-256. */
-export type CodeStore = Map<string, Uint8Array>;
 
 export interface Operation {
   /** How a message names it. */

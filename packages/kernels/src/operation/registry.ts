@@ -2,8 +2,9 @@ import type { KernelPlan, KernelSection } from "@lanegate/schema";
 import { KernelError } from "../errors.js";
 import { casePlans } from "../lane/cases.js";
 import { gatherOperation, gatherValues } from "./gather.js";
-import { type Operation, onlyCase, type Signature } from "./operation.js";
+import { type Operation, onlyCase } from "./operation.js";
 import { problemOperation } from "./problem/operation.js";
+import type { Signature } from "./signature.js";
 import { tensorsOperation } from "./tensors.js";
 
 /** The section's operation. It refuses the keys of any other. */

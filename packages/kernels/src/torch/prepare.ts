@@ -4,7 +4,7 @@ import { sha256 } from "@lanegate/host";
 import type { GatherOperation, KernelArm, TorchArgument } from "@lanegate/schema";
 import type { Card, LaneContext, PreparedArm } from "../arms/backend.js";
 import { KernelError } from "../errors.js";
-import type { CaseSignature, Signature } from "../operation/operation.js";
+import type { CaseSignature, Signature } from "../operation/signature.js";
 import { IN_PLACE, withRole } from "../workload/tensors.js";
 import { pinPython } from "./pin.js";
 import { pythonDir } from "./python.js";

@@ -1,7 +1,8 @@
 import { type Corpus, diagnoseMismatch, type FinalizeInputs, oracle, realisticInputs } from "@lanegate/fixtures";
 import type { GatherOperation, RouteMaps, TensorSpec } from "@lanegate/schema";
 import { permutation, redrawn, rescaled } from "./host/fresh.js";
-import type { HostInputs, Tensors } from "./host/inputs.js";
+import type { HostInputs } from "./host/inputs.js";
+import type { Tensors } from "./tensors.js";
 import { dataOf, withRole } from "./tensors.js";
 
 /** The MoE gather on a corpus, with the host oracle as the reference. */

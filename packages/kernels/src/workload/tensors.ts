@@ -1,6 +1,5 @@
 import { sum } from "@lanegate/core/stats";
 import type { KernelPlan, TensorDtype, TensorSpec } from "@lanegate/schema";
-import type { Tensors } from "./host/inputs.js";
 import { product } from "./product.js";
 
 export const ELEMENT_BYTES: Readonly<Record<TensorDtype, 1 | 2 | 4 | 8>> = {
@@ -54,3 +53,6 @@ export function dataOf(tensors: Tensors, spec: TensorSpec): Uint8Array {
   if (data?.length === bytesOf(spec)) return data;
   throw new RangeError(`the tensor ${spec.name} has ${data?.length ?? "no"} bytes, not ${bytesOf(spec)}`);
 }
+
+/** The bytes of tensors, by name. */
+export type Tensors = Readonly<Record<string, Uint8Array>>;

@@ -1,6 +1,6 @@
 import type { JsonValue } from "@lanegate/core";
-import type { TensorSpec } from "@lanegate/schema";
-import type { CaseLane, LaneCard } from "../lane/lane.js";
+import type { KernelPlan, TensorSpec } from "@lanegate/schema";
+import type { CodeStore, LaneCard, LaneOptions } from "../lane/parts.js";
 import type { Setting } from "../protocol/messages.js";
 import type { Examiner } from "./examiner.js";
 
@@ -27,5 +27,13 @@ export interface Workload {
   /** Where it is known, the timing is sized by it. */
   readonly pace?: { readonly callMs: number; readonly graphs: boolean };
   /** For one run of the arms on this card. */
-  examiner(lane: CaseLane, card: LaneCard): Promise<Examiner>;
+  examiner(lane: ExaminedLane, card: LaneCard): Promise<Examiner>;
+}
+
+/** What an examiner needs of a lane with one case. */
+interface ExaminedLane {
+  readonly plan: KernelPlan;
+  readonly options: LaneOptions;
+  readonly code: CodeStore;
+  readonly workload: Workload;
 }

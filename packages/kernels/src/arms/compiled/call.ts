@@ -2,7 +2,7 @@
 import { messageOf } from "@lanegate/core";
 import type { KernelParameter } from "@lanegate/native";
 import type { KernelArm, TensorSpec } from "@lanegate/schema";
-import type { CaseSignature } from "../../operation/operation.js";
+import type { CaseSignature } from "../../operation/signature.js";
 import { type Argument, argumentOf } from "./argument.js";
 import { kindOf, type ParameterKind } from "./c-types.js";
 import type { Scope } from "./formula.js";

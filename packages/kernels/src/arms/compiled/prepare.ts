@@ -3,8 +3,8 @@
 import { existsSync } from "node:fs";
 import { resolveUserPath, sha256 } from "@lanegate/host";
 import type { KernelArm } from "@lanegate/schema";
-import type { Signature } from "../../operation/operation.js";
-import type { ArmLoader } from "../../torch/loaders.js";
+import type { Signature } from "../../operation/signature.js";
+import type { ArmLoader } from "../../torch/loader.js";
 import { portable } from "../../torch/pin.js";
 import { product } from "../../workload/product.js";
 import type { Card, LaneContext, PreparedArm } from "../backend.js";

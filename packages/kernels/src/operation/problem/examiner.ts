@@ -4,7 +4,7 @@ import { type ArmRole, type CardObservation, formatVerdictSchema, sha256Schema }
 import { z } from "zod";
 import { type FamilyAccuracy, familyAccuracySchema } from "../../accuracy/figures.js";
 import { judgeAccuracy, judgeFamily } from "../../accuracy/judge.js";
-import { combine } from "../../measure/samples.js";
+import { combine } from "../../measure/digests.js";
 import { ROLES } from "../../roles.js";
 import type { Comparison, Draw, Examiner, InHand } from "../../workload/examiner.js";
 import { type CardSample, cardCourier, type Offsets } from "./courier.js";

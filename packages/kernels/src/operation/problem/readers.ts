@@ -4,14 +4,8 @@ import type { LaneContext, PreparedArm } from "../../arms/backend.js";
 import { ggmlReader } from "../../arms/ggml/prepare.js";
 import { KernelError } from "../../errors.js";
 import { isJsonFile, prepareDefinition } from "../../formats/definition.js";
-import { type PinnedCode, pinPython } from "../../torch/pin.js";
-
-/** Hashes a problem's files, and runs none of them. */
-export interface ProblemReader {
-  claims(problem: string): boolean;
-  /** Its `load` is what `python/lanegate_torch/problem/load.py` is given, less `kind`, `name` and `sizes`. */
-  prepare(problem: string, context: LaneContext): Promise<PinnedCode>;
-}
+import { pinPython } from "../../torch/pin.js";
+import type { ProblemReader } from "./reader.js";
 
 const PROBLEM_READERS: readonly ProblemReader[] = [
   { claims: isJsonFile, prepare: prepareDefinition },

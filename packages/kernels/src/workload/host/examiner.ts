@@ -1,12 +1,13 @@
 /** Inputs and outputs pass through this process, which hashes and compares them. */
 import { sha256 } from "@lanegate/host";
 import type { KernelMismatch, KernelPlan } from "@lanegate/schema";
-import { combine } from "../../measure/samples.js";
+import { combine } from "../../measure/digests.js";
 import { ROLES } from "../../roles.js";
 import type { Comparison, Draw, Examiner, InHand, Sample } from "../examiner.js";
+import type { Tensors } from "../tensors.js";
 import { dataOf, withRole } from "../tensors.js";
 import type { Workload } from "../workload.js";
-import type { HostInputs, HostSample, Tensors } from "./inputs.js";
+import type { HostInputs, HostSample } from "./inputs.js";
 import { noteMismatch } from "./mismatch.js";
 import { differingIndices, patternsOf, ulpDistance } from "./values.js";
 

@@ -1,9 +1,7 @@
 import type { MismatchDiagnosis } from "@lanegate/schema";
 import type { Sample } from "../examiner.js";
+import type { Tensors } from "../tensors.js";
 import type { Workload } from "../workload.js";
-
-/** The bytes of tensors, by name. */
-export type Tensors = Readonly<Record<string, Uint8Array>>;
 
 export interface HostSample extends Sample {
   readonly inputs: Tensors;

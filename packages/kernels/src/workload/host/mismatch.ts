@@ -4,8 +4,9 @@ import { POISON_BYTES } from "../../arms/buffers.js";
 import { discrepancyOf, repeats } from "../../judge/compare.js";
 import type { InHand } from "../examiner.js";
 import { product } from "../product.js";
+import type { Tensors } from "../tensors.js";
 import { dataOf, ELEMENT_BYTES, withRole } from "../tensors.js";
-import type { HostInputs, HostSample, Tensors } from "./inputs.js";
+import type { HostInputs, HostSample } from "./inputs.js";
 import { differingIndices, hexOf, patternsOf, ulpDistance } from "./values.js";
 
 interface TrialInHand extends InHand<HostSample, Tensors[]> {
