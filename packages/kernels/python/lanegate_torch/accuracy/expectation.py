@@ -15,6 +15,7 @@ from .movement import Movement
 from .options import Outputs
 from .precision import FLOATS
 from .runs import Runs, Subject
+from .thinning import for_all_elements, is_thinned, thinned
 from .yardsticks import Yardstick
 
 
@@ -89,7 +90,7 @@ def within_rounding(
     selections = {name: found for name in traits if (found := _selection_of(runs.truth[name], runs.decisions))}
     expectation = Expectation(own, unordered={name: each for name, each in selections.items() if not each.ordered})
     has_truth = runs.method.dtype is not None
-    ranked = expectation.in_order(own)
+    ranked = thinned(expectation.in_order(own))
     for name, movement in movements.items():
         if name in selections:
             yardstick = yardsticks.choices(movement.truth, selections[name])
@@ -98,6 +99,7 @@ def within_rounding(
         elif own[name].dtype in FLOATS:
             setting = Setting(subject.precision, traits[name].size, has_truth, runs.decisions, shifted)
             yardstick = floats(ranked[name], movement, setting)
+            yardstick = for_all_elements(yardstick, own[name]) if is_thinned(own[name]) else yardstick
         else:
             yardstick = yardsticks.integers(ranked[name], movement, runs.decisions)
         expectation.yardsticks[name] = yardstick

@@ -135,11 +135,12 @@ def rewrite(tensor: Tensor, change: Callable[[Tensor, Tensor], Tensor]) -> None:
     for dim, stride in enumerate(tensor.stride()):
         tensor = tensor.narrow(dim, 0, 1) if stride == 0 else tensor
     largest = torch.finfo(tensor.dtype).max
-    before = tensor.to(torch.float64 if tensor.dtype == torch.float64 else torch.float32)
-    ordinary = before.abs() < (largest if tensor.dtype.itemsize > 1 else math.inf)
-    values = before.where(ordinary, 0)
+    before = tensor.float() if tensor.itemsize == 1 else tensor
+    masks = ~(before.abs() < (largest if tensor.itemsize > 1 else math.inf))
+    values = before.masked_fill(masks, 0).to(torch.promote_types(before.dtype, torch.float32))
     rms = torch.linalg.vector_norm(values) / math.sqrt(values.numel())
-    tensor.copy_(change(values, rms).clamp_(-largest, largest).where(ordinary, before))
+    values = change(values, rms).clamp_(-largest, largest).to(before.dtype)
+    tensor.copy_(before.where(masks, values))
 
 
 def vary(inputs: Inputs, family: str, options: Options) -> Inputs:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from .options import Figures, Outputs, Rule
-from .yardsticks import Yardstick, as_number, bits_differ
+from .yardsticks import Yardstick, as_number, bits_differ, count_nonzero
 
 _BEYOND_ANY_LIMIT = 1e30
 
@@ -68,7 +68,7 @@ class Gauge:
         yardstick, own = self._yardstick, self._own
         errors = yardstick.errors(output)
         differing, worst, *summaries = _fetch(
-            [bits_differ(output, own).sum(), errors.max(), *yardstick.summarise(output, errors)], own.device
+            [count_nonzero(bits_differ(output, own)), errors.max(), *yardstick.summarise(output, errors)], own.device
         )
         return {
             "name": self._name,

@@ -3,6 +3,7 @@ import zlib
 import torch
 from torch import Tensor
 
+_PART = 2**24
 _SHIFTS = 65_521
 _SHIFT_STEP = 7_919
 
@@ -30,4 +31,6 @@ class Noise:
     def nudged(self, tensor: Tensor, size: float, dtype: torch.dtype) -> Tensor:
         """A copy in `dtype`, each element times 1 + size x noise. Zeros and infinities stay."""
         copy = tensor.to(dtype, copy=True)
-        return copy.mul_(self.like(copy).to(dtype).mul_(size).add_(1))
+        for part in copy.as_strided([copy.numel()], [1]).split(_PART):
+            part.mul_(self.like(part).to(dtype).mul_(size).add_(1))
+        return copy

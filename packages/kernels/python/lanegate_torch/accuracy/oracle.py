@@ -30,13 +30,14 @@ from .options import Figures, Inputs, Options, Outputs, Run
 from .precision import Precision
 from .runs import METHODS, Runs, Subject
 from .switches import allows_tf32, read_switches, set_switches
+from .thinning import thinned
 
 # For all families together, in elements read and written by one run of each; and what starting an operator counts as.
 # Counts, and not a clock, so that a busy machine tries the same families as an idle one.
 _CPU_BUDGET, _CPU_OPERATOR = 4e8, 1e4
 _CARD_BUDGET, _CARD_OPERATOR = 2e10, 2e6
 _MOST_KEPT_ELEMENTS = 2**25
-_MOST_FLOAT64_ELEMENTS = 2**29
+_MOST_FLOAT64_ELEMENTS = 2**28
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def _plain(outputs: Outputs) -> Outputs:
 
 
 def _has_nan(outputs: Outputs) -> bool:
-    return any(yardsticks.as_number(each).isnan().any() for each in outputs.values() if each.is_floating_point())
+    return any(yardsticks.is_nan(each).any() for each in outputs.values() if each.is_floating_point())
 
 
 def _middle(own: Tensor) -> Tensor:
@@ -86,6 +87,7 @@ class Oracle:
         self._method = runs.method
         self._refuses_nan = not (runs.decisions.saw_nan or _has_nan(own))
         self._kept: dict[str, _Expected | str] = {AS_GIVEN: self._gauged(AS_GIVEN, expectation)}
+        self._latest: dict[str, _Expected | str] = {}
         self._most_kept = _MOST_KEPT_ELEMENTS // max(sum(each.numel() for each in own.values()), 1)
         on_card = any(device.type != "cpu" for device in self._devices)
         budget, operator = (_CARD_BUDGET, _CARD_OPERATOR) if on_card else (_CPU_BUDGET, _CPU_OPERATOR)
@@ -101,7 +103,7 @@ class Oracle:
     def _within_domains(self, names: list[str]) -> list[str]:
         """An input between 0 and 1 that must not be negative is a probability or a random draw, and stays one."""
         for name, tensor in varied_inputs(self._inputs, self._options).items():
-            values, signs = yardsticks.as_number(tensor), f"{name} {SIGNS}"
+            values, signs = tensor.half() if tensor.itemsize == 1 else tensor, f"{name} {SIGNS}"
             if values.min() >= 0 and values.max() <= 1 and isinstance(self._expect(signs), str):
                 kept = (signs, f"{name} {SMALL}")
                 names = [
@@ -135,7 +137,7 @@ class Oracle:
         for method in methods:
             try:
                 runs = Runs(self._subject, self._inputs, method, refuse_nan=False)
-                if method.dtype is not None and not (runs.computes and agrees(runs.truth, own)):
+                if method.dtype is not None and not (runs.computes and agrees(runs.truth, thinned(own))):
                     continue
                 leaned = runs.leaned()
                 self._traits = {name: Traits.of(own[name], runs.truth[name], leaned[name]) for name in self._rounded}
@@ -166,8 +168,9 @@ class Oracle:
 
     def _expect(self, family: str) -> _Expected | str:
         """Or the reason why the reference has no answer for this family."""
-        if family in self._kept:
-            return self._kept[family]
+        if known := self._kept.get(family) or self._latest.get(family):
+            return known
+        self._latest = {}
         found: _Expected | str
         try:
             inputs = vary(self._inputs, family, self._options)
@@ -180,6 +183,8 @@ class Oracle:
             found = _first_line(error)
         if len(self._kept) < self._most_kept:
             self._kept[family] = found
+        else:
+            self._latest = {family: found}
         return found
 
     @property

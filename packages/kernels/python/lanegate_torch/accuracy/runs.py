@@ -15,6 +15,7 @@ from .families import copy_inputs, rewrite, varied_inputs
 from .noise import Noise
 from .options import Inputs, Options, Outputs, Run
 from .precision import FP8, Precision
+from .thinning import thinned
 from .widen import CannotWidenError, OneDtype, Widen
 
 _WIDE_SAMPLES = 6
@@ -78,7 +79,6 @@ class Runs:
         self.computes = False
         """Whether PyTorch's own operators take part, or only code that cannot be widened."""
         self.truth = self._wide(lambda execute: self.decisions.recording(self._counting(execute)))
-        self.decisions.note_read(list(self.truth.values()))
 
     def _counting(self, execute: Handler) -> Handler:
         def handle(call: Call) -> object:
@@ -100,7 +100,9 @@ class Runs:
                 stack.enter_context(OneDtype(wide))
             if self.method.intercepts:
                 stack.enter_context(Intercept(handler))
-            return self._subject.reference(inputs)
+            outputs = self._subject.reference(inputs)
+        self.decisions.note_read(list(outputs.values()))
+        return thinned(outputs)
 
     def _wide(self, around: Callable[[Handler], Handler], noise: Noise | None = None) -> Outputs:
         inputs, dtype = copy_inputs(self._inputs, self._subject.options), self.method.dtype

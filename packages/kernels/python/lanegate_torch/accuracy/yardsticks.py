@@ -15,6 +15,7 @@ from .precision import FP8
 Kind = Literal["rms", "largest", "flips", "differing"]
 
 LARGEST_FLOOR = 5.0
+_PART = 2**26
 _BITS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
@@ -31,6 +32,12 @@ class Yardstick:
     """Elements that hang on a close call."""
     scale: Tensor | None = None
     flipped: Callable[[Tensor], Tensor] | None = None
+    sampled_rms: Callable[[Tensor], Tensor] | None = None
+
+    def rms(self, errors: Tensor) -> Tensor:
+        settled = errors if self.unsettled is None else errors.masked_fill(self.unsettled, 0)
+        count = self.judged - (0 if self.unsettled is None else self.unsettled.sum())
+        return (settled.square().sum() / torch.as_tensor(count).clamp_min(1)).sqrt()
 
     def summarise(self, output: Tensor, errors: Tensor) -> list[Tensor]:
         return [self._summary(kind, output, errors).float() for kind in self.floors]
@@ -39,10 +46,17 @@ class Yardstick:
         if kind == "largest":
             return errors.max()
         if kind == "rms":
-            settled = errors if self.unsettled is None else errors.masked_fill(self.unsettled, 0)
-            count = self.judged - (0 if self.unsettled is None else self.unsettled.sum())
-            return (settled.square().sum() / torch.as_tensor(count).clamp_min(1)).sqrt()
-        return (self.flipped(output) if self.flipped else errors).count_nonzero()
+            return self.sampled_rms(output) if self.sampled_rms else self.rms(errors)
+        return count_nonzero(self.flipped(output) if self.flipped else errors)
+
+
+def count_nonzero(tensor: Tensor) -> Tensor:
+    """In parts, because PyTorch first makes a copy of eight bytes an element."""
+    return torch.stack([part.count_nonzero() for part in tensor.flatten().split(_PART)]).sum()
+
+
+def is_nan(tensor: Tensor) -> Tensor:
+    return (tensor.half() if tensor.dtype in FP8 else tensor).isnan()
 
 
 def as_number(tensor: Tensor) -> Tensor:
@@ -55,11 +69,11 @@ def as_number(tensor: Tensor) -> Tensor:
 def bits_differ(output: Tensor, own: Tensor) -> Tensor:
     """One NaN is as good as another."""
     differ = output.view(_BITS[own.itemsize]) != own.view(_BITS[own.itemsize])
-    return differ & ~(as_number(output).isnan() & as_number(own).isnan()) if own.is_floating_point() else differ
+    return differ & ~(is_nan(output) & is_nan(own)) if own.is_floating_point() else differ
 
 
 def exact(own: Tensor) -> Yardstick:
-    return Yardstick("bits", lambda output: bits_differ(output, own).float(), {"differing": 0}, own, own.numel())
+    return Yardstick("bits", lambda output: bits_differ(output, own).byte(), {"differing": 0}, own, own.numel())
 
 
 def tolerance(own: Tensor, atol: float | None, rtol: float | None) -> tuple[float, float]:
