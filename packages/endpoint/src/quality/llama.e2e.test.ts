@@ -60,8 +60,10 @@ describeWithSmolLm2("the quality of SmolLM2 on llama-server", () => {
       );
     await perplexity(SMOLLM2.f16, "-f", "text");
     const { stdout, stderr } = await perplexity(SMOLLM2.q4_0, "--kl-divergence");
-    const theirs = Number(/Mean +KLD: +([\d.]+)/.exec(stdout + stderr)?.[1]);
+    // Its table has running means, each with its error: perplexity, their ratio, then KL.
+    const lastRow = (stdout + stderr).split("\n").findLast((line) => line.split("±").length > 5) ?? "";
+    const theirs = Number(lastRow.match(/[\d.]+(?= +±)/g)?.[2]);
     console.info(`KL ${figures.short.kl.value}, and by llama-perplexity ${theirs}`);
-    expect(Math.abs(Math.log2(figures.short.kl.value / theirs))).toBeLessThan(1);
+    expect(Math.abs(Math.log2(figures.short.kl.value / theirs)), stdout + stderr.slice(-1500)).toBeLessThan(1);
   });
 });

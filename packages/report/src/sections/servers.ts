@@ -1,5 +1,5 @@
-import { type Cell, type Section, shellWord } from "@lanegate/core";
-import { publicServer, serverDifferences } from "@lanegate/endpoint";
+import type { Cell, Section } from "@lanegate/core";
+import { commandLineOf, publicServer, serverDifferences } from "@lanegate/endpoint";
 import type { ServerSpec } from "@lanegate/schema";
 import { facts, section, table } from "../document/blocks.js";
 
@@ -35,7 +35,7 @@ export function serversSection(
       ARMS.flatMap(([arm, name]) => {
         const [server, build] = [{ control, candidate }[arm], builds[arm]];
         return [
-          [name, server && { code: commandLine(server) }],
+          [name, server && { code: server.command ? commandLineOf(server) : (server.url ?? "") }],
           [
             `${name}'s build`,
             build && `${build.engine} ${build.version ?? "(no version given)"}, serving ${build.model}`,
@@ -44,12 +44,4 @@ export function serversSection(
       }),
     ),
   ]);
-}
-
-/** Variables become words in front of the command, as one would type them. */
-function commandLine({ command, env = {}, url = "" }: ServerSpec): string {
-  const quoted = (word: string): string => (/^[\w./:=@,+~{}-]+$/.test(word) ? word : shellWord(word));
-  return command
-    ? [...Object.entries(env).map(([name, value]) => `${name}=${quoted(value)}`), ...command.map(quoted)].join(" ")
-    : url;
 }

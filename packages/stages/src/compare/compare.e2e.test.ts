@@ -4,8 +4,8 @@ import { shellWord } from "@lanegate/core";
 import { expect, it } from "vitest";
 import { scratchDir } from "#testing/scratch";
 import { scriptedServer } from "#testing/scripted-server";
+import { useOwnState } from "#testing/state";
 import { buildRecord, freezeCampaign, prepareCampaign, runCampaign, verifyCampaign } from "../index.js";
-import { useOwnState } from "../testing/fake-lane.js";
 
 useOwnState();
 
