@@ -17,11 +17,14 @@ export async function execute<Options>(
 ): Promise<void> {
   const progress = createProgressLine(process.stderr);
   const signal = abortOnSignals();
+  const print = (text: string): void => {
+    progress.clear();
+    process.stdout.write(`${text}\n`);
+  };
   try {
     const action = await load();
-    const outcome = await action({ args, options, signal, onProgress: progress.update, note: progress.note });
-    progress.clear();
-    process.stdout.write(`${options.json ? JSON.stringify(outcome.json, null, 2) : outcome.text}\n`);
+    const outcome = await action({ args, options, signal, onProgress: progress.update, note: progress.note, print });
+    if (!outcome.printed) print(options.json ? JSON.stringify(outcome.json, null, 2) : outcome.text);
     process.exitCode = EXIT_CODES[outcome.verdict ?? "pass"];
   } catch (thrown) {
     const error = describeFailure(signal.aborted ? signal.reason : thrown);

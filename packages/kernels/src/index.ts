@@ -18,6 +18,7 @@ export { type CheckOptions, checkKernel } from "./quick/check.js";
 export type { QuickOptions, QuickResult, TimedOptions } from "./quick/common.js";
 export type { BenchCard, BenchRate } from "./quick/limits.js";
 export { type TuneOptions, type TuneResult, type TuneVariant, tuneKernel, tuneVariants } from "./quick/tune.js";
+export { watchKernel } from "./quick/watch.js";
 export { listSuite, type SuiteChoice, type SuiteContents, type SuiteItem } from "./suite/items.js";
 export { suiteReport } from "./suite/report.js";
 export { judgeSuite, type SuiteOptions } from "./suite/run.js";

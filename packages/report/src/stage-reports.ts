@@ -13,6 +13,7 @@ import {
   type StageSummary,
 } from "@lanegate/schema";
 import { section } from "./document/blocks.js";
+import { casesSection } from "./sections/cases.js";
 import { compareHighlights, compareSections } from "./sections/compare.js";
 import { corpusHighlights, corpusSection } from "./sections/corpus.js";
 import { countersSection } from "./sections/counters.js";
@@ -43,7 +44,7 @@ const BUILT_IN: Readonly<Record<string, (view: StageView) => StageReport | undef
     const corpus = kernelPlanSchema.optional().parse(plan)?.corpus ?? null;
     return {
       highlights: run && [...timingHighlights(run), ...corpusHighlights(corpus)],
-      sections: [...timingSection(run, rehearsal), ...corpusSection(record.fixture, corpus)],
+      sections: [...casesSection(run), ...timingSection(run, rehearsal), ...corpusSection(record.fixture, corpus)],
     };
   },
   counters({ observations }) {

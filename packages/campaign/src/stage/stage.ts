@@ -26,6 +26,9 @@ export interface Stage<Plan = unknown, Observations = unknown, Section = unknown
   /** Whether `observe` knows the mode `smoke`. */
   readonly smokes?: boolean;
 
+  /** Whether this campaign's candidate gets a smoke test even if nobody asks, so that a slip in it spends nothing. */
+  smokesUnasked?(campaign: Campaign): boolean;
+
   /** Stage 0: applies defaults, builds, generates and audits. It never loads the candidate. */
   plan(context: PlanContext & WithSection<Section>): Promise<Planned<Plan>>;
 

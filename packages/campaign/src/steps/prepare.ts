@@ -25,7 +25,9 @@ export async function prepare(file: string, harness: Harness, options: PrepareOp
     options: [optionsArgument, options],
   });
   const setting = await settingOf(file, harness, options);
-  const smoke = setting.stages.filter(({ smokes }) => options.smoke && smokes).map(({ name }) => name);
+  const smoke = setting.stages
+    .filter((stage) => stage.smokes && (options.smoke || stage.smokesUnasked?.(setting.campaign)))
+    .map(({ name }) => name);
   if (options.smoke && smoke.length === 0) {
     throw new CampaignError("bad_option", "a smoke test was asked for, but no stage here has a candidate to start");
   }

@@ -25,6 +25,7 @@ from .shared import Address, Shared
 from .strided import Strided
 from .threads import threads_rest
 from .timing import Cycle, floor_ms
+from .warm_up import warm_up
 
 Result = dict[str, object]
 SETTLE_SECONDS, SETTLE_WINDOWS = 0.04, 25
@@ -100,6 +101,9 @@ class Session:
     def do_query(self, question: Result) -> Result:
         if "join" in question:
             return {"answer": self._join(cast("Address | None", question["join"]))}
+        if "warm_up" in question:
+            warm_up(self._device)
+            return {"answer": None}
         if "terms" in question:
             self._judge = Judge(cast(ReferenceArm, self._arm), self._device, cast(Terms, question["terms"]))
             return {"answer": self._judge.count()}

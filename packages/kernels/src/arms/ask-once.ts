@@ -15,6 +15,7 @@ export async function askOnce(
   try {
     return (await worker.ask([{ do: "query", question }])).results[0].answer;
   } finally {
-    await worker.close();
+    // It has nothing left to do, and Python takes long to put its libraries away. A launcher is left to end by itself.
+    await worker.close(launcher === undefined ? 0 : undefined);
   }
 }

@@ -14,26 +14,42 @@ interface Spare {
   ready: Promise<WorkerProcess>;
 }
 
-export class Workshop {
-  readonly #spares: Spare[] = [];
-  readonly #kept = new Map<string, Promise<unknown>>();
-  readonly #owned: WorkerProcess[] = [];
+interface Resident {
+  /** What it was started for. */
+  readonly key: string;
+  readonly worker: Promise<WorkerProcess>;
+  readonly made: Promise<unknown>;
+}
 
-  /** Starts workers until there is one for each arm and judge. They import their libraries, and touch no card. */
-  stock(command: Command, arms: number, judges: number): void {
+export class Workshop {
+  /** The user's files that have been read for an arm or a problem. */
+  readonly files = new Set<string>();
+  readonly #spares: Spare[] = [];
+  readonly #kept = { round: new Map<string, Promise<unknown>>(), always: new Map<string, Promise<unknown>>() };
+  /** By card. */
+  readonly #judges = new Map<string, Resident>();
+  #card: Card | undefined;
+
+  /**
+   * Starts workers until there is one for each arm and judge. They import their libraries, and touch no card. For
+   * another round they also open the last card, and one waits to replace the judge, since the problem may be edited.
+   */
+  stock(command: Command, arms: number, judges: number, round: "first" | "again"): void {
     const key = commandKey(command);
-    const count = arms + Math.max(0, judges - this.#owned.length);
+    const count = arms + Math.max(0, judges - (round === "first" ? this.#judges.size : 0));
     for (let waiting = this.#spares.filter((each) => each.command === key).length; waiting < count; waiting++) {
       const started = WorkerProcess.start({ ...command, timeoutMs: SETUP_TIMEOUT_MS });
       this.#spares.push({ command: key, card: null, started, ready: after(started, [environment({})]) });
     }
+    if (round === "again" && this.#card) this.aim(this.#card, [{ do: "query", question: { warm_up: true } }]);
   }
 
   /** Has the waiting workers open this card, side by side. */
-  aim(card: Card): void {
+  aim(card: Card, then: readonly Step[] = []): void {
+    this.#card = card;
     for (const spare of this.#spares.filter((each) => each.card === null)) {
       spare.card = cardKey(card);
-      spare.ready = after(spare.ready, [environment(card.env), { do: "open", card: card.open }]);
+      spare.ready = after(spare.ready, [environment(card.env), { do: "open", card: card.open }, ...then]);
     }
   }
 
@@ -51,26 +67,42 @@ export class Workshop {
     return worker;
   }
 
-  /** Made once for each key. */
-  keep<Kept>(key: string, make: () => Promise<Kept>): Promise<Kept> {
-    const kept = (this.#kept.get(key) as Promise<Kept> | undefined) ?? make();
-    this.#kept.set(key, kept);
-    kept.catch(() => this.#kept.delete(key));
+  /** Made once for each key: in this round, or for as long as the workshop is open. */
+  keep<Kept>(key: string, make: () => Promise<Kept>, span: "round" | "always" = "round"): Promise<Kept> {
+    const store = this.#kept[span];
+    const kept = (store.get(key) as Promise<Kept> | undefined) ?? make();
+    store.set(key, kept);
+    kept.catch(() => store.delete(key));
     return kept;
   }
 
-  /** Ends this judge when the workshop closes. */
-  own(worker: WorkerProcess): void {
-    this.#owned.push(worker);
+  /** The user's files may have changed. */
+  nextRound(): void {
+    this.#kept.round.clear();
+  }
+
+  /** The card's one judge. It is replaced if it was started for another key, or has ended. */
+  async judge<Judge>(
+    card: Card,
+    key: string,
+    options: Omit<WorkerOptions, "argv">,
+    start: (worker: WorkerProcess) => Promise<Judge>,
+  ): Promise<Judge> {
+    const old = this.#judges.get(card.id);
+    const oldWorker = await old?.worker;
+    if (old?.key === key && oldWorker?.isAlive) return old.made as Promise<Judge>;
+    await oldWorker?.close(0);
+    const worker = this.worker(card, options);
+    const made = worker.then(start);
+    this.#judges.set(card.id, { key, worker, made });
+    return made;
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([
-      ...this.#spares.splice(0).map(async ({ started }) => (await started).close(0)),
-      ...this.#owned.splice(0).map((worker) => worker.close(0)),
-    ]);
-    await Promise.allSettled(this.#kept.values());
-    if (this.#owned.length > 0) await this.close();
+    const spares = this.#spares.splice(0).map(({ started }) => started);
+    const judges = [...this.#judges.values()].map(({ worker }) => worker);
+    this.#judges.clear();
+    await Promise.allSettled([...spares, ...judges].map(async (worker) => (await worker).close(0)));
   }
 }
 

@@ -6,13 +6,17 @@ import { operationOf } from "../operation/registry.js";
 import { ROLES } from "../roles.js";
 
 /** Starts, side by side, the workers that these arms and the judges will need. */
-export function stockWorkshop(context: LaneContext, roles: readonly ArmRole[] = ROLES): void {
+export function stockWorkshop(
+  context: LaneContext,
+  roles: readonly ArmRole[] = ROLES,
+  round: "first" | "again" = "first",
+): void {
   const { section, workshop, baseDir: cwd, signal } = context;
   const name = backendNameOf(section, "candidate");
   // Behind a launcher, a worker that only waits may hold what another needs.
   const command = section.launcher === undefined ? BACKENDS[name].command?.(context) : undefined;
   const arms = roles.filter((role) => backendNameOf(section, role) === name && section[role].env === undefined);
-  if (command) workshop?.stock({ ...command, cwd, signal }, arms.length, operationOf(section).judges);
+  if (command) workshop?.stock({ ...command, cwd, signal }, arms.length, operationOf(section).judges, round);
 }
 
 /** Each card as either arm's backend sees it. */

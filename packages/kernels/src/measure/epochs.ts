@@ -22,6 +22,7 @@ export async function checkEpochs(
     pair.when = `in epoch ${first + done}`;
     const sample = await pair.sample({ kind: "epoch", number: first + done });
     for (const session of pair.sessions) await (done === 0 ? session.stage([sample]) : session.write([sample]));
+    if (first + done === 0) pair.examiner.lookAhead?.();
     const trial = await pair.callOn(phase, first + done, sample);
     if (options.until?.(trial)) return;
   }

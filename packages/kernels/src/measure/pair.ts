@@ -37,7 +37,7 @@ export class Pair {
   private constructor(
     lane: CaseLane,
     crew: Crew,
-    private readonly examiner: Examiner,
+    readonly examiner: Examiner,
   ) {
     this.#lane = lane;
     this.#crew = crew;

@@ -102,6 +102,11 @@ export class WorkerProcess {
     );
   }
 
+  get isAlive(): boolean {
+    const { exitCode, signalCode } = this.#process.child;
+    return exitCode === null && signalCode === null;
+  }
+
   residentBytes(): number {
     return residentBytes(this.#process.pid);
   }
@@ -187,9 +192,8 @@ export class WorkerProcess {
   }
 
   #signal(signal: NodeJS.Signals): void {
-    const { child, pid } = this.#process;
     try {
-      if (child.exitCode === null && child.signalCode === null) process.kill(-pid, signal);
+      if (this.isAlive) process.kill(-this.#process.pid, signal);
     } catch {
       // It has just ended, which the next request will show.
     }

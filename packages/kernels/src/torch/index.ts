@@ -1,4 +1,4 @@
-import type { Backend, LaneContext } from "../arms/backend.js";
+import type { Backend, Card, LaneContext } from "../arms/backend.js";
 import { namesSource } from "../arms/compiled/target.js";
 import { ROLES } from "../roles.js";
 import { QUIET, torchCards } from "./cards.js";
@@ -8,7 +8,14 @@ import { parseTarget } from "./target.js";
 
 export const torchBackend: Backend = {
   claims: (arm) => arm.kernel.endsWith(".py") || namesSource(arm.kernel) || parseTarget(arm.kernel) !== null,
-  cards: (ids, context) => (loaderOf(context.section.candidate, context).cards ?? torchCards)(ids, withDevice(context)),
+  cards(ids, given) {
+    const context = withDevice(given);
+    const { torch, threads, launcher, candidate } = context.section;
+    const { cards: own } = loaderOf(candidate, context);
+    const list = (): Promise<Card[]> => (own ?? torchCards)(ids, context);
+    const key = JSON.stringify(["cards", ids, torch, threads, launcher, own && candidate.kernel]);
+    return context.workshop?.keep(key, list, "always") ?? list();
+  },
   prepare: (arm, card, signature, context) => loaderOf(arm, context).prepare(arm, card, signature, context),
   async identify(arm, card, signature, context) {
     const { identify, prepare } = loaderOf(arm, context);

@@ -96,6 +96,7 @@ export async function pinPython(
     for (const file of await codeAt(resolveUserPath(source, baseDir)))
       paths.set(`source ${relative(baseDir, file)}`, file);
   }
+  for (const file of paths.values()) context.workshop?.files.add(file);
   const { files, code } = await pinFiles(paths, baseDir);
   const hashes = Object.fromEntries(Object.entries(files).map(([name, file]) => [name, file.sha256]));
 

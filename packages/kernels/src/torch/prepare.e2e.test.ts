@@ -10,7 +10,7 @@ import { describeWithPython, python } from "./testing/python.js";
 
 function prepare(baseDir: string, candidate: unknown, torch?: object) {
   const section = kernelSectionSchema.parse({ candidate, torch });
-  return prepareTorchArm(section.candidate, {} as Card, null, { section, baseDir });
+  return prepareTorchArm(section.candidate, {} as Card, { gather: null, cases: [] }, { section, baseDir });
 }
 
 const MARK = 'open("mark", "w")\n';
@@ -81,12 +81,15 @@ describeWithPython(["torch", "numpy"], "preparing a PyTorch arm", () => {
       "*args": "rows, weights",
       "a, b, c, num_experts": "refused",
       a: "refused",
+      "a, b, result": "rows, weights, out",
+      "rows, **others": "rows, weights=weights",
+      weights: "weights",
     };
     const script = `from lanegate_torch.arguments import *
 def call(signature):
     try:
-        found = infer_arguments(parameters_of(eval(f"lambda {signature}: 0")), {}, ["rows", "weights"], ["out"], ["hidden"])
-    except UsageError:
+        found = infer_arguments(parameters_of(eval(f"lambda {signature}: 0")), {}, Offer(["rows", "weights"], ["out"], ["hidden"]))
+    except Misfit:
         return "refused"
     return ", ".join([one["name"] for one in found.positional] + [f"{key}={one['name']}" for key, one in found.keywords.items()])
 for signature in ${JSON.stringify(Object.keys(cases))}: print(call(signature))`;

@@ -46,6 +46,8 @@ export interface Comparison extends Pick<KernelTrial, "max_ulp" | "accuracy"> {
 
 export interface Examiner<Held extends Sample = Sample, Outputs = unknown> {
   sample(draw: Draw): Promise<Held>;
+  /** Gets later samples ready while the arms make their first calls, in which they may compile. */
+  lookAhead?(): void;
   courier(role: ArmRole, worker: WorkerProcess, buffers: Buffers): Promise<Courier<Held, Outputs>>;
   compare(inHand: InHand<Held, Outputs>): Promise<Comparison>;
   /** Notes why a trial went wrong, while its outputs are at hand. */

@@ -34,10 +34,11 @@ export function bytesOf({ dtype, shape, strides }: Pick<TensorSpec, "dtype" | "s
   return span * ELEMENT_BYTES[dtype];
 }
 
-/** What one call of a case must read and write: as its problem declares, or else each tensor once. */
+/** What one call of a case must read and write: as its problem declares or its reference does, or else each tensor once. */
 export function bytesMovedOf({ problem, workload }: KernelPlan): number {
   const once = workload.tensors.map((spec) => Math.min(bytesOf(spec), bytesOf({ ...spec, strides: undefined })));
-  return problem?.cases[0]?.work.bytes ?? sum(once);
+  const work = problem?.cases[0]?.work;
+  return work?.bytes ?? work?.touched_bytes ?? sum(once);
 }
 
 export function updatesInPlace(tensors: readonly TensorSpec[]): boolean {

@@ -74,6 +74,8 @@ const timingSchema = z.strictObject({
   min_saving: z.strictObject({ unit: z.enum(["ms", "percent"]), value: z.number().nonnegative() }),
 });
 
+const amountSchema = z.number().nonnegative().nullable();
+
 const caseSchema = z.strictObject({
   /** Its place among the problem's cases. */
   index: countSchema,
@@ -87,8 +89,8 @@ const caseSchema = z.strictObject({
   constants: z.array(z.string()),
   /** For each output. */
   accuracy: z.record(z.string(), accuracyRuleSchema),
-  /** Of one call: bytes where the problem declares them, and flops where it does or PyTorch can count them. */
-  work: z.strictObject({ bytes: z.number().nonnegative().nullable(), flops: z.number().nonnegative().nullable() }),
+  /** Of one call: the bytes that the problem declares, those that its reference touches, and its flops. */
+  work: z.strictObject({ bytes: amountSchema, touched_bytes: amountSchema, flops: amountSchema }),
   workload: workloadSchema,
   timing: timingSchema,
 });

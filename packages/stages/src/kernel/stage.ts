@@ -31,6 +31,8 @@ export const kernelStage: Stage<KernelPlan, KernelObservations> = {
   sectionSchema: kernelSectionSchema,
   doctor: devicesAndCompilers,
   smokes: true,
+  // What shapes a kernel returns can be known only by calling it.
+  smokesUnasked: ({ kernel }) => kernel?.problem !== undefined,
   planSchema: kernelPlanSchema,
   observationsSchema: kernelObservationsSchema,
 

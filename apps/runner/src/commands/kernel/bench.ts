@@ -7,6 +7,7 @@ import { plain, table } from "../../terminal/text.js";
 import { paragraphs, printCases, printFindings, printRemarks } from "./print.js";
 import { type KernelFlags, readRequest } from "./section.js";
 import { openTrace } from "./trace.js";
+import { onceOrWatching } from "./watch.js";
 
 const WHICH_DECIDES = "The speed with a warm cache decides, if it holds on new values; the cold one only informs.";
 
@@ -16,13 +17,11 @@ export const bench: Action<BenchFlags> = async (invocation) => {
   const { section, options, counters = {} } = await readRequest(invocation);
   const { trace, counters: profiles } = invocation.options;
   const tracer = trace === undefined ? undefined : await openTrace(trace, section, options);
-  const result = await benchKernel(section, { ...options, ...(profiles && { counters }) });
-  await tracer?.(result);
-  return {
-    verdict: result.verdict,
-    json: result,
-    text: printBench(result),
-  };
+  return onceOrWatching(invocation, { section, options }, async (within) => {
+    const result = await benchKernel(section, { ...within, ...(profiles && { counters }) });
+    await tracer?.(result);
+    return { verdict: result.verdict, json: result, text: printBench(result) };
+  });
 };
 
 function printBench(whole: BenchResult): string {

@@ -2,10 +2,13 @@ import { checkKernel } from "@lanegate/kernels";
 import type { Action } from "../../action.js";
 import { printFindings } from "./print.js";
 import { type KernelFlags, readRequest } from "./section.js";
+import { onceOrWatching } from "./watch.js";
 
 export const check: Action<KernelFlags> = async (invocation) => {
-  const { section, options } = await readRequest(invocation);
+  const request = await readRequest(invocation);
   const withControl = invocation.args.length > 0 || invocation.options.control !== undefined;
-  const result = await checkKernel(section, { ...options, withControl });
-  return { verdict: result.verdict, json: result, text: printFindings(result) };
+  return onceOrWatching(invocation, request, async (options) => {
+    const result = await checkKernel(request.section, { ...options, withControl });
+    return { verdict: result.verdict, json: result, text: printFindings(result) };
+  });
 };

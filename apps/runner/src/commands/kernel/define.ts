@@ -5,6 +5,7 @@ import { arithmeticOption, withCorpusOptions } from "../fixtures/corpus-options.
 import { withSearchOptions } from "../search/define.js";
 
 const KERNEL = "a built-in kernel's name, a .c, .cu or .cl file, file.py:function or library.so:namespace::op";
+const WATCH = "judge again at every save, with the reference kept warm";
 
 export function defineKernel(program: Command): void {
   const group = program.command("kernel").description("check, time and tune a kernel before its campaign");
@@ -14,7 +15,8 @@ export function defineKernel(program: Command): void {
     .description("check that a kernel's outputs are right")
     .option("--kernel <kernel>", KERNEL)
     .addOption(synonym("candidate", "kernel"))
-    .option("--control <kernel>", "compare with this kernel too");
+    .option("--control <kernel>", "compare with this kernel too")
+    .option("--watch", WATCH);
   attach(withLaneOptions(check), async () => (await import("./check.js")).check);
 
   const bench = group
@@ -23,7 +25,8 @@ export function defineKernel(program: Command): void {
     .option("--candidate <kernel>", KERNEL)
     .addOption(synonym("kernel", "candidate"))
     .option("--counters", "profile both arms too, and show what a campaign's `counters` would find")
-    .option("--trace <file>", "add a FlashInfer-Bench trace for each workload to this .jsonl file");
+    .option("--trace <file>", "add a FlashInfer-Bench trace for each workload to this .jsonl file")
+    .option("--watch", WATCH);
   attach(withTimingOptions(bench), async () => (await import("./bench.js")).bench);
 
   const tune = group

@@ -50,7 +50,7 @@ const SHORT_FORMS: Record<string, string> = { candidate: "kernel", control: "ker
 
 export type KernelFlags = { readonly [Flag in keyof typeof KEYS]?: string | number } & {
   readonly [Flag in "devices" | "define" | "param" | "set" | "size" | "accuracy"]?: string[];
-} & { readonly grid?: string; readonly block?: string };
+} & { readonly watch?: boolean; readonly grid?: string; readonly block?: string };
 
 interface Request {
   readonly section: KernelSection;

@@ -29,6 +29,7 @@ export const DEMOS = {
 
 export const TEMPLATES = {
   kernel: { folder: "own-kernel" },
+  problem: { folder: "gemv" },
   torch: { folder: "torch-gather" },
   kv: DEMOS.serving,
   record: { folder: "record", models: MODEL_PAIR },

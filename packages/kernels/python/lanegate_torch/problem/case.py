@@ -16,7 +16,7 @@ from .blame import blamed
 from .inputs import Inputs, make_inputs, varied
 from .problem import Outputs
 from .reference import ReferenceArm, reference_call
-from .work import count_flops, time_call
+from .work import count_work, time_call
 
 
 def _size_text(value: object) -> str | None:
@@ -129,10 +129,13 @@ class OpenCase:
         problem = self.problem
         with self.blamed("the reference"):
             call_ms, graphs = time_call(self._call(self._copies()), self._device)
+        tensors = self._copies()
+        touched, flops = count_work(self._call(tensors), tensors.values())
         with self.blamed("counting the work"):
-            flops = problem.flops(self.case) if problem.flops else count_flops(self._call(self._copies()))
-            moved = problem.bytes_moved(self.case) if problem.bytes_moved else None
-        return {"reference_ms": call_ms, "graphs": graphs, "work": {"bytes": moved, "flops": flops}}
+            needed = problem.flops(self.case) if problem.flops else flops
+            declared = problem.bytes_moved(self.case) if problem.bytes_moved else None
+        work = {"bytes": declared, "touched_bytes": touched, "flops": needed}
+        return {"reference_ms": call_ms, "graphs": graphs, "work": work}
 
 
 def _json_of(size: object, text: str) -> object:

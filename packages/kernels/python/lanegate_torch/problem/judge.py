@@ -82,6 +82,10 @@ class Judge:
         self._release()
         return digests
 
+    def look_ahead(self, case: int, samples: list[tuple[int, int]]) -> None:
+        self._samples(case).prepare(samples)
+        self._release()
+
     def put(self, case: int, arm: str, sets: list[Placed]) -> None:
         for placed in sets:
             tensors = self._samples(case).get(*placed["sample"]).tensors.values()
@@ -121,7 +125,7 @@ class Judge:
         return {"oracle": samples.oracle.describe(), "format_verdict": verdict}
 
     def perform(self, task: str, arguments: dict[str, object]) -> object:
-        if task not in ("describe", "measure", "share", "sample", "put", "compare", "remark"):
+        if task not in ("describe", "measure", "share", "sample", "look_ahead", "put", "compare", "remark"):
             raise Misfit(f"the judge knows no task `{task}`")
         answer: object = getattr(self, task)(**arguments)
         self._arm.require_unchanged()

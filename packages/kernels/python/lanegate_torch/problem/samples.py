@@ -1,7 +1,7 @@
 """The sets of inputs of one case, each with the oracle that knows what must come of it."""
 
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import torch
@@ -72,6 +72,11 @@ class Samples:
             self._kept[key] = self._make(number, self.oracle.families[family])
         self._kept.move_to_end(key)
         return self._kept[key]
+
+    def prepare(self, keys: Sequence[tuple[int, int]]) -> None:
+        """Makes them and their oracles now, if all can be kept."""
+        for sample in [self.get(*key) for key in keys] if len(keys) < self._room else []:
+            sample.oracle = sample.oracle or self._oracle_of(sample.tensors)
 
     def measure(self, sample: Sample, outputs: Outputs, digest: str) -> Figures:
         if digest not in sample.measured:

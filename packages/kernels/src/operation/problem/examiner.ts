@@ -36,6 +36,11 @@ export function cardExaminer(judge: Judge, index: number, families: number): Exa
       const inputSha256s = await judge.ask("sample", { case: index, sample: id }, z.array(sha256Schema));
       return { id, judged: draw.kind !== "throwaway", inputSha256s, oracleSha256: null };
     },
+    lookAhead() {
+      const samples = Array.from({ length: families + 1 }, (_, number) => idOf({ kind: "epoch", number }, families));
+      // The judge takes one task at a time, so this has ended before anything is timed. The next task meets any fault.
+      judge.ask("look_ahead", { case: index, samples }, z.null()).catch(() => {});
+    },
     courier: (role, worker, buffers) => cardCourier({ judge, case: index, role, worker }, buffers),
     async compare(inHand) {
       const offsets = inHand.outputs.candidate[0]?.[0];

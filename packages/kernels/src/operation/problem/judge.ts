@@ -12,7 +12,7 @@ import type { PlannedProblem } from "../operation.js";
 const startedSchema = z.object({ cases: z.int().positive(), switches: z.record(z.string(), z.boolean()) });
 
 export interface Judge extends z.infer<typeof startedSchema> {
-  /** Throws a `KernelError`: whatever goes wrong here is the problem's fault or the machine's, and never an arm's. */
+  /** Waits for earlier tasks, and throws their `KernelError` or its own: whatever goes wrong here is the problem's fault or the machine's, and never an arm's. */
   ask<Answer>(task: string, given: Record<string, JsonValue>, schema: z.ZodType<Answer>): Promise<Answer>;
 }
 
@@ -25,20 +25,21 @@ export function judgeOf(
 ): Promise<Judge> {
   const { seed = 0, accuracy = {}, tolerance, launcher } = context.section;
   const terms = { seed, accuracy, atol: tolerance?.atol ?? null, rtol: tolerance?.rtol ?? null };
-  const workshop = context.workshop as Workshop;
-  return workshop.keep(canonicalJson(["judge", reference, terms, card.id, card.open]), async () => {
-    const options = { launcher, cwd: context.baseDir, signal: context.signal, timeoutMs: SETUP_TIMEOUT_MS };
-    const worker = await workshop.worker(card, options);
-    workshop.own(worker);
+  const options = { launcher, cwd: context.baseDir, signal: context.signal, timeoutMs: SETUP_TIMEOUT_MS };
+  const key = canonicalJson([reference, terms, card.open]);
+  return (context.workshop as Workshop).judge(card, key, options, async (worker): Promise<Judge> => {
     const steps: Step[] = [
       { do: "open", card: card.open },
       { do: "load", arm: reference.load, bytes: code.length },
       { do: "query", question: { terms } },
     ];
+    let latest: Promise<unknown> = Promise.resolve();
     return {
       ...startedSchema.parse(await answerOf(worker, steps, [code])),
-      ask: async (task, given, schema) =>
-        schema.parse(await answerOf(worker, [{ do: "query", question: { task, ...given } }])),
+      ask(task, given, schema) {
+        latest = latest.then(() => answerOf(worker, [{ do: "query", question: { task, ...given } }]));
+        return latest.then((answer) => schema.parse(answer));
+      },
     };
   });
 }

@@ -25,7 +25,7 @@ const describedSchema = z.object({
 const measuredSchema = z.object({
   reference_ms: z.number().nonnegative(),
   graphs: z.boolean(),
-  work: z.object({ bytes: z.number().nonnegative().nullable(), flops: z.number().nonnegative().nullable() }),
+  work: z.record(z.enum(["bytes", "touched_bytes", "flops"]), z.number().nonnegative().nullable()),
 });
 
 /** After the families, one more epoch before timing and one after have the inputs as given, under other seeds. */

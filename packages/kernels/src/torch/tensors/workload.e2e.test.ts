@@ -6,11 +6,11 @@ import fc from "fast-check";
 import { beforeAll, describe, expect, it } from "vitest";
 import { scratchDir } from "#testing/scratch";
 import { describeWithPython, python } from "../testing/python.js";
-import { openTensorWorkload } from "./workload.js";
+import { openTensorInputs } from "./workload.js";
 
 const dir = scratchDir();
 const open = (tensors: object) =>
-  openTensorWorkload({ baseDir: dir, section: kernelSectionSchema.parse({ candidate: "k.py:f", tensors }) });
+  openTensorInputs({ baseDir: dir, section: kernelSectionSchema.parse({ candidate: "k.py:f", tensors }) });
 
 async function epochsOf(x: object, epochs = 8): Promise<Uint8Array<ArrayBuffer>[]> {
   const workload = await open({ inputs: { x } });

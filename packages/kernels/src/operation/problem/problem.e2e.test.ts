@@ -1,0 +1,91 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { kernelSectionSchema } from "@lanegate/schema";
+import { afterAll, expect, it } from "vitest";
+import { Workshop } from "../../arms/workshop.js";
+import { checkKernel } from "../../quick/check.js";
+import { watchKernel } from "../../quick/watch.js";
+import { folderWith } from "../../torch/testing/lane.js";
+import { describeWithPython } from "../../torch/testing/python.js";
+
+const HERE = fileURLToPath(new URL("./testing", import.meta.url));
+const LONG = { timeout: 240_000 };
+const ROW_SUM = `import torch
+cases = [dict(n=300)]
+def inputs(n): return dict(x=torch.randn(4, n).bfloat16())
+def reference(x): return x.float().sum(-1).to(x.dtype)
+`;
+
+const workshop = new Workshop();
+afterAll(() => workshop.close());
+
+function sectionOf(problem, candidate, keys = {}) {
+  return kernelSectionSchema.parse({ problem, candidate, torch: { device: "cpu" }, ...keys });
+}
+
+function checkEverything(name) {
+  return checkKernel(sectionOf("everything.py", `everything.py:${name}`), { baseDir: HERE, workshop });
+}
+
+describeWithPython(["torch"], "a problem with every option", () => {
+  it("passes a kernel with a setup, strided inputs and five outputs", LONG, async () => {
+    const { verdict, headline, figures } = await checkEverything("packed");
+    expect(verdict, headline).toBe("pass");
+    expect(figures.exact).toBe(false);
+    expect(figures.cases).toMatchObject([
+      { name: "lengths=(3,1) d=8 dtype=bfloat16", weight: 3, right: "pass" },
+      { name: "empty", weight: 1, right: "pass" },
+    ]);
+  });
+
+  it("names the case, the inputs and the element where an input was not updated", LONG, async () => {
+    const { verdict, figures } = await checkEverything("forgets_the_cache");
+    expect([verdict, ...figures.cases.map(({ right }) => right)]).toEqual(["fail", "fail", "pass"]);
+    expect(figures.cases[0].reason).toMatch(/as given, cache\[\d, \d\] is 0 and should be -?\d/);
+  });
+
+  it("keeps a setup from inputs that change", LONG, async () => {
+    await expect(checkEverything("peeks")).rejects.toMatchObject({
+      kind: "input",
+      message: expect.stringMatching(/everything.py:\d+: the setup takes `x`, which may change/),
+    });
+  });
+});
+
+describeWithPython(["torch"], "bad input", () => {
+  it.each([
+    [ROW_SUM.replace("sum(-1)", "sum(5)"), {}, /^p.py:4: the reference, in the case n=300, raised IndexError/],
+    [ROW_SUM, { sizes: { n: 2 ** 45 } }, /^p.py:3: `inputs`, in the case n=\d+, ran out of memory/],
+    [ROW_SUM, { sizes: { nn: 1 } }, /^p.py has no size `nn`; did you mean `n`\?/],
+    [ROW_SUM, { candidate: "k.py:greedy" }, /^k.py:2: cannot tell how to call it: it takes \(a, b, c\)/],
+  ])("gets one message with the file and line (%#)", LONG, async (problem, keys, message) => {
+    const baseDir = folderWith({ "p.py": problem, "k.py": "def same(x): return x\ndef greedy(a, b, c): pass\n" });
+    await expect(checkKernel(sectionOf("p.py", "k.py:same", keys), { baseDir })).rejects.toMatchObject({
+      kind: "input",
+      message: expect.stringMatching(message),
+    });
+  });
+});
+
+describeWithPython(["torch"], "watching", () => {
+  it("judges each save of a helper module, whatever the last one was", LONG, async () => {
+    const saves = ["x.float().sum(-1).to(x.dtype)", "x.sum(", "x.sum(0)", "x[:, 1:].float().sum(-1).to(x.dtype)"];
+    const helper = (at) => `def total(x): return ${saves[at]}\n`;
+    const problem = `\ufeff${ROW_SUM.replaceAll("\n", "\r\n")}`;
+    const baseDir = folderWith({ "p.py": problem, "k.py": "from helper import total\n", "helper.py": helper(0) });
+    const section = sectionOf("p.py", "k.py:total");
+    const [told, stop] = [[], new AbortController()];
+    await watchKernel(section, { baseDir, signal: stop.signal }, async (options) => {
+      told.push(await checkKernel(section, options).then(({ headline }) => headline, String));
+      if (told.length === saves.length) stop.abort();
+      else writeFileSync(join(baseDir, "helper.py"), helper(told.length));
+    });
+    expect(told).toEqual([
+      "k.py:total is exact in 1 case of p.py",
+      expect.stringContaining("helper.py:1: '(' was never closed"),
+      expect.stringContaining("helper.py:1: `out` must be bfloat16 [4] on cpu, but it returned bfloat16 [300]"),
+      expect.stringMatching(/^k.py:total is wrong: on the inputs as given, out\[\d\]/),
+    ]);
+  });
+});
