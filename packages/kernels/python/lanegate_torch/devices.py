@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 
 import torch
 
-from .errors import UsageError
+from .errors import Misfit, UsageError
 from .host import Description, describe_cpu, list_cpus, nvidia_driver
 
 
@@ -94,7 +94,7 @@ def capture(work: Callable[[], None], device: torch.device) -> Callable[[], None
             work()
     except RuntimeError as error:
         cause = str(error.__context__ or error).partition("\n")[0]
-        raise UsageError(
+        raise Misfit(
             f"the arm cannot be captured in a {device.type.upper()} graph ({cause}): set timing.mode to eager"
         ) from error
     return graph.replay

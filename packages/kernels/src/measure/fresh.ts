@@ -34,7 +34,10 @@ export async function timeFreshBlocks(pair: Pair, scope: Scope, extras: readonly
   const fitting = Math.floor(FEWEST.withinBytes / sum(workload.tensors.map(bytesOf)));
   const sets = [...Array(Math.max(plan.timing.input_sets, Math.min(FEWEST.sets, fitting))).keys()];
   const timed = sets.length < SETS_FOR_A_LEAD ? sets : sets.slice(1);
-  const fresh: Fresh = { seed: randomInt(2 ** 30), calls: timed.length, blocks: [] };
+  // Each run of the arms has new processes, so one seed serves a whole watch or sweep, and the judge keeps its answers.
+  const draw = async (): Promise<number> => randomInt(2 ** 30);
+  const seed = await (pair.lane.options.workshop?.keep("seed of new values", draw, "always") ?? draw());
+  const fresh: Fresh = { seed, calls: timed.length, blocks: [] };
   pair.notes.fresh = fresh;
   const pass = { calls: timed, cycles: 1, mode: plan.timing.mode };
   // Wakes the arm's threads, and brings its code into the cache.

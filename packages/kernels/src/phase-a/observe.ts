@@ -70,12 +70,16 @@ async function smoke(
   card: LaneCard,
   { beforeCandidate, performing }: PhaseAOptions,
 ): Promise<CardObservation[]> {
-  const observed = await Pair.observe(lane, card, { withControl: false, beforeCandidate }, async (pair) => {
+  const crew = { withControl: false, beforeCandidate, refusesMisfits: lane.plan.problem !== undefined };
+  const observed = await Pair.observe(lane, card, crew, async (pair) => {
     await performing?.("tensor allocation", "candidate primitive");
     pair.when = "in its first call";
     const sample = await pair.sample({ kind: "throwaway", number: 0 });
     for (const session of pair.sessions) await session.stage([sample]);
     await pair.callOn("pre_timing", 0, sample, ["candidate"]);
+    const { mode } = pair.lane.plan.timing;
+    pair.when = "as it would be timed";
+    if (mode === "graph") await pair.arm("candidate").take({ calls: [0], cycles: 1, mode, poison: null, unseen: true });
   });
   // Its time must not be a way to peek before the packet is frozen.
   for (const look of observed.flatMap((each) => each.pre_timing).flatMap((trial) => trial.candidate))

@@ -10,6 +10,7 @@ import type {
 } from "@lanegate/schema";
 import { optionsArgument, sectionArgument } from "../arguments.js";
 import { inWorkshop } from "../arms/workshop.js";
+import { KernelError } from "../errors.js";
 import { isSound } from "../judge/card.js";
 import { judgeCards } from "../judge/cards.js";
 import { otherTimingsOf } from "../judge/fresh.js";
@@ -76,13 +77,23 @@ export async function benchKernel(given: KernelSection, options: BenchOptions = 
     const preview = options.counters && (await planPreview(lane, options.counters));
     const attempt = await options.onAttempt?.({ name, sha256 });
     // Each of a problem's epochs is a family of inputs that finds faults of its own.
-    const result = await benchLane(lane, {
-      epochs: lane.plan.problem ? Number.POSITIVE_INFINITY : EPOCHS,
-      limits: true,
-    });
+    const result = await benchInAnyMode(lane, lane.plan.problem ? Number.POSITIVE_INFINITY : EPOCHS);
     await attempt?.conclude(result.headline);
     return preview && result.verdict === "pass" ? preview(result) : result;
   });
+}
+
+/** Unless a mode was asked for, an arm of a problem that no graph can capture is timed with eager launches. */
+async function benchInAnyMode(lane: Lane, epochs: number): Promise<BenchResult> {
+  try {
+    return await benchLane(lane, { epochs, limits: true });
+  } catch (error) {
+    const isUncaptured = error instanceof KernelError && error.message.endsWith("set timing.mode to eager");
+    if (!isUncaptured || lane.options.section.timing?.mode !== undefined) throw error;
+    const eager = { ...lane, plan: retimed(lane.plan, () => ({ mode: "eager" })) };
+    const result = await benchLane(eager, { epochs, limits: true });
+    return { ...result, warnings: [...result.warnings, `timed with eager launches, since ${error.message}`] };
+  }
 }
 
 export async function benchLane(lane: Lane, options: { epochs: number; limits: boolean }): Promise<BenchResult> {

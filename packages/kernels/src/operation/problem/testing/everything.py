@@ -1,5 +1,5 @@
-"""Uses all that a problem file may hold."""
 # ruff: noqa: ANN
+"""Uses all that a problem file may hold."""
 
 import torch
 
