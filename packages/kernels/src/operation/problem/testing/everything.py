@@ -1,4 +1,5 @@
-# ruff: noqa: ANN
+# ruff: noqa: ANN001, ANN003, ANN201
+# mypy: ignore-errors
 """Uses all that a problem file may hold."""
 
 import torch
