@@ -39,7 +39,7 @@ export const demo: Action<Flags> = async ({ args: [name = "kernel"], options, si
   const work = { dir, devices: options.devices, ledgerDir: join(dir, DEMO_LEDGER), signal, onProgress };
   const status = await throughEveryStep(join(dir, CAMPAIGN_FILE), work, note);
   const report = await writeReport(reportCampaign(await readCampaign(dir)), dir);
-  const recordFlags = { args: [dir], options: {}, signal, onProgress, note };
+  const recordFlags = { args: [dir], options: {}, signal, onProgress, note, print: note };
   const submission = example.setsRecord && status.record.verdict === "pass" ? await build(recordFlags) : undefined;
   const wrong = example.wrongKernel ? await checkWrongKernel(example.wrongKernel, dir, { signal, onProgress }) : null;
   const lostBlocks = status.record.gates.some(({ id, verdict }) => id.startsWith("block_wins") && verdict === "fail");
