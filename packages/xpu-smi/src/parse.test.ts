@@ -18,6 +18,7 @@ const typedParserOf = (kind) => ({ ...xpuSmi })[`parse-${kind}`.replace(/-(.)/g,
 const PASTES = {
   CRLF: (text) => text.replaceAll("\n", "\r\n"),
   "a byte-order mark": (text) => Buffer.from(`\ufeff${text}`),
+  "UTF-16 with no mark": (text) => Buffer.from(text.replace(/\r?\n/g, "\r\n"), "utf16le"),
   "UTF-16": (text) => Buffer.from(`\ufeff${text}`, "utf16le"),
   colours: (text) => onEachLine(text, (line) => `\x1b[1;32m${line}\x1b[0m`),
   "no trailing space": (text) => onEachLine(text, (line) => line.trimEnd()).trimEnd(),

@@ -7,7 +7,7 @@ import { REPO_ROOT } from "#testing/needs";
 import { idleArcMachine } from "#testing/observer";
 import { scratchDir } from "#testing/scratch";
 import { runXpuSmi } from "./client.js";
-import { parsePs } from "./index.js";
+import { parse, parsePs } from "./index.js";
 
 const DIST = join(REPO_ROOT, "packages/xpu-smi/dist");
 const node = (args, input) => spawnSync(process.execPath, args, { input, encoding: "utf8", cwd: dirname(DIST) });
@@ -66,6 +66,12 @@ describe("the built package", () => {
     writeFileSync(file, PS);
     expect(JSON.parse(bin([file]).stdout).processes).toMatchObject([{ pid: 7, memoryBytes: 2048 }]);
     expect(JSON.parse(bin(["--tool-version", "1.2.39"], PS).stdout).processes).toMatchObject([{ memoryBytes: 2000 }]);
+  });
+
+  it("prints a long dump in pieces, as one document", () => {
+    const dump = `Timestamp, DeviceId, GPU Power (W)\n${"10:00:00.000, 0, 50.00\n".repeat(501)}`;
+    expect(bin([], dump).stdout).toBe(`${JSON.stringify(parse(dump), null, 2)}\n`);
+    expect(() => parse("\n".repeat(1_000_001))).toThrow(expect.objectContaining({ code: "too_large" }));
   });
 
   it("exits 1 for the tool's error and 2 for a missing file, with no stack", () => {
