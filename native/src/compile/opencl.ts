@@ -22,6 +22,8 @@ export const openclCompiler: Compiler = {
       [...includes, "-cl-kernel-arg-info", ...flags].join(" "),
       source.entry,
     );
-    return { binary, log, parameters: parameters ?? undefined, flags: [...defineFlags(source), ...flags] };
+    // NVIDIA's driver says this of every kernel.
+    const said = log.replace(/^.*is a kernel, so overriding noinline attribute.*\n?/gm, "");
+    return { binary, log: said, parameters: parameters ?? undefined, flags: [...defineFlags(source), ...flags] };
   },
 };

@@ -64,7 +64,7 @@ interface Request {
 export async function readRequest(invocation: Invocation<KernelFlags>, fallbackKernel?: string): Promise<Request> {
   const { args, options: given, signal, onProgress } = invocation;
   const file = args[0] === undefined ? undefined : await readCampaign(resolveUserPath(args[0]));
-  const flags = file === undefined ? given : withPathsFrom(file.baseDir, given);
+  const flags = file === undefined ? given : withPathsFrom(file, given);
   const base = file?.tree ?? { candidate: fallbackKernel };
   const tree = changed(base, flags);
   if (tree.candidate === undefined) refuse("name the kernel with --kernel or --candidate, or give a campaign file");
@@ -138,17 +138,18 @@ function assignments(texts: readonly string[] = [], fallback?: string): [name: s
 }
 
 /** A flag's paths start at the working directory, and a campaign's at its folder. */
-function withPathsFrom(baseDir: string, flags: KernelFlags): KernelFlags {
+function withPathsFrom({ baseDir, tree }: { baseDir: string; tree: Tree }, flags: KernelFlags): KernelFlags {
   const way = relative(baseDir, process.cwd());
   const moved = (flag: keyof typeof KEYS, isPath: (text: string) => boolean): KernelFlags => {
     const text = flags[flag];
     if (way === "" || typeof text !== "string" || /^[/~]/.test(text) || !isPath(text)) return {};
     return { [flag]: `${way}/${text}` };
   };
-  // Not a built-in kernel, a module or an op.
+  // Not a built-in kernel, a module or an op. With ggml, a bare name is a build's folder.
+  const isBuild = /^ggml:/i.test(String(flags.problem ?? tree.problem));
   const isFile = (text: string): boolean => {
     const [path = ""] = text.split(":");
-    return path.includes(".") && existsSync(path);
+    return existsSync(path) && (/[./]/.test(path) || isBuild);
   };
   return {
     ...flags,

@@ -56,9 +56,10 @@ async function readSource(
   const name = entry.replace(/\s*<.*/s, "").replace(/.*::/, "");
   const isPasted = [text, ...headers].some((each) => each.includes("##"));
   if (!words.has(name) && !isPasted) {
+    const defined = [...text.matchAll(/(\w+)\s*\([^;(){}]*\)\s*\{/g)].map((match) => String(match[1]));
     throw invalidArm(
       arm,
-      `it has no function \`${name}\`${didYouMean(name, [...words]) || `; name one, as in ${file}:rms_norm`}`,
+      `it has no function \`${name}\`${didYouMean(name, defined) || `; name one, as in ${file}:rms_norm`}`,
     );
   }
   const backend = language === "cuda" || language === "opencl" ? language : "cpu";

@@ -18,7 +18,7 @@ const FILES = {
   "problem.py": `import torch
 cases = [dict(n=37)]
 def inputs(n):
-    return dict(x=torch.randn(n, 2, dtype=torch.float64)[:, 1], total=torch.randn(n), start=2**40 + 1, step=1e-200)
+    return dict(x=torch.randn(n, 2, dtype=torch.float64)[:, 1], total=torch.randn(n), start=2**40 + 1, step=1 + 2**-30)
 def reference(x, total, start, step):
     total += 1
     return x * step, torch.arange(len(x)) + start`,
