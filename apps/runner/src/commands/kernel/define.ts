@@ -4,7 +4,8 @@ import { list, wholeNumber } from "../../arguments.js";
 import { arithmeticOption, withCorpusOptions } from "../fixtures/corpus-options.js";
 import { withSearchOptions } from "../search/define.js";
 
-const KERNEL = "a built-in kernel's name, a .c, .cu or .cl file, file.py:function or library.so:namespace::op";
+const KERNEL =
+  "a built-in kernel's name, 'file.cu:function(arguments)' (or .c, .cpp, .cl, .sycl, .so), a llama.cpp build, file.py:function or library.so:namespace::op";
 const WATCH = "judge again at every save, with the reference kept warm";
 
 export function defineKernel(program: Command): void {
@@ -85,7 +86,7 @@ function withLaneOptions(command: Command): Command {
     .optionsGroup("The problem:")
     .option(
       "--problem <file>",
-      "a problem file, a KernelBench problem or a .json definition (default: the built-in gather)",
+      "a problem file, a KernelBench problem, a .json definition or ggml:MUL_MAT (default: the built-in gather)",
     )
     .option("--workloads <file>", "the .jsonl cases of a FlashInfer-Bench or SOL-ExecBench definition")
     .option(
@@ -112,8 +113,8 @@ function withLaneOptions(command: Command): Command {
     .option("-D, --define <name=value>", "a macro or parameter; repeatable", repeated)
     .option("--flags <flags>", "compiler flags, such as '-march=native -O2'")
     .option("--entry <name>", "its function (default: moe_gather or moe_gather_finalize)")
-    .option("--grid <extents>", "groups, such as 'tokens,ceil(hidden/512)' (default: tokens)")
-    .option("--block <extents>", "items of a group (default: 256)")
+    .option("--grid <extents>", "groups, such as 'tokens,ceil(hidden/512)' (the gather's default: tokens)")
+    .option("--block <extents>", "items of a group (the gather's default: 256)")
     .option("--route-maps <which>", "canonical if it takes only the map 0, 1, 2, ... (default: any)")
     .optionsGroup("Other:")
     .option("--nan <rule>", "between two arms, compare NaNs by class or bits (default: class, or the campaign's rule)")

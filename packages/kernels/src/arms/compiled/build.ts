@@ -48,6 +48,7 @@ async function readSource(
   const flags = arm.flags ?? [];
   const sources = await readSources(file, flags, context.baseDir);
   const { path, text, headers, content } = sources;
+  for (const each of sources.headerPaths) context.workshop?.files.add(each);
   if (TORCH_EXTENSION.test(text)) {
     const ways = "name it as library.so:namespace::op, or call torch.utils.cpp_extension.load from a .py file";
     throw invalidArm(arm, `it is a PyTorch extension, which PyTorch must build. Then ${ways}`);

@@ -18,6 +18,7 @@ export interface Sources {
   readonly text: string;
   /** Its headers, and any other source that the flags name. */
   readonly headers: readonly string[];
+  readonly headerPaths: readonly string[];
   /** So that editing any of them makes another candidate. */
   readonly content: { source_sha256: string; headers_sha256: string[]; objects_sha256?: string[] };
 }
@@ -39,7 +40,13 @@ export async function readSources(file: string, flags: readonly string[], baseDi
   const objects = await hashExisting([...named.filter((flag) => BUILT_FILE.test(flag)), ...archives], baseDir);
   const headers = [...found.values()];
   const content = { source_sha256: sha256(text), headers_sha256: headers.map((each) => sha256(each)) };
-  return { path, text, headers, content: objects.length > 0 ? { ...content, objects_sha256: objects } : content };
+  return {
+    path,
+    text,
+    headers,
+    headerPaths: [...found.keys()],
+    content: objects.length > 0 ? { ...content, objects_sha256: objects } : content,
+  };
 }
 
 /** Every word of the code, less its comments. */

@@ -33,6 +33,7 @@ export const ggmlLoader: ArmLoader = {
       refuse(arm, `its ${build.backend} backend does not run on ${card.device.name}, and both arms share one device`);
     }
     const { files, hashes } = await pinBuild([build.base, ...build.libraries], baseDir);
+    for (const each of build.libraries) context.workshop?.files.add(each);
     const facts = { op: opOf(section.problem), backend: build.backend, repack };
     const libraries = build.libraries.map((path) => portable(path, baseDir));
     return {
