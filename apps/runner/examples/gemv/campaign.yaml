@@ -8,7 +8,7 @@ kernel:
   control: kernel.py:incumbent # leave it out, and the problem's reference is the control
   candidate:
     kernel: kernel.py:gemv
-    defines: { BLOCK: 2048, WARPS: 4 } # passed as keyword arguments
+    defines: { BLOCK: 4096, WARPS: 8 } # passed as keyword arguments
   tune: { BLOCK: [1024, 2048, 4096], WARPS: [2, 4, 8] } # for `lanegate kernel tune campaign.yaml`
   # sizes: { k: 8192 } # overrides a size in every case
   # accuracy: exact # or allclose; rounding by default

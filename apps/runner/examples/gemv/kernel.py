@@ -9,7 +9,7 @@ def incumbent(x: torch.Tensor, w: torch.Tensor) -> torch.Tensor:
     return x @ w.T
 
 
-def gemv(x: torch.Tensor, w: torch.Tensor, BLOCK: int = 2048, WARPS: int = 4) -> torch.Tensor:
+def gemv(x: torch.Tensor, w: torch.Tensor, BLOCK: int = 4096, WARPS: int = 8) -> torch.Tensor:
     if x.is_cpu:
         return torch.mv(w, x[0])[None]
     from triton_gemv import gemv_kernel
