@@ -6,6 +6,8 @@ export default {
   entry: ["src/index.ts", "src/client.ts", "src/bin.ts"],
   format: ["esm", "cjs"],
   splitting: true,
-  // Neither has a CommonJS entry that needs no Node built-in.
+  // The parsers use no Node built-in, and these two have no CommonJS entry that does without one.
+  platform: "browser",
+  external: [/^node:/],
   noExternal: ["@exodus/bytes", "csv-parse"],
 };

@@ -18,7 +18,7 @@ export function findCard<Listed extends DiscoveredCard>(
   listed: readonly Listed[],
 ): Listed | undefined {
   checkArguments("findCard", {
-    wanted: [argument.having("uuid", "pci_address"), wanted],
+    wanted: [argument.object, wanted],
     listed: [argument.listOf(argument.having("id")), listed],
   });
   const [uuid, address] = [uuidDigitsOf(wanted.uuid), pciAddressOf(wanted.pci_address)];

@@ -1,5 +1,7 @@
 /** Pairs a folder's problems with their solutions. */
+
 import { basename, dirname, join, parse, relative, sep } from "node:path";
+import { argument, checkArguments } from "@lanegate/core";
 import { resolveUserPath } from "@lanegate/host";
 import { KernelError } from "../errors.js";
 import { isJsonFile } from "../formats/definition.js";
@@ -63,7 +65,9 @@ function some(what: string, paths: readonly string[], dir: string): string[] {
 }
 
 /** The items of a suite, in the order of their names. */
-export async function listSuite(folder: string, { solutions, kernel }: SuiteChoice = {}): Promise<SuiteContents> {
+export async function listSuite(folder: string, choice: SuiteChoice = {}): Promise<SuiteContents> {
+  checkArguments("listSuite", { folder: [argument.path, folder], choice: [argument.object, choice] });
+  const { solutions, kernel } = choice;
   const dir = resolveUserPath(folder);
   const elsewhere = solutions === undefined ? undefined : resolveUserPath(solutions);
   const own = await filesUnder(dir);

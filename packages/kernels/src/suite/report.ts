@@ -1,4 +1,5 @@
 import type { Block, Cell, Report, Verdict } from "@lanegate/core";
+import { argument, checkArguments } from "@lanegate/core";
 import { formatRatio } from "../judge/words.js";
 import { percent, type SuiteItemResult, type SuiteResult } from "./summary.js";
 
@@ -45,6 +46,7 @@ function itemTable(items: readonly SuiteItemResult[], timed: boolean): Block {
 
 /** A suite's result, for `renderReport`. */
 export function suiteReport(title: string, result: SuiteResult): Report {
+  checkArguments("suiteReport", { title: [argument.text, title], result: [argument.having("items"), result] });
   const { items, share_faster: faster, geometric_mean: mean } = result;
   const highlights = [
     { value: percent(result.share_right), meaning: "are right" },

@@ -1,5 +1,5 @@
 /** Judges a folder of problems and solutions. */
-import { didYouMean } from "@lanegate/core";
+import { argument, checkArguments, didYouMean } from "@lanegate/core";
 import { makeFolder, resolveUserPath } from "@lanegate/host";
 import { type KernelSection, kernelSectionSchema } from "@lanegate/schema";
 import pLimit from "p-limit";
@@ -50,6 +50,7 @@ function unusedSizes(results: readonly SuiteItemResult[], sizes: object = {}): s
 
 /** A crash or a bad file ends only its own item. */
 export async function judgeSuite(dir: string, options: SuiteOptions): Promise<SuiteResult> {
+  checkArguments("judgeSuite", { dir: [argument.path, dir], options: [argument.having("out"), options] });
   const { settings = {}, work = "bench", jobs = 1, only } = options;
   const out = resolveUserPath(options.out);
   const contents = await listSuite(dir, options);

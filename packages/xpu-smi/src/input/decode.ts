@@ -1,4 +1,4 @@
-import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-browser.js";
 import { checkInput } from "../arguments.js";
 
 /** Text, or the bytes of a file or a pipe: UTF-8, or UTF-16 as PowerShell saves it. */

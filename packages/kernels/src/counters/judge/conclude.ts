@@ -1,4 +1,4 @@
-import { checkArguments } from "@lanegate/core";
+import { argument, checkArguments } from "@lanegate/core";
 import { sum } from "@lanegate/core/stats";
 import type {
   CounterCardPlan,
@@ -37,7 +37,7 @@ export function judgePhaseB(
   observations: CounterObservations,
   phaseA: Pick<KernelFigures, "cards"> | "rehearsal",
 ): Judgement {
-  checkArguments("judgePhaseB", { plan: [planArgument, plan], observations: [planArgument, observations] });
+  checkArguments("judgePhaseB", { plan: [planArgument, plan], observations: [argument.object, observations] });
   if (phaseA === "rehearsal") return judgeRehearsal(plan, observations);
   const savingOn = (card: string): number | null =>
     phaseA.cards.find(({ id }) => id === card)?.timing?.saving_ms.median ?? null;
