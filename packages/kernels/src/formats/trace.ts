@@ -1,7 +1,10 @@
 /** A benchmark's result as FlashInfer-Bench traces. */
+
 import { basename } from "node:path";
+import { argument, checkArguments } from "@lanegate/core";
 import { resolveUserPath } from "@lanegate/host";
 import type { KernelFigures, KernelSection } from "@lanegate/schema";
+import { optionsArgument } from "../arguments.js";
 import { KernelError } from "../errors.js";
 import type { QuickOptions, QuickResult } from "../quick/common.js";
 import { isJsonFile, readDefinition } from "./definition.js";
@@ -41,8 +44,10 @@ function evaluationOf({ right, reason, format_verdict: own, timing, calls, error
  */
 export async function flashinferTracer(
   section: KernelSection,
-  { baseDir = process.cwd() }: Pick<QuickOptions, "baseDir"> = {},
+  options: Pick<QuickOptions, "baseDir"> = {},
 ): Promise<(result: QuickResult) => string> {
+  checkArguments("flashinferTracer", { section: [argument.object, section], options: [optionsArgument, options] });
+  const { baseDir = process.cwd() } = options;
   const refuse = (need: string): never => {
     throw new KernelError("input", "invalid_workload", `a FlashInfer trace needs ${need}`);
   };

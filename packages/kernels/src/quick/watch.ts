@@ -1,7 +1,9 @@
 import { stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { argument, checkArguments } from "@lanegate/core";
 import { resolveUserPath } from "@lanegate/host";
 import type { KernelSection } from "@lanegate/schema";
+import { optionsArgument } from "../arguments.js";
 import { inWorkshop } from "../arms/workshop.js";
 import { stockWorkshop } from "../lane/cards.js";
 import { ROLES } from "../roles.js";
@@ -19,6 +21,11 @@ export async function watchKernel(
   options: QuickOptions,
   judge: (options: QuickOptions) => Promise<void>,
 ): Promise<void> {
+  checkArguments("watchKernel", {
+    section: [argument.object, section],
+    options: [optionsArgument, options],
+    judge: [argument.callback, judge],
+  });
   const { baseDir = process.cwd(), signal } = options;
   // A file that does not parse tells nothing of its imports, but is watched all the same.
   const named = [section.problem, ...ROLES.map((role) => section[role].kernel.split(":")[0])];
