@@ -18,22 +18,22 @@ describeWithLlama("a real llama-server", () => {
     afterWarm?: (client: EndpointClient) => Promise<unknown>,
   ) {
     const logPath = join(scratchDir(), "server.log");
-    const command = llamaCommand(model, "{port}", "--ctx-size", "4096", ...flags.split(" "));
+    const command = llamaCommand(model, "{port}", "--ctx-size", "2048", ...flags.split(" "));
     return withServer({ command }, { logPath }, async ({ client }) => {
       const afterStage = async (name: string): Promise<void> => void (name === "warm" && (await afterWarm?.(client)));
-      const run = await runKv(client, { server_log: logPath, answers: "control", ...settings }, { afterStage });
+      const run = await runKv(client, { server_log: logPath, answers: "control", branches: 2, quiet_ms: 0, ...settings }, { afterStage });
       return { run, ...judgeKv(run) };
     });
   }
 
-  it.each(["--metrics", "--parallel 1 --log-colors on", "--metrics --parallel 2"])(
+  it.each(["--metrics", "--parallel 1 --log-colors on", "--metrics --parallel 2 -lv 4"])(
     "restores from its host cache with %s",
     async (flags) => {
       const found = await experiment(`--cache-ram 64 ${flags}`);
       expect([found.verdict, found.advice]).toEqual(["pass", []]);
       expect(found.run.server).toMatchObject({
         engine: "llama-server",
-        pool_tokens: 4096,
+        pool_tokens: 2048,
         host_capacity_bytes: 64 * 2 ** 20,
       });
       expect(gateIn(found, "host_restore").observed).toMatchObject({ claim: "request", requests: ["changed-1"] });
@@ -95,7 +95,7 @@ describeWithLlama("a real llama-server", () => {
   });
 
   it("explains a restore that had no room", async () => {
-    const found = await experiment("--metrics", { warm_tokens: 2500, pressure_tokens: 2500, branches: 1 });
+    const found = await experiment("--metrics", { warm_tokens: 1250, pressure_tokens: 1250, branches: 1 });
     expect([verdictsOf(found).host_restore, found.advice[0]?.id]).toEqual(["fail", "restore_failed"]);
   });
 });

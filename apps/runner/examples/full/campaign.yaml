@@ -26,6 +26,6 @@ kv: # Does the candidate server bring an evicted prompt back from host memory?
     command:
       [
         llama-server, --model, candidate.gguf, --port, "{port}", --threads, 1, --metrics,
-        --ctx-size, 4096, --parallel, 1, --cache-ram, 256,
+        --ctx-size, 4096, --parallel, 1, --cache-ram, 256, -lv, 4,
       ]
   answers: control # random weights cannot answer a question, so compare with a control that was never evicted

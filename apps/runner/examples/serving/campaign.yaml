@@ -11,6 +11,7 @@ kv:
       [
         llama-server, --model, demo.gguf, --port, "{port}", --threads, 1, --metrics,
         --ctx-size, 8192, --parallel, 1,
+        -lv, 4, # newer builds log a restore only at this level
         --cache-ram, 256, # with 0 the campaign fails, and says why
       ]
   # Random weights cannot answer a question, so compare with a control that was never evicted.

@@ -14,18 +14,18 @@ useOwnState();
 describeWithLlama("the speed gates on llama-server", () => {
   let [fast, slow] = ["", ""];
   beforeAll(async () => {
-    [fast, slow] = await Promise.all([demoModel({ idleLayers: 6 }), demoModel({ idleLayers: 62 })]);
+    [fast, slow] = await Promise.all([demoModel({ idleLayers: 2 }), demoModel({ idleLayers: 30 })]);
   });
 
   it("passes a true gain, and its record is built and submitted", { timeout: 600_000 }, async () => {
     const { dir, record, judgement, legs } = await runThrough(
-      { suite: undefined, control: server(slow), candidate: server(fast, { libraries: [llamaLibrary()] }) },
+      { control: server(slow), candidate: server(fast, { libraries: [llamaLibrary()] }) },
       { baseline: { record_id: "old", tokens_per_second: 1, formula: "100-events" } },
     );
     expect(record.verdict, record.headline).toBe("pass");
     expect(legs).toEqual(["A1", "B1", "B2", "A2"]);
     expect(Object.fromEntries(record.gates.map((gate) => [gate.id, gate]))).toMatchObject({
-      exact: { observed: { answers: 39, by: "token ids" } },
+      exact: { observed: { answers: 18, by: "token ids" } },
       libraries: { verdict: "pass", observed: 2 },
       accounting: { verdict: "pass" },
       standing_record: { threshold: 0.99 },

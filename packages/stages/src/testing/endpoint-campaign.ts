@@ -12,7 +12,7 @@ export const server = (model: string, more: object = {}) => ({
 });
 export const SHORT_SUITE = ["a", "b", "c", "d", "e", "f"].map((id) => ({ id, class: id, prompt: `Say ${id}.` }));
 
-/** The standard suite is long to prefill, so only the passing campaign uses it. */
+/** The standard suite is long to prefill, so these campaigns have a short one. */
 export function writeCampaign(endpoint: object, top: object = {}): { file: string; dir: string } {
   const base = scratchDir();
   writeFileSync(join(base, "suite.json"), JSON.stringify(SHORT_SUITE));

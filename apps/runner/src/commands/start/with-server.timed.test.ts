@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { json } from "#testing/cli";
+import { json, lanegate } from "#testing/cli";
 import { describeWithLlama } from "#testing/llama";
 import { STAND_IN_KEY, standIn } from "#testing/localmaxxing";
 import { scratchDir } from "#testing/scratch";
-import { LONG, runTemplate, SLOW_CONTROL, unpassed } from "./testing/commands.js";
+import { LONG, SLOW_CONTROL, unpassed } from "./testing/commands.js";
 
 describeWithLlama("demos with a server", () => {
   it("takes one file through every stage, to a record that is submitted once", LONG, async () => {
@@ -38,7 +38,10 @@ describeWithLlama("demos with a server", () => {
     expect(await json(["verify", dir])).toMatchObject({ code: 0 });
   });
 
-  it("runs the record template as written", LONG, async () => {
-    expect(await runTemplate("record")).toMatchObject({ code: 0, verdict: "pass" });
+  // Its run is the endpoint stage of the demo above.
+  it("rehearses the record template as written", LONG, async () => {
+    const cwd = scratchDir();
+    await lanegate(["init", "--template", "record"], { cwd });
+    expect(await json(["prepare", "campaign.yaml", "--smoke"], { cwd })).toMatchObject({ code: 0, verdict: "pass" });
   });
 });
