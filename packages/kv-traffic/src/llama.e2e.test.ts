@@ -21,7 +21,11 @@ describeWithLlama("a real llama-server", () => {
     const command = llamaCommand(model, "{port}", "--ctx-size", "2048", ...flags.split(" "));
     return withServer({ command }, { logPath }, async ({ client }) => {
       const afterStage = async (name: string): Promise<void> => void (name === "warm" && (await afterWarm?.(client)));
-      const run = await runKv(client, { server_log: logPath, answers: "control", branches: 2, quiet_ms: 0, ...settings }, { afterStage });
+      const run = await runKv(
+        client,
+        { server_log: logPath, answers: "control", branches: 2, quiet_ms: 0, ...settings },
+        { afterStage },
+      );
       return { run, ...judgeKv(run) };
     });
   }
