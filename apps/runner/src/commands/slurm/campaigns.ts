@@ -8,38 +8,44 @@ export interface CollectedTask {
   readonly sections: Section[];
 }
 
-/** A campaign's verdict comes from its verified evidence, which outlives a job that died. Other tasks stay as they are. */
-export async function withEvidence(task: TaskStatus): Promise<CollectedTask> {
+/**
+ * A campaign's verdict comes from its evidence, which outlives a job that died. Other tasks stay as they are.
+ * To `collect` is also to verify the evidence, and to write its own report.
+ */
+export async function withEvidence(task: TaskStatus, purpose: "status" | "collect"): Promise<CollectedTask> {
   const [first] = task.attempts;
   if (task.campaign === undefined || first === undefined || task.state === "running") return { task, sections: [] };
   try {
-    const evidence = await readCampaign(task.campaign, { verify: true });
+    const evidence = await readCampaign(task.campaign, { verify: purpose === "collect" });
+    const facts = { packet_spent: evidence.record.packet_spent, work_dir: evidence.dir };
+    const read = { ...task, ...findingOf(task, evidence, first.started_at), ...facts };
+    if (purpose === "status") return { task: read, sections: [] };
     const { html } = await writeReport(reportCampaign(evidence), evidence.dir);
-    const { packet_spent, verdict } = evidence.record;
-    const counts = task.state === "finished" ? evidence.record.step === "run" || verdict === "fail" : packet_spent;
-    const found = { verdict: counts ? verdict : "unknown", headline: headlineOf(task, evidence, first.started_at) };
-    return {
-      task: { ...task, ...found, packet_spent, work_dir: evidence.dir },
-      sections: [sectionOf(task, evidence, html)],
-    };
+    return { task: read, sections: [sectionOf(task, evidence, html)] };
   } catch (error) {
     if (!(error instanceof LanegateError)) throw error;
     if (error.code === "not_a_work_directory" && task.state !== "finished") return { task, sections: [] };
-    return {
-      task: { ...task, verdict: error.code === "not_intact" ? "fail" : "unknown", headline: error.message },
-      sections: [],
-    };
+    const verdict = error.code === "not_intact" ? "fail" : "unknown";
+    return { task: { ...task, verdict, headline: error.message }, sections: [] };
   }
 }
 
-function headlineOf({ state, headline }: TaskStatus, { record, journal }: CampaignEvidence, startedAt: string): string {
+function findingOf(
+  { state, headline }: TaskStatus,
+  { record, journal }: CampaignEvidence,
+  startedAt: string,
+): Pick<TaskStatus, "state" | "verdict" | "headline"> {
   const [own = ""] = record.headline.split("\n");
   const spentAt = journal.find(({ event }) => event === "consumed")?.at;
-  if (spentAt !== undefined && spentAt < startedAt) return `${own} (its one run came before this batch)`;
-  if (state === "finished") return own;
-  return spentAt === undefined
-    ? `${headline}; its one run is still unused`
-    : `${headline}, and its one run is used: ${own}`;
+  // The file may have changed since, so that result is not this batch's.
+  if (spentAt !== undefined && spentAt < startedAt) {
+    const why = `it had its one run before this batch (${record.verdict}: ${own}); a copy of the file under another name is a new attempt`;
+    return { state: "error", verdict: "unknown", headline: why };
+  }
+  const verdict = record.step === "run" || record.verdict === "fail" ? record.verdict : "unknown";
+  if (state === "finished") return { state, verdict, headline: own };
+  if (spentAt === undefined) return { state, verdict: "unknown", headline: `${headline}; its one run is still unused` };
+  return { state, verdict, headline: `${headline}, and its one run is used: ${own}` };
 }
 
 function sectionOf({ name }: TaskStatus, { record, packetSha256 }: CampaignEvidence, page: string): Section {

@@ -14,7 +14,7 @@ export const collect: Action<{ wait?: boolean }> = async ({ args: [dir = ""], op
 /** Writes the one report of a batch: its command's merged result, or each campaign's, and then its jobs. */
 export async function collected(found: BatchStatus, signal: AbortSignal): Promise<Outcome> {
   const each: CollectedTask[] = [];
-  for (const task of found.tasks) each.push(await withEvidence(task));
+  for (const task of found.tasks) each.push(await withEvidence(task, "collect"));
   const status = { ...found, tasks: each.map(({ task }) => task) };
   const jobs = judgeBatch(status);
   const merged = await mergedResult(status, signal);

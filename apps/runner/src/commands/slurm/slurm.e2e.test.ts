@@ -92,6 +92,11 @@ describeWithSlurm("slurm, on a real cluster of two nodes", () => {
     const result = await slurm("submit", "--out", "batch", "--wait", "c.json");
     expect(result).toMatchObject({ code: 0, verdict: "pass", tasks: [{ state: "finished", packet_spent: true }] });
     expect(result.tasks[0].restarts).toEqual(["stopped on n1, then submitted again"]);
+    const again = await slurm("submit", "--local", "c.json");
+    expect(again).toMatchObject({
+      code: 3,
+      tasks: [{ state: "error", headline: expect.stringContaining("before this batch") }],
+    });
     expect(spendings()).toBe(1);
     expect(existsSync(join(cwd, "ran"))).toBe(false);
   });

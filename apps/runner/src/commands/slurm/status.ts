@@ -3,13 +3,17 @@ import { type BatchStatus, batchStatus, cancelBatch, judgeBatch, outcomeOf, type
 import type { Action, Outcome } from "../../action.js";
 import { colors } from "../../terminal/colors.js";
 import { plain, shownPath, table } from "../../terminal/text.js";
+import { withEvidence } from "./campaigns.js";
 
 /** These two judge nothing, so they exit 0 whatever became of the tasks. */
 export const status: Action<object> = async ({ args: [dir = ""] }) => shown(await batchStatus(dir));
 export const cancel: Action<object> = async ({ args: [dir = ""], signal, onProgress }) =>
   shown(await cancelBatch(dir, { signal, onProgress }));
 
-function shown(found: BatchStatus): Outcome {
+async function shown(batch: BatchStatus): Promise<Outcome> {
+  const tasks: TaskStatus[] = [];
+  for (const task of batch.tasks) tasks.push((await withEvidence(task, "status")).task);
+  const found = { ...batch, tasks };
   const next = found.active ? `${commandOn("collect", found.dir)} --wait` : commandOn("collect", found.dir);
   const text = [colors.bold(judgeBatch(found).headline), tasksText(found), `Next: ${next}`].join("\n\n");
   return { json: statusJson(found), text };
