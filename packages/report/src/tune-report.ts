@@ -14,12 +14,11 @@ const COSTS = {
 export function tuneReport(tune: EndpointTune): Report {
   checkArguments("tuneReport", { tune: [argument.object, tune] });
   const { verdict, headline, gain, command, campaign, goal } = tune;
-  const { head, rows } = tuneTable(tune);
+  const { head, rows, reasons } = tuneTable(tune);
   const cells = rows.map(([setting = "", result = "", ...rest]) => [
     { code: setting },
     result,
-    ...rest.slice(0, -1).map((figure) => ({ figure })),
-    { message: rest.at(-1) ?? "" },
+    ...rest.map((figure) => ({ figure })),
   ]);
   const others = tune.rows.filter(({ outcome }) => outcome === "skipped" || outcome === "untried");
   const meaning = `better on ${LOAD_METRICS[goal].title} than the baseline, on ${gain?.pairs} fresh pairs of starts`;
@@ -50,6 +49,10 @@ export function tuneReport(tune: EndpointTune): Report {
         ...table(
           head.map((name) => name.replace(/^[a-z](?!\d)/, (letter) => letter.toUpperCase())),
           cells,
+        ),
+        ...table(
+          ["Out", "Why"],
+          reasons.map(([setting, why]) => [{ code: setting }, { message: why }]),
         ),
         ...folded(
           `${counted(others.length, "setting")} not measured`,

@@ -64,24 +64,27 @@ export function warningsOf(found: SearchResult, first: Setting | undefined): str
   ].filter((warning) => typeof warning === "string");
 }
 
-/** The rows that were tried, as text: the setting, how it fared, its figures, and last why it is out. */
+/** The rows that were tried, as text: the setting, how it fared and its figures. `reasons` says why some are out. */
 export function tuneTable(tune: Pick<EndpointTune, "goal" | "rows" | "baseline">): {
   head: string[];
   rows: string[][];
+  reasons: [setting: string, why: string][];
 } {
   const tried = tune.rows.filter(({ outcome }) => outcome !== "skipped" && outcome !== "untried");
   const others = (["latency", "memory", "card-memory", "drift"] as const).filter(
     (name) => name !== tune.goal && tried.some(({ figures }) => typeof figures[name] === "number"),
   );
-  const cellsOf = ({ setting, outcome, score, figures, reason }: EndpointTuneRow): string[] => [
+  const cellsOf = ({ setting, outcome, score, figures }: EndpointTuneRow): string[] => [
     labelOf(setting) + (labelOf(setting) === labelOf(tune.baseline ?? {}) ? " (baseline)" : ""),
     outcome === "slower" && !LOAD_METRICS[tune.goal].isSpeed ? "worse" : outcome.replace("_", " "),
     formatTuneFigure(tune.goal, score),
     ...others.map((name) => formatTuneFigure(name, figures[name])),
-    reason === null ? "" : briefly(reason),
   ];
   const titles = [tune.goal, ...others].map((name) => (name === "drift" ? name : LOAD_METRICS[name].title));
-  return { head: ["setting", "result", ...titles, "why"], rows: tried.map(cellsOf) };
+  const reasons = tried.flatMap(({ setting, reason }): [string, string][] =>
+    reason ? [[labelOf(setting), briefly(reason)]] : [],
+  );
+  return { head: ["setting", "result", ...titles], rows: tried.map(cellsOf), reasons };
 }
 
 /** A failure's first line, with the line of its log that names an error. */

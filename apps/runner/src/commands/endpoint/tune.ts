@@ -58,12 +58,12 @@ export const tune: Action<Flags> = async ({ options, signal, onProgress, note })
 
 /** The rows, then the command to use and how to prove it. */
 export function tuneText(result: EndpointTune): string {
-  const { head, rows } = tuneTable(result);
-  const figures = head.slice(2, -1).map((_title, at) => at + 2);
+  const { head, rows, reasons } = tuneTable(result);
+  const figures = head.slice(2).map((_title, at) => at + 2);
   const file = result.campaign && shellWord(shownPath(result.campaign));
   return [
-    rows.length > 0 &&
-      table([[...head.slice(0, -1).map(colors.dim)], ...rows.map((row) => row.map((cell) => plain(cell)))], figures),
+    rows.length > 0 && table([head.map(colors.dim), ...rows.map((row) => row.map((cell) => plain(cell)))], figures),
+    reasons.map(([setting, why]) => `  ${colors.bold(plain(setting))}: ${plain(why)}`).join("\n"),
     result.warnings.map(warningLine).join("\n"),
     result.command && `Use:\n  ${plain(result.command)}`,
     file &&
