@@ -2,6 +2,7 @@ import { counted, LanegateError } from "@lanegate/core";
 import { type KernelArm, type KernelSection, kernelFiguresSchema } from "@lanegate/schema";
 import type { Measurement, Trial } from "@lanegate/search";
 import { z } from "zod";
+import { isSpeedGate } from "../judge/speed-gates.js";
 import { retimed } from "../lane/cases.js";
 import type { Lane } from "../lane/lane.js";
 import { withCandidate } from "../lane/prepare.js";
@@ -96,8 +97,11 @@ function withBlocks(lane: Lane, blocks: number): Lane {
 
 function findingOf(result: QuickResult | BenchResult): Finding {
   const { verdict, headline, gates } = result;
-  if (verdict === "pass" && "cards" in result)
-    return { outcome: "timed", reason: headline, timing: weakestOf(result.figures) };
+  const isSound = gates.every((each) => !each.mandatory || each.verdict === "pass" || isSpeedGate(each.id));
+  const timing = isSound && "cards" in result && result.cards.length > 0 ? weakestOf(result.figures) : null;
+  // A slow variant just ranks low. One that gains overall and loses a case would win here, and then fail its campaign.
+  if (timing !== null && (verdict === "pass" || timing.ratio.median <= 1))
+    return { outcome: "timed", reason: headline, timing };
   const trouble = gates.find((each) => each.mandatory && each.verdict === verdict);
   const isOwn = verdict === "fail" && !trouble?.id.startsWith("control_sound");
   const isWrong = /^(exact|within_tolerance|accurate)/.test(trouble?.id ?? "");
