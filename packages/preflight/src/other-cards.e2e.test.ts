@@ -78,7 +78,7 @@ describe("Intel", () => {
   });
 });
 
-describe("amd-smi, on output written from its source", () => {
+describe("amd-smi, on made-up output", () => {
   const NONE = [{ process_info: "No running processes detected" }];
   const mb = (value) => ({ value, unit: "MB" });
   function machine({ used = 283, process_list = NONE, wrap = (rows) => ({ gpu_data: rows }) } = {}) {

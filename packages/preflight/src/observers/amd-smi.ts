@@ -5,7 +5,7 @@ import type { DiscoveredCard } from "../card-names.js";
 import type { CardSight, Observer } from "./observer.js";
 import { attempt, exitFault, type Probe } from "./probe.js";
 
-/** Written from the source of ROCm 6.1 to 7.x. It has never met a card. */
+/** For the JSON of ROCm 6 and 7. It has never met a card. */
 export const amdSmi: Observer = {
   name: "amd-smi",
   // The journal's kinds of card are fixed by its format.
