@@ -11,7 +11,7 @@ export const loadPointSchema = z.strictObject({
 });
 export type LoadPoint = z.infer<typeof loadPointSchema>;
 export type LoadAxis = keyof LoadPoint;
-export const LOAD_AXES = loadPointSchema.keyof().options;
+const LOAD_AXES = loadPointSchema.keyof().options;
 
 /** Every combination, the lightest first. */
 export function loadPoints(axes: Readonly<Record<LoadAxis, readonly number[]>>): LoadPoint[] {

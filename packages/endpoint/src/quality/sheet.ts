@@ -1,7 +1,7 @@
 import { countSchema } from "@lanegate/schema";
 import { z } from "zod";
 
-export const qualityPromptSchema = z.strictObject({
+const qualityPromptSchema = z.strictObject({
   id: z.string(),
   prompt: z.string(),
   /** A right answer holds one of these. */

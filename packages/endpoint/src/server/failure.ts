@@ -36,7 +36,7 @@ export async function nameFailure(error: EndpointError, running?: RunningServer)
   if (exit === null || (exit.code === 0 && !isCutOff)) {
     return isCutOff
       ? { cause: "died", message: `stopped answering: ${error.message}` }
-      : { cause: "bad_answer", message: `failed a request: ${error.message}` };
+      : { cause: "bad_answer", message: `could not be measured: ${error.message}` };
   }
   const killed = exit.signal === "SIGKILL" || exit.code === 137;
   const how = `${exit.signal ?? `exit code ${exit.code}`}${killed ? ", as when the system runs out of memory" : ""}`;

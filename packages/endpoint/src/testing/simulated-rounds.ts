@@ -6,7 +6,7 @@ import { ARMS, type ArmName, type Turn } from "../compare/stored.js";
 import type { LoadPoint, PointSample } from "../load/point.js";
 
 export const POINT: LoadPoint = { prompt: 500, depth: 0, output: 100, users: 1 };
-export const RULES: Parameters<typeof runRounds>[0] = {
+const RULES: Parameters<typeof runRounds>[0] = {
   points: [POINT],
   goals: [],
   hold: ["prefill", "first-token", "decode", "throughput", "latency"],

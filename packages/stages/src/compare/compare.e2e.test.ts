@@ -41,7 +41,7 @@ it("proves a faster server of the same quality, and builds its record", async ()
   expect(record, record.headline).toMatchObject({ verdict: "pass", decision: { component_conclusion: "faster" } });
   const { payload } = await buildRecord(campaign.dir);
   expect(payload.tokSOut).toBeCloseTo(record.stages.at(-1).figures.record.tok_s, 1);
-  expect(payload.notes).toMatch(/paired rounds.*faster: p95 latency.*quality: same \(KL 0\.000/);
+  expect(payload.notes).toMatch(/paired rounds.*faster: p95 latency.*quality: exact \(KL 0\.000/);
 });
 
 it("starts no candidate before the run, and records one that dies", async () => {
