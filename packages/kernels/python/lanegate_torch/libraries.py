@@ -1,6 +1,8 @@
-"""Opens shared libraries."""
+"""Opens shared libraries, and frees what they hand out."""
 
 import ctypes
+import weakref
+from collections.abc import Callable
 from pathlib import Path
 
 from .errors import UsageError
@@ -21,6 +23,13 @@ def open_path(path: str) -> ctypes.CDLL:
         return ctypes.CDLL(str(Path(path).absolute()) if Path(path).exists() else path)
     except OSError as error:
         raise UsageError(f"a library cannot be loaded: {error}") from error
+
+
+def release_with(owner: object, free: Callable[[int], object], handle: int) -> Callable[[], object]:
+    """Frees the handle when its owner goes, or when the result is called. Not at exit: a driver may be gone by then."""
+    release = weakref.finalize(owner, free, handle)
+    release.atexit = False  # type: ignore[misc]
+    return release
 
 
 def mapped_files() -> str:

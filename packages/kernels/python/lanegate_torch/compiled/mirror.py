@@ -1,11 +1,11 @@
 """A tensor's twin in memory that PyTorch cannot reach."""
 
 import ctypes
-import weakref
 
 import torch
 
 from ..errors import UsageError
+from ..libraries import release_with
 from .runtime import DeviceMemory
 from .slots import span_of
 
@@ -18,7 +18,7 @@ class Mirror:
         self._memory, self._name, self._bytes = memory, name, span_of(tensor)
         self._size = self._bytes.numel()
         self._block = memory.allocate(self._size + 2 * len(GUARD))
-        weakref.finalize(self, memory.free, self._block).atexit = False
+        release_with(self, memory.free, self._block)
         self._bands = {"before the start": 0, "past the end": len(GUARD) + self._size}
         guard = ctypes.create_string_buffer(GUARD)
         for offset in self._bands.values():

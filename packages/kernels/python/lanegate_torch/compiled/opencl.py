@@ -2,13 +2,12 @@
 
 import ctypes
 import os
-import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from ctypes import byref, c_size_t, c_uint, c_uint64, c_void_p
 
 from ..errors import UsageError
-from ..libraries import open_path
+from ..libraries import open_path, release_with
 from .slots import Value, extents
 from .spec import CaseCall, CompiledSpec
 
@@ -114,5 +113,5 @@ class OpenclRuntime:
             if result := launch(*arguments):
                 _check(result, f"launch {self._entry} on the grid {sizes[:3]} with the block {sizes[3:6]}")
 
-        weakref.finalize(run, self._cl.clReleaseKernel, kernel).atexit = False
+        release_with(run, lambda handle: self._cl.clReleaseKernel(c_void_p(handle)), kernel.value or 0)
         return run

@@ -39,9 +39,9 @@ class Allowance:
             return (x * torch.finfo(getattr(torch, PLAIN[self.blocks.type.name])).eps / 2).square() / 3
         width = LONG_BLOCK if self.blocks.type.block_values == LONG_BLOCK else SHORT_BLOCK
         parts = torch.nn.functional.pad(x, (0, -x.shape[-1] % width)).unflatten(-1, (-1, width))
-        steps = (parts.abs().amax(-1, keepdim=True) / LARGEST_INT8).square() / 12
+        steps: Tensor = (parts.abs().amax(-1, keepdim=True) / LARGEST_INT8).square() / 12
         # A block may keep its step and its sum in 16 bits; weights with an offset multiply both by that.
-        in_halves = F16_VARIANCE * (parts.square() + (4 * parts.sum(-1, keepdim=True)).square() / width)
+        in_halves: Tensor = F16_VARIANCE * (parts.square() + (4 * parts.sum(-1, keepdim=True)).square() / width)
         return (steps + in_halves).flatten(-2)[..., : x.shape[-1]]
 
     def product(self, x: Tensor, weights: Tensor) -> Tensor:

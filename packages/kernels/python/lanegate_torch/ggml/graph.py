@@ -1,12 +1,12 @@
 """One op as a ggml graph, with its tensors in the backend's own memory."""
 
 import ctypes
-import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import torch
 
 from ..errors import UsageError
+from ..libraries import release_with
 from .backend import Backend
 from .library import InitParams
 from .ops import Op, Sizes
@@ -29,7 +29,7 @@ class Graph:
         usual = ggml.backend_dev_buffer_type(device)
         # As llama.cpp does, it takes the first kind of buffer in which the device can use the weights.
         for buffer_type in [*(backend.repacking_buffer_types(device) if repack and op.weights else []), usual]:
-            self._release: list[weakref.finalize[[int], Graph]] = []
+            self._release: list[Callable[[], object]] = []
             weights, rest = self._context(), self._context()
             inputs = [name for name in tensors if name != "out"]
             self._nodes = {name: self._tensor(weights if name in op.weights else rest, name) for name in inputs}
@@ -50,9 +50,7 @@ class Graph:
         self._nodes["out"] = self._out
 
     def _own(self, handle: int, free: str) -> int:
-        release = weakref.finalize(self, getattr(self._ggml, free), handle)
-        release.atexit = False
-        self._release.insert(0, release)
+        self._release.insert(0, release_with(self, getattr(self._ggml, free), handle))
         return handle
 
     def _context(self) -> int:

@@ -65,10 +65,12 @@ _SIGNATURES = {
 _WARNING_LEVELS = (3, 4)
 
 
-@ctypes.CFUNCTYPE(None, c_int, c_char_p, c_void_p)
 def _log(level: int, text: bytes, _: int) -> None:
     if level in _WARNING_LEVELS:
         sys.stderr.write(text.decode(errors="replace"))
+
+
+_LOGGER = ctypes.CFUNCTYPE(None, c_int, c_char_p, c_void_p)(_log)
 
 
 def function_at(address: int, signature: str) -> Callable[..., int]:
@@ -83,7 +85,7 @@ class Ggml:
     def __init__(self, path: str) -> None:
         self.path = path
         self._library = open_path(path)
-        self.log_set(_log, None)
+        self.log_set(_LOGGER, None)
 
     def __getattr__(self, name: str) -> Callable[..., int]:
         if not hasattr(self._library, f"ggml_{name}"):

@@ -57,7 +57,7 @@ export function splitList(text: string): string[] {
 }
 
 /** The number that a value's text stands for. */
-export function numberOf(name: string, text: string): number {
+function numberOf(name: string, text: string): number {
   const special = SPECIAL.get(text.replace(/^-/, ""));
   if (special !== undefined) return text.startsWith("-") ? -special : special;
   if (text.trim() !== "" && !Number.isNaN(Number(text))) return Number(text);

@@ -80,7 +80,7 @@ export async function defineWarnings(arm: KernelArm, baseDir: string): Promise<s
 }
 
 /** What follows each of these options, in the same word or the next. */
-export function optionValues(flags: readonly string[], options: readonly string[]): string[] {
+function optionValues(flags: readonly string[], options: readonly string[]): string[] {
   return flags.flatMap((flag, at) => {
     const option = options.find((each) => flag.startsWith(each));
     return option === undefined ? [] : [flag.slice(option.length) || flags[at + 1] || ""];
