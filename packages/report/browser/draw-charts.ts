@@ -94,6 +94,8 @@ function drawChart(canvas: HTMLCanvasElement, spec: ChartSpec): void {
   const heightPx = lines ? LINES_HEIGHT_PX : AXIS_AND_LEGEND_PX + spec.labels.length * (barsPerLabel + 1) * BAR_PX;
   reveal(canvas, heightPx);
 
+  // A very wide interval runs off the chart, or it would flatten the curves.
+  const reach = 2 * Math.max(0, ...spec.series.flatMap(({ values }) => values.map((value) => Math.abs(value ?? 0))));
   const ends = spec.series.flatMap(({ intervals = [] }) =>
     intervals.flatMap((each) => (each ? [each.low, each.high] : [])),
   );
@@ -108,8 +110,8 @@ function drawChart(canvas: HTMLCanvasElement, spec: ChartSpec): void {
     stacked,
     grid,
     beginAtZero: true,
-    suggestedMin: Math.min(0, ...ends),
-    suggestedMax: Math.max(0, ...ends),
+    suggestedMin: Math.max(-reach, Math.min(0, ...ends)),
+    suggestedMax: Math.min(reach, Math.max(0, ...ends)),
     ticks: { maxRotation: 0, maxTicksLimit: 7, autoSkipPadding: 12 },
     title: { display: true, text: spec.valueAxis },
   };

@@ -29,7 +29,11 @@ export function whiskers({ form, series }: ChartSpec, color: string): Plugin<"li
           for (const end of [low, high]) line(place(end, across - CAP_PX), place(end, across + CAP_PX));
         }
       }
+      const { left, top, width, height } = chart.chartArea;
+      const plot = new Path2D();
+      plot.rect(left, top, width, height);
       chart.ctx.save();
+      chart.ctx.clip(plot);
       Object.assign(chart.ctx, { strokeStyle: color, lineWidth: 1 });
       chart.ctx.stroke(path);
       chart.ctx.restore();
