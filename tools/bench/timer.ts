@@ -10,7 +10,7 @@ const MOST_PERCENT = 5;
 const baseDir = fileURLToPath(new URL("timer", import.meta.url));
 const pairSchema = z.tuple([z.number(), z.number()]);
 
-const section = kernelSectionSchema.parse({ problem: "rms_norm.py", candidate: "rms_norm.py:candidate" });
+const section = kernelSectionSchema.parse({ problem: "timed_norm.py", candidate: "timed_norm.py:candidate" });
 const { verdict, headline, cards, figures, warnings } = await benchKernel(section, { baseDir });
 if (verdict !== "pass") throw new Error(headline);
 
@@ -27,6 +27,7 @@ const rows = cards.flatMap((card, at) =>
     const [controlMs = 0, candidateMs = 0] = theirs[at]?.[kind] ?? [];
     return {
       case: card.case,
+      calls,
       buffers: kind === "warm" ? `${card.input_sets} sets` : "the same",
       ours: `${formatMs(ours.control_ms / calls)} / ${formatMs(ours.candidate_ms / calls)} = ${ours.ratio.median.toFixed(2)}`,
       theirs: `${formatMs(controlMs)} / ${formatMs(candidateMs)} = ${(controlMs / candidateMs).toFixed(2)}`,

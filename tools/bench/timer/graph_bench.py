@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from itertools import cycle
 
-import rms_norm as problem
+import timed_norm as problem
 import torch
 from triton.testing import do_bench_cudagraph
 

@@ -1,5 +1,5 @@
 import { checkArguments } from "@lanegate/core";
-import { median } from "@lanegate/core/stats";
+
 import type {
   CardObservation,
   CountersSection,
@@ -24,11 +24,11 @@ import { pacedSizes } from "../lane/pace.js";
 import { timeBlocks } from "../measure/blocks.js";
 import { checkEpochs } from "../measure/epochs.js";
 import { timeFreshBlocks } from "../measure/fresh.js";
+import { slowerCallMs } from "../measure/pace.js";
 import { Pair } from "../measure/pair.js";
 import { measurePeaks } from "../measure/peaks.js";
 import { runProbes } from "../measure/probes.js";
 import { operationOf } from "../operation/registry.js";
-import { ROLES } from "../roles.js";
 import { updatesInPlace } from "../workload/tensors.js";
 import { describeWorkload, prepareQuickly, type QuickResult, resultOf, type TimedOptions } from "./common.js";
 import { planPreview } from "./counters.js";
@@ -113,7 +113,7 @@ export async function benchLane(lane: Lane, options: { epochs: number; limits: b
       await checkEpochs(pair, "pre_timing", { limit: options.epochs });
       const seen = pair.observation();
       if (!isSound(pair.lane.plan, seen, scopeOf(pair.lane.plan))) return;
-      sizes.set(seen.case, sizes.get(seen.case) ?? sizesFor(pair));
+      sizes.set(seen.case, sizes.get(seen.case) ?? (await sizesFor(pair)));
       pair.retime(sizes.get(seen.case) ?? {});
       await timeBlocks(pair);
       await timeFreshBlocks(pair, scopeOf(pair.lane.plan), options.limits ? ["cold", "hot"] : []);
@@ -154,11 +154,10 @@ export async function benchLane(lane: Lane, options: { epochs: number; limits: b
 }
 
 /** By the slower arm's calls so far. */
-function sizesFor(pair: Pair): Sizes {
+async function sizesFor(pair: Pair): Promise<Sizes> {
   const { plan, workload, options } = pair.lane;
   const { timing: given = {} } = options.section;
-  const { pre_timing } = pair.observation();
-  const callMs = Math.max(...ROLES.map((arm) => median(pre_timing.map((trial) => trial[arm][1]?.elapsed_ms ?? 0))));
+  const callMs = await slowerCallMs(pair);
   const { input_sets } = plan.timing;
   if (workload.pace !== undefined) {
     const inPlace = updatesInPlace(workload.tensors);
