@@ -1,5 +1,5 @@
 // Gives real kernel workers a made-up clock, so that a test's verdict on speed does not depend on the machine.
-// The kernels run and their outputs are judged as ever, but only for one cycle of each turn.
+// The kernels run and their outputs are judged as ever.
 import childProcess from "node:child_process";
 import { syncBuiltinESMExports } from "node:module";
 import { PassThrough, Readable } from "node:stream";
@@ -8,7 +8,7 @@ import { encodeFrame, readFrames } from "../../packages/kernels/src/protocol/fra
 const MS_PER_CALL = { slow: 0.04, other: 0.01 };
 const realSpawn = childProcess.spawn;
 
-function script(child, slow: RegExp) {
+function script(child, isSlow: (description: string) => boolean, mostCycles: number) {
   const { stdin, stdout } = child;
   const requests = new PassThrough();
   const asked = [];
@@ -19,9 +19,13 @@ function script(child, slow: RegExp) {
     for await (const { header, payload } of readFrames(requests)) {
       asked.push(header.steps);
       const load = header.steps.find((step) => step.do === "load");
-      if (load && slow.test(JSON.stringify(load.arm) + payload.toString("latin1"))) msPerCall = MS_PER_CALL.slow;
+      if (load && isSlow(JSON.stringify(load.arm) + payload.toString("latin1"))) msPerCall = MS_PER_CALL.slow;
       yield bytesOf(
-        { steps: header.steps.map((step) => (step.do === "run" ? { ...step, cycles: 1 } : step)) },
+        {
+          steps: header.steps.map((step) =>
+            step.do === "run" ? { ...step, cycles: Math.min(step.cycles, mostCycles) } : step,
+          ),
+        },
         payload,
       );
     }
@@ -51,22 +55,39 @@ function spawnWith(spawn) {
   syncBuiltinESMExports();
 }
 
-/** From now on an arm whose description or code matches `slow` takes four times as long as any other. Returns the undo. */
-export function scriptClock(slow: RegExp) {
+/**
+ * From now on the `slow` arm takes four times as long as the other: one whose description or code matches, or, where
+ * only pairs of arms are loaded, the one with that role. Returns the undo.
+ */
+export function scriptClock(slow: RegExp | "control" | "candidate", mostCycles = Number.POSITIVE_INFINITY) {
+  let loads = 0;
+  const isSlow = (description: string) =>
+    slow instanceof RegExp ? slow.test(description) : slow === ["control", "candidate"][loads++ % 2];
   spawnWith((program, args, options) => {
     const child = realSpawn(program, args, options);
-    return Array.isArray(args) && args.some((word) => word.endsWith('exec "$@" 3>&1')) ? script(child, slow) : child;
+    return Array.isArray(args) && args.some((word) => word.endsWith('exec "$@" 3>&1'))
+      ? script(child, isSlow, mostCycles)
+      : child;
   });
   return () => spawnWith(realSpawn);
 }
 
-/** The environment in which a `lanegate` command does the same. */
+export async function onScriptedClock<Result>(slow: Parameters<typeof scriptClock>[0], work: () => Promise<Result>) {
+  const undo = scriptClock(slow);
+  try {
+    return await work();
+  } finally {
+    undo();
+  }
+}
+
+/** The environment in which a `lanegate` command does the same, with only one real cycle in each turn. */
 export function scriptedClockEnv(slow: RegExp) {
   const tsx = new URL("../../node_modules/tsx/dist/loader.mjs", import.meta.url);
   return { NODE_OPTIONS: `--import ${tsx} --import ${import.meta.url}`, SCRIPTED_SLOW: slow.source };
 }
 
 if (process.env.SCRIPTED_SLOW) {
-  scriptClock(new RegExp(process.env.SCRIPTED_SLOW));
+  scriptClock(new RegExp(process.env.SCRIPTED_SLOW), 1);
   delete process.env.NODE_OPTIONS;
 }

@@ -7,6 +7,7 @@ import {
   kernelPlanSchema,
 } from "@lanegate/schema";
 import { beforeAll, describe, expect, it } from "vitest";
+import { floorWarnings } from "../quick/limits.js";
 import { idsOf, phaseA } from "../testing/lane.js";
 import { judgePhaseA } from "./judge.js";
 
@@ -14,12 +15,13 @@ type Legs = [a1: number, b1: number, b2: number, a2: number];
 const OTHER = "f".repeat(64);
 
 let plan: KernelPlan;
+let shortcuts: KernelPlan["shortcuts"];
 let real: KernelObservations;
 
 beforeAll(async () => {
   const result = await phaseA({ candidate: "sharded", timing: { calls: 2, cycles: 4 }, min_saving: "0.08ms" });
   // As `verify` meets them.
-  plan = kernelPlanSchema.parse(JSON.parse(JSON.stringify(result.plan)));
+  ({ shortcuts, ...plan } = kernelPlanSchema.parse(JSON.parse(JSON.stringify(result.plan))));
   real = kernelObservationsSchema.parse(JSON.parse(JSON.stringify(result.observations)));
 });
 
@@ -31,7 +33,7 @@ function cardTimed(legsOf: (block: number) => Legs, id = "0") {
     for (const [at, ms] of legsOf(block).entries())
       Object.assign(looks[at] ?? {}, { elapsed_ms: ms * plan.timing.cycles });
   }
-  return { ...card, id };
+  return { ...card, id, fresh: undefined };
 }
 
 const judge = (cards: KernelObservations["cards"], changed: Partial<KernelPlan> = {}, mode?: "rehearsal") =>
@@ -90,6 +92,63 @@ describe("the speed rule", () => {
 
   it("has finite figures when the clock reads 0", () => {
     expect(() => kernelFiguresSchema.parse(judge([cardTimed(() => [0, 0, 0, 0])]).figures)).not.toThrow();
+  });
+});
+
+describe("on new values", () => {
+  /** Each block's first and second looks, given for one cycle. */
+  const judgeFresh = (looksOf: (block: number) => Legs, count = 12) => {
+    const { fresh } = real.cards[0];
+    const blocks = Array.from({ length: count }, (_, block) => {
+      const trial = structuredClone(fresh.blocks[0]);
+      const looks = [trial.control[0], trial.candidate[0], trial.candidate[1], trial.control[1]];
+      for (const [at, ms] of looksOf(block).entries()) looks[at].elapsed_ms = (ms * fresh.calls) / plan.timing.calls;
+      return trial;
+    });
+    return judge([{ ...cardTimed(() => [1, 0.1, 0.1, 1]), fresh: { ...fresh, blocks } }], { shortcuts });
+  };
+
+  it.each([
+    ["the same gain", () => [1, 0.1, 0.1, 1], "faster", /and faster; [^;]*$/],
+    ["the same saving behind a fixed cost", () => [3, 2.1, 2.1, 3], "faster", /but only 1.43x on new values$/],
+    ["a smaller gain that stands alone", () => [1, 0.8, 0.8, 1], "faster", /but only 1.25x on new values$/],
+    ["no gain", () => [1, 1, 1, 1], "not_faster", /not really faster: the gain is gone/],
+    ["a gain inside the noise", (block) => [1, block % 4 ? 0.8 : 1.2, 1, 1], "not_faster", /the gain is gone/],
+    ["a real gain, and far more at second sight", () => [1, 0.5, 0.1, 1], "not_faster", /remembers answers/],
+  ])("with %s", (_name, looksOf, conclusion, headline) => {
+    expect(judgeFresh(looksOf)).toMatchObject({ conclusion, headline: expect.stringMatching(headline) });
+  });
+
+  it("too few blocks are no pass", () => {
+    expect(idsOf(judgeFresh(FASTER, 11), "unknown")).toEqual(["exact_on_new_values", "new_values"]);
+  });
+
+  it("a wrong output is not exact", () => {
+    const card = { ...cardTimed(FASTER), fresh: structuredClone(real.cards[0].fresh) };
+    card.fresh.blocks[3].candidate[0].values_sha256 = OTHER;
+    expect(judge([card], { shortcuts })).toMatchObject({ conclusion: "inexact", figures: { exact: false } });
+  });
+});
+
+describe("the device's limits", () => {
+  it("are never beaten quietly", () => {
+    const cold = { calls: 2, blocks: [{ control_ms: 1, candidate_ms: 0.1 }] };
+    const inputBytes = 2 * (12 * 37 * 2 + 12 * 4 + 12 * 4);
+    const warningsAt = (cyclesPerMs: number) => {
+      const limits = { peak_bytes_per_second: 1000 * inputBytes * cyclesPerMs };
+      return judge([{ ...cardTimed(() => [1, 1, 1, 1]), fresh: { ...real.cards[0].fresh, cold }, limits }]).warnings;
+    };
+    expect(warningsAt(10)).toEqual([]);
+    expect(warningsAt(5)).toEqual([
+      expect.stringContaining("candidate is faster than memory allows (200% of the peak"),
+    ]);
+  });
+
+  it("include the launches, which may hide a kernel", () => {
+    const warningsAt = (launch_floor_ms: number) =>
+      floorWarnings(plan, { id: "0", warm: { control_ms: 1, candidate_ms: 0.1 }, launch_floor_ms });
+    expect(warningsAt(0.05)).toEqual([]);
+    expect(warningsAt(0.09)).toEqual([expect.stringContaining("launch overhead hides the candidate")]);
   });
 });
 

@@ -8,13 +8,9 @@ import { faulty, idsOf, phaseA, reasonOf } from "../testing/lane.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
-// So large a gap that a busy machine cannot hide it.
-const SLOW = faulty({ PASSES: 1000 });
-const LENIENT = { min_wins: 4, min_saving: "50%" };
-
 describe("Phase A", () => {
   it("passes a faster candidate, pending counters", async () => {
-    const result = await phaseA({ control: SLOW, candidate: "sharded", ...LENIENT });
+    const result = await phaseA({ candidate: "sharded" });
     expect(result).toMatchObject({ conclusion: "faster", status: "component_timing_pass_pending_mandatory_counters" });
     expect(result.headline).toMatch(
       /^[\d.]+x the speed of .* interval .*: sharded is exact on the canonical route map and faster/,
@@ -22,7 +18,7 @@ describe("Phase A", () => {
   });
 
   it("reports a loss as a loss", async () => {
-    const result = await phaseA({ candidate: SLOW, timing: { blocks: 15, calls: 2, cycles: 3 } });
+    const result = await phaseA({ candidate: faulty() }, "run", undefined, "candidate");
     expect(result.conclusion).toBe("slower");
     expect(result.headline).toMatch(/^0\.\d+x the speed of control .* is exact but slower/);
   });
@@ -80,7 +76,7 @@ describe("Phase A", () => {
 describe("several cards", () => {
   it("takes them in turn and compares their digests", async () => {
     vi.stubEnv("LANEGATE_CPU_DEVICES", "3");
-    const result = await phaseA({ control: SLOW, candidate: faulty(), ...LENIENT }, "run", ["2", "0"]);
+    const result = await phaseA({ candidate: faulty() }, "run", ["2", "0"]);
     expect(result.observations.cards.map(({ id }) => id)).toEqual(["2", "0"]);
     expect(idsOf(result, "pass")).toEqual(
       expect.arrayContaining(["exact_after_timing@2", "exact_after_timing@0", "cards_agree"]),

@@ -2,6 +2,7 @@ import { fileURLToPath } from "node:url";
 import type { Gate } from "@lanegate/core";
 import { kernelSectionSchema, type StageMode } from "@lanegate/schema";
 import { scratchDir } from "#testing/scratch";
+import { onScriptedClock } from "#testing/scripted-clock";
 import { judgePhaseA } from "../judge/judge.js";
 import { prepareLane } from "../lane/prepare.js";
 import { observePhaseA } from "../phase-a/observe.js";
@@ -22,17 +23,20 @@ export function small(keys: object) {
   return kernelSectionSchema.parse({ ...sizes, timeout: "2min", ...keys });
 }
 
-export async function phaseA(keys: object, mode: StageMode = "run", devices?: string[]) {
+/** On a scripted clock, by which the `slow` arm loses. */
+export async function phaseA(
+  keys: object,
+  mode: StageMode = "run",
+  devices?: string[],
+  slow: "control" | "candidate" = "control",
+) {
   const lane = await prepareLane({ ...WHERE, section: small(keys), profile: "quick", audit: false, devices });
-  const observations = await observePhaseA(lane, { mode });
+  const observations = await onScriptedClock(slow, () => observePhaseA(lane, { mode }));
   return { plan: lane.plan, observations, ...judgePhaseA(lane.plan, observations, mode) };
 }
 
-/** The ids of the gates with this verdict, those on speed apart: a loaded machine decides them at random. */
 export function idsOf({ gates }: { gates: Gate[] }, verdict: Gate["verdict"]): string[] {
-  return gates
-    .filter((gate) => gate.verdict === verdict && !/^(block_wins|median_saving)/.test(gate.id))
-    .map(({ id }) => id);
+  return gates.filter((gate) => gate.verdict === verdict).map(({ id }) => id);
 }
 
 export function reasonOf({ gates }: { gates: Gate[] }, id: string): string | undefined {

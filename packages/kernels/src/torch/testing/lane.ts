@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { kernelSectionSchema, type StageMode } from "@lanegate/schema";
 import { scratchDir } from "#testing/scratch";
+import { onScriptedClock } from "#testing/scripted-clock";
 import { judgePhaseA } from "../../judge/judge.js";
 import { prepareLane } from "../../lane/prepare.js";
 import { observePhaseA } from "../../phase-a/observe.js";
@@ -27,13 +28,11 @@ export function smallLane(baseDir: string, keys: object, devices?: string[]) {
   return prepareLane({ section, baseDir, cacheDir: join(baseDir, "cache"), profile: "quick", audit: false, devices });
 }
 
-/** A short Phase A. `faults` leaves speed out, which so few blocks cannot decide. */
+/** A short Phase A, on a scripted clock by which the candidate wins. */
 export async function phaseA(baseDir: string, keys: object, mode: StageMode = "run") {
   const lane = await smallLane(baseDir, keys);
-  const observations = await observePhaseA(lane, { mode });
+  const observations = await onScriptedClock("control", () => observePhaseA(lane, { mode }));
   const judgement = judgePhaseA(lane.plan, observations, mode);
-  const faults = judgement.gates.filter(
-    ({ id, mandatory, verdict }) => mandatory && verdict !== "pass" && !/^(block_wins|median_saving)/.test(id),
-  );
+  const faults = judgement.gates.filter(({ mandatory, verdict }) => mandatory && verdict !== "pass");
   return { ...judgement, card: observations.cards[0], faults };
 }
