@@ -196,7 +196,8 @@ describe("a fault of the machine", () => {
     const [bytes, device] = [cardTimed(FASTER), cardTimed(FASTER)];
     Object.assign(bytes.candidate ?? {}, { loaded: { addon: OTHER } });
     Object.assign(device.control?.device ?? {}, { pci: "0000:3b:00.0" });
-    for (const card of [bytes, device]) expect(idsOf(judge([card]), "unknown")).toEqual(["identity"]);
+    for (const card of [bytes, device])
+      expect(idsOf(judge([card]), "unknown")).toEqual(["identity", "block_wins", "median_saving"]);
   });
 });
 

@@ -48,6 +48,8 @@ def _once(key):
         _known[key] = _work()
 
 def by_version(x, weight):
+    # Held, so that no later tensor gets its address.
+    _known[id(x)] = x
     _once((x.data_ptr(), x._version))
     return x * weight
 
