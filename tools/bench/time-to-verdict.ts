@@ -5,7 +5,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { median } from "@lanegate/core/stats";
@@ -54,13 +54,20 @@ function requireVerdict(json: string): void {
   if (figures?.cases?.[0]?.right !== "pass") throw new Error(headline ?? error.message);
 }
 
+/** Shown at once, so that a run that is cut short has told something. */
+function lap(name: string, startedMs: number): number {
+  const elapsed = (performance.now() - startedMs) / 1000;
+  console.error(`${name}: ${elapsed.toFixed(1)} s`);
+  return elapsed;
+}
+
 function seconds(program: string, args: readonly string[], check: (stdout: string) => void): number {
   edit();
   const startedMs = performance.now();
   const { stdout, stderr } = spawnSync(program, args, { cwd: dir, env, encoding: "utf8" });
   if (stdout === "") throw new Error(stderr);
   check(stdout);
-  return (performance.now() - startedMs) / 1000;
+  return lap(basename(program), startedMs);
 }
 
 /** From each save to its verdict. An edit takes a person longer than the next workers need to start. */
@@ -75,7 +82,7 @@ async function watchedSeconds(editingMs: number): Promise<number[]> {
       const startedMs = performance.now();
       edit();
       requireVerdict((await lines.next()).value);
-      times.push((performance.now() - startedMs) / 1000);
+      times.push(lap("--watch", startedMs));
     }
   } finally {
     child.kill("SIGINT");

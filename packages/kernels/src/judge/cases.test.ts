@@ -1,10 +1,10 @@
-import { kernelFiguresSchema } from "@lanegate/schema";
+import { type KernelObservations, type KernelPlan, kernelFiguresSchema } from "@lanegate/schema";
 import { beforeAll, describe, expect, it } from "vitest";
 import { phaseA } from "../testing/lane.js";
 import { judgePhaseA } from "./judge.js";
 
-let plan;
-let real;
+let plan: KernelPlan;
+let real: KernelObservations;
 
 beforeAll(async () => {
   ({ plan, observations: real } = await phaseA({ candidate: "sharded" }));
