@@ -17,7 +17,7 @@ def _seen(q: Tensor, window: int) -> Tensor:
 
 
 def _scores(q: Tensor, k: Tensor, window: int, hidden: float = -torch.inf) -> Tensor:
-    return (q.float() @ k.float().mT * q.shape[-1] ** -0.5).masked_fill(~_seen(q, window), hidden)
+    return (q.float() @ k.float().mT).mul(q.shape[-1] ** -0.5).masked_fill(~_seen(q, window), hidden)
 
 
 def reference(q: Tensor, k: Tensor, v: Tensor, window: int) -> Tensor:

@@ -15,7 +15,7 @@ def inputs(tokens: int, n: int) -> dict[str, object]:
 
 
 def _groups(x: Tensor) -> Tensor:
-    return x.float().unflatten(-1, (-1, GROUP))
+    return x.float().view(len(x), -1, GROUP)
 
 
 def _scales(groups: Tensor, least: float = 1e-10) -> Tensor:

@@ -30,6 +30,8 @@ export const modelLoader: ArmLoader = {
       ...pinned,
       identity: { ...pinned.identity, model },
       hashes,
+      // Most launch on the default stream, which a graph would not capture.
+      graphs: false,
       fingerprint: { model, files: Object.values(hashes).sort() },
       load: { ...pinned.load, kind: "model", model, problem: basename(problem), problem_source: source, sizes },
     };

@@ -45,6 +45,7 @@ export const solutionLoader: ArmLoader = {
       ...{ cflags: [], cuda_cflags: [], ld_flags: [], ...(isSol && SOL_FLAGS), ...spec.compile_options },
     });
     const hashes = { solution: sha256(text) };
-    return { name, identity: hashes, hashes, load: { kind: "solution" }, code: Buffer.from(text) };
+    // It may launch on the default stream, which a graph would not capture.
+    return { name, graphs: false, identity: hashes, hashes, load: { kind: "solution" }, code: Buffer.from(text) };
   },
 };

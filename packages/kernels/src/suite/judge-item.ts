@@ -19,7 +19,8 @@ function findingOf({ gates, warnings, figures, headline }: QuickResult): Finding
   return {
     outcome: trouble === undefined ? "right" : trouble.verdict === "fail" ? "wrong" : "undecided",
     reason: trouble?.reason ?? (cases.length === 1 ? cases[0]?.reason : undefined) ?? headline,
-    warnings,
+    // Every pass has this one.
+    warnings: warnings.filter((each) => !each.startsWith("not tried:")),
     device: card?.device ?? null,
     speedup: trouble === undefined ? (card?.timing?.ratio ?? null) : null,
     cases,

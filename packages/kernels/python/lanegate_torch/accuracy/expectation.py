@@ -10,6 +10,7 @@ from torch import Tensor
 from . import yardsticks
 from .codes import Grid, grid_of
 from .decisions import Decision, Decisions
+from .families import is_shifted
 from .floats import Setting, floats, typical_size
 from .movement import Movement
 from .options import Outputs
@@ -74,9 +75,7 @@ def _follow(movements: dict[str, Movement], runs: Iterable[Outputs], add: Callab
                 add(movement, movement.distance(outputs[name]))
 
 
-def within_rounding(
-    subject: Subject, runs: Runs, own: Outputs, traits: dict[str, Traits], shifted: bool
-) -> Expectation:
+def within_rounding(subject: Subject, runs: Runs, own: Outputs, traits: dict[str, Traits], family: str) -> Expectation:
     """For the outputs named in `traits`."""
     movements = {name: Movement(runs.truth[name], each.grid) for name, each in traits.items()}
     _follow(movements, runs.noisy(), Movement.add_noisy)
@@ -95,9 +94,9 @@ def within_rounding(
         if name in selections:
             yardstick = yardsticks.choices(movement.truth, selections[name])
         elif movement.grid:
-            yardstick = yardsticks.quantised(ranked[name], movement, shifted)
+            yardstick = yardsticks.quantised(ranked[name], movement, is_shifted(family))
         elif own[name].dtype in FLOATS:
-            setting = Setting(subject.precision, traits[name].size, has_truth, runs.decisions, shifted)
+            setting = Setting(subject.precision, traits[name].size, has_truth, runs.decisions, family)
             yardstick = floats(ranked[name], movement, setting)
             yardstick = for_all_elements(yardstick, own[name]) if is_thinned(own[name]) else yardstick
         else:

@@ -99,6 +99,10 @@ def changed_by(family: str, inputs: Inputs, options: Options) -> list[str]:
     return [] if family == AS_GIVEN else _every_family(varied_inputs(inputs, options))[family].inputs
 
 
+def is_spiked(family: str) -> bool:
+    return " with a spike at " in family or family.endswith(_EDGE_SPIKES)
+
+
 def is_shifted(family: str) -> bool:
     return family.endswith("times its RMS")
 

@@ -7,12 +7,15 @@ import torch
 from torch import Tensor
 
 from .decisions import Decisions
+from .families import is_shifted, is_spiked
 from .movement import Movement
 from .precision import Precision, roundoff
 from .yardsticks import LARGEST_FLOOR, Kind, Yardstick, as_number, with_their_like
 
 # Inputs that were shifted far from zero have few bits left. Their roundings are then all alike, and do not average out.
 _SHIFTED_RMS_FLOOR, _SHIFTED_LARGEST_FLOOR = 3.0, 15.0
+# Beside a spike a few elements hang on large sums, which a kernel may round once more.
+_SPIKED_LARGEST_FLOOR = 10.0
 # An element has jumped if it moves by this many times its scale: by another choice, by another rounding to a coarse
 # grid, or in the reference itself.
 _CHOICE_JUMP, _ROUNDING_JUMP, _OWN_JUMP = 2, 5, 10
@@ -25,7 +28,7 @@ class Setting:
     """The output's typical size on the inputs as given."""
     has_truth: bool
     decisions: Decisions
-    shifted: bool
+    family: str
 
 
 def typical_size(truth: Tensor, own: Tensor) -> Tensor:
@@ -73,8 +76,9 @@ def floats(own: Tensor, movement: Movement, setting: Setting) -> Yardstick:
 
     held_out = movement.none if movement.held_out is None else movement.held_out
     scatter = errors_of(held_out.nan_to_num(0, 0)).max()
-    least = _SHIFTED_LARGEST_FLOOR if setting.shifted else LARGEST_FLOOR
+    shifted, spiked = is_shifted(setting.family), is_spiked(setting.family)
+    least = _SHIFTED_LARGEST_FLOOR if shifted else _SPIKED_LARGEST_FLOOR if spiked else LARGEST_FLOOR
     # The RMS of a few elements scatters too.
-    rms = (_SHIFTED_RMS_FLOOR if setting.shifted else 1) + 2 / judged.sum().clamp_min(1).sqrt()
+    rms = (_SHIFTED_RMS_FLOOR if shifted else 1) + 2 / judged.sum().clamp_min(1).sqrt()
     floors: dict[Kind, Tensor | float] = {"rms": rms, "largest": scatter.clamp_min(least)}
     return Yardstick("float", errors, floors, truth, (judged | masks).sum(), unsettled, divisor)

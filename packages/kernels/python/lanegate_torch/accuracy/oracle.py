@@ -20,7 +20,6 @@ from .families import (
     changed_by,
     copy_inputs,
     families,
-    is_shifted,
     varied_inputs,
     vary,
 )
@@ -151,7 +150,7 @@ class Oracle:
     def _expectation(self, family: str, runs: Runs, own: Outputs) -> Expectation:
         if not self._rounded:
             return Expectation(own)
-        return within_rounding(self._subject, runs, own, self._traits, is_shifted(family))
+        return within_rounding(self._subject, runs, own, self._traits, family)
 
     def _gauged(self, family: str, expectation: Expectation) -> _Expected:
         gauges = {}
