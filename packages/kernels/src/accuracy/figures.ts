@@ -2,7 +2,6 @@
 import { z } from "zod";
 
 export const accuracyRuleSchema = z.enum(["rounding", "exact", "allclose"]);
-export type AccuracyRule = z.infer<typeof accuracyRuleSchema>;
 
 const amount = z.number().nonnegative();
 const count = z.int().nonnegative();
