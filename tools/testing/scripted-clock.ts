@@ -2,7 +2,7 @@
 // The kernels run and their outputs are judged as ever.
 import childProcess from "node:child_process";
 import { syncBuiltinESMExports } from "node:module";
-import { PassThrough, Readable } from "node:stream";
+import { PassThrough, pipeline } from "node:stream";
 import { encodeFrame, readFrames } from "../../packages/kernels/src/protocol/frames.js";
 
 const MS_PER_CALL = { slow: 0.04, other: 0.01 };
@@ -43,7 +43,8 @@ function script(child, isSlow: (description: string) => boolean, mostCycles: num
     }
   }
 
-  Readable.from(shortened()).pipe(stdin.on("error", () => {}));
+  // A worker that dies shows as the end of its replies.
+  pipeline(shortened(), stdin, () => {});
   retime()
     .catch(() => {})
     .finally(() => replies.end());
@@ -59,7 +60,7 @@ function spawnWith(spawn) {
  * From now on the `slow` arm takes four times as long as the other: one whose description or code matches, or, where
  * only pairs of arms are loaded, the one with that role. Returns the undo.
  */
-export function scriptClock(slow: RegExp | "control" | "candidate", mostCycles = Number.POSITIVE_INFINITY) {
+function scriptClock(slow: RegExp | "control" | "candidate", mostCycles = Number.POSITIVE_INFINITY) {
   let loads = 0;
   const isSlow = (description: string) =>
     slow instanceof RegExp ? slow.test(description) : slow === ["control", "candidate"][loads++ % 2];

@@ -16,7 +16,7 @@ const WEIGHTS_SEED = 1;
 const FENCES = { after: "ended at", before: "began after" } as const;
 
 const PROBES = { threads, weights, fences, layouts } satisfies Record<string, (pair: Pair) => Promise<Probes>>;
-export type Probe = keyof typeof PROBES;
+type Probe = keyof typeof PROBES;
 export const EVERY_PROBE = Object.keys(PROBES) as Probe[];
 
 export async function runProbes(pair: Pair, probes: readonly Probe[]): Promise<void> {

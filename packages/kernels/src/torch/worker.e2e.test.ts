@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { ArmSession } from "../arms/session.js";
 import { profileResultSchema } from "../counters/profile-result.js";
+import { caseLanes } from "../lane/lane.js";
 import { folderWith, phaseA, smallLane } from "./testing/lane.js";
 import { describeWithPython } from "./testing/python.js";
 
@@ -92,7 +93,10 @@ describeWithPython(["torch"], "the PyTorch worker", () => {
     const session = await ArmSession.spawn(lane.cards[0].candidate, lane);
     await session.open();
     await session.load();
-    await session.stage([await lane.workload.inputs(0)]);
+    const [only] = caseLanes(lane);
+    const examiner = await only.workload.examiner(only, lane.cards[0]);
+    session.assign({ role: "candidate", lane: only, examiner });
+    await session.stage([await examiner.sample({ kind: "epoch", number: 0 })]);
     const { results } = await session.worker.ask([{ do: "profile", calls: [0, 0, 0], cycles: 5 }]);
     await session.close();
     expect(profileResultSchema.parse(results[0])).toMatchObject({ calls: 15, driver: null });
