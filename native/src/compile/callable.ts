@@ -74,7 +74,9 @@ const cuda: Build = (source, target) => {
 };
 
 const opencl: Build = (source, target) => {
-  const { parameters, ...compiled } = compileWith(openclCompiler, source, target);
+  // Only here, since with this flag NVIDIA's driver cannot build a kernel that has no parameters, such as our probe.
+  const flags = ["-cl-kernel-arg-info", ...(source.flags ?? [])];
+  const { parameters, ...compiled } = compileWith(openclCompiler, { ...source, flags }, target);
   if (!parameters) throw new NativeError("no_such_kernel", `${source.path} has no kernel ${source.entry}`);
   // A driver tells each type by the name that it was written with.
   const resolve = typedefResolver(codeOf([...(source.headers ?? []), source.text].join("\n")));

@@ -19,7 +19,7 @@ export const openclCompiler: Compiler = {
     const { binary, log, parameters } = addon().compileOpencl(
       index,
       defines.join("") + markedText(source),
-      [...includes, "-cl-kernel-arg-info", ...flags].join(" "),
+      [...includes, ...flags].join(" "),
       source.entry,
     );
     // NVIDIA's driver says this of every kernel.

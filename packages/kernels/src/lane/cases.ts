@@ -12,7 +12,7 @@ export function casePlans(plan: KernelPlan): KernelPlan[] {
 }
 
 /** The reverse, for plans whose timing may have changed. */
-export function joinPlans(plans: readonly KernelPlan[]): KernelPlan {
+function joinPlans(plans: readonly KernelPlan[]): KernelPlan {
   const first = plans[0] as KernelPlan;
   const cases = plans.flatMap(({ problem, workload, timing }) =>
     (problem?.cases ?? []).map((each) => ({ ...each, workload, timing })),
