@@ -64,7 +64,7 @@ def interleaved(weight: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
 def add_weights(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotated = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, tensor in sorted(deserialize(fetch("model.safetensors")), key=lambda entry: entry[0]):
+    for name, tensor in sorted(deserialize(fetch("model.safetensors")), key=lambda entry: entry[0]):  # type: ignore[no-untyped-call]
         # NumPy has no bfloat16, which is the upper half of a float32.
         bits = np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16
         weight = bits.view(np.float32).reshape(tensor["shape"])
