@@ -1,4 +1,4 @@
-// Prints the detection table of docs/corpus.md: npx tsx tools/bench/detection.ts
+// Prints the detection table of docs/gather.md: npx tsx tools/bench/detection.ts
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { Help } from "commander";
 import { expect, it } from "vitest";
 import { lanegate } from "#testing/cli";
 import { scratchDir } from "#testing/scratch";
@@ -11,7 +12,13 @@ function fileWith(name, content) {
   return path;
 }
 
-const leaves = (command) => (command.commands.length > 0 ? command.commands.flatMap(leaves) : [command]);
+const leaves = (command) =>
+  command.commands.length > 0
+    ? new Help()
+        .visibleCommands(command)
+        .filter((each) => command.commands.includes(each))
+        .flatMap(leaves)
+    : [command];
 
 it("gives every command a description and --json", () => {
   const lacking = leaves(createProgram()).filter(
@@ -29,10 +36,13 @@ it.each([
   [["report", "absent"], "absent does not exist"],
   [["record", "check", "campaign.yaml"], "is not a submission"],
   [["preflight", "--idle-seconds", "0s", "--out", "campaign.yaml"], "exists and is not an idle check"],
-  [["prepare", "campaign.yaml", "--backend", "xpu"], "or `torch` with `torch.device: xpu`\n"],
+  [
+    ["prepare", "campaign.yaml", "--backend", "xpu"],
+    "or `torch` with `torch.device: xpu`; a SYCL file needs no backend\n",
+  ],
   [["status", "campaign.yaml"], "campaign.yaml has no work directory beside it: run `lanegate prepare`"],
-  [["prepare", "campaign.yaml", "--dir", "campaign.yaml"], "campaign.yaml: a file of that name is in the way"],
-  [["prepare", "campaign.yaml", "--dir", "campaign.yaml/a"], "a file stands where a folder is needed"],
+  [["prepare", "campaign.yaml", "--dir", "campaign.yaml"], "campaign.yaml: a file is in the way"],
+  [["prepare", "campaign.yaml", "--dir", "campaign.yaml/a"], "campaign.yaml/a: a file is in the way"],
   [["kernel", "check", "--candidate", "absent.c"], "cannot read"],
   [["kernel", "check", "--kernel", "control", "--candidate", "tuned"], "cannot be used with"],
   [["kernel", "bench", "--kernel", "tuned", "--set", "min_saving=2"], "such as 2%\n"],
