@@ -8,6 +8,9 @@ import { loopback } from "../testing/loopback.js";
 import { observeAbba } from "./observe.js";
 import { candidateDigest, planAbba } from "./plan.js";
 
+/** Slow enough that an answer does not arrive in one read. */
+const TIMEABLE = { idleLayers: 12 };
+
 async function planned(control: string, candidate: string, ...candidateFlags: string[]) {
   const baseDir = scratchDir();
   writeFileSync(join(baseDir, "suite.yaml"), "[a, b, c, d, e, f]");
@@ -30,7 +33,10 @@ async function planned(control: string, candidate: string, ...candidateFlags: st
 
 describeWithLlama("observeAbba", () => {
   it("runs the control, idles, and only then announces the candidate", async () => {
-    const { plan, options, events } = await planned(await demoModel(), await demoModel({ seed: 2 }));
+    const { plan, options, events } = await planned(
+      await demoModel(TIMEABLE),
+      await demoModel({ ...TIMEABLE, seed: 2 }),
+    );
     await observeAbba(plan, options);
     expect(events).toEqual(["A1", "idle 7000", "candidate", "B1"]);
   });

@@ -63,6 +63,13 @@ describe("a server that makes 200 tok/s", () => {
   });
 });
 
+it("gives a brief answer that was read late the rate of the server's own clock", () => {
+  const chunk_ms = Array.from({ length: 128 }, (_, at) => 10 + at * 0.125);
+  const timings = { predicted_n: 128, predicted_ms: 32 };
+  const row = { ...delivered({}), chunk_ms, reported: { timings } };
+  expect([rateOf(row, "official"), rateOf(row, "99-intervals")]).toEqual([4000, 4000]);
+});
+
 describe("a change in streaming alone", () => {
   const judged = (control: Delivery, candidate: Delivery, version?: number) => {
     const legs = (["A1", "B1", "B2", "A2"] as const).map((name) => {

@@ -31,10 +31,11 @@ const WAIT_SLACK = { ms: 50, ofSpan: 0.1, ofPrefill: 0.25 };
 
 /** The rate of an answer, or why its arrival times do not show one. */
 export function timingOf(row: DecodeRow): Timed | Untimed {
-  const span = spanOf(row);
-  if (typeof span === "string") return span;
-  const { marks, first, tokens, tokS } = span;
+  const seen = spanOf(row);
+  if (typeof seen === "string") return seen;
   const clock = clockRate(row);
+  const span = clock === null ? seen : unhurried(seen, clock);
+  const { marks, first, tokens, tokS } = span;
   if (clock === null ? wasHeld(row, span) : tokS > CLOCK_MARGIN * clock) return "held";
   // A buffer ends anywhere in an event, so each end of the span may be a token off.
   const doubt = first.chunks > 1 ? 2 / tokens : 0;
@@ -96,6 +97,15 @@ const clockSchema = z.object({ predicted_n: z.number().positive(), predicted_ms:
 function clockRate({ reported }: DecodeRow): number | null {
   const clock = clockSchema.safeParse(reported.timings).data;
   return clock === undefined ? null : (1000 * clock.predicted_n) / clock.predicted_ms;
+}
+
+/** A reader that woke a moment late sees a brief answer too fast. It is slowed to the server's own rate. */
+function unhurried(span: Span, clockTokS: number): Span {
+  const { marks, first, tokens, tokS } = span;
+  const ms = (1000 * tokens) / clockTokS;
+  if (tokS <= CLOCK_MARGIN * clockTokS || ms - span.ms > WAIT_SLACK.ms) return span;
+  const stretched = marks.map((mark) => ({ ...mark, atMs: first.atMs + ((mark.atMs - first.atMs) * ms) / span.ms }));
+  return { ...span, marks: stretched, ms, tokS: clockTokS };
 }
 
 /** Whether the first tokens came later than reading the prompt and making them explains. */

@@ -13,7 +13,7 @@ useOwnState();
 describeWithLlama("the endpoint stage on llama-server", () => {
   let [fast, other] = ["", ""];
   beforeAll(async () => {
-    [fast, other] = await Promise.all([demoModel({ idleLayers: 2 }), demoModel({ seed: 2, idleLayers: 2 })]);
+    [fast, other] = await Promise.all([demoModel({ idleLayers: 8 }), demoModel({ seed: 2, idleLayers: 8 })]);
   });
 
   it("fails two different models on exactness, also against a teacher", async () => {
