@@ -52,6 +52,8 @@ export const argument = {
   path: z.string().regex(/^[^\0]+$/, "expected a path"),
   bytes: z.custom(ArrayBuffer.isView, "expected bytes, such as a Buffer"),
   object: z.custom((value) => typeof value === "object" && value !== null, "expected an object"),
+  /** An object that is no list. */
+  map: z.custom((value) => typeof value === "object" && value !== null && !Array.isArray(value), "expected an object"),
   callback,
   /** An object that may be left out, as may each of its keys: these, `signal` and `onProgress`. It takes no other. */
   options: (keys: z.ZodRawShape = {}): z.ZodType =>

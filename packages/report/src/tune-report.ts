@@ -12,7 +12,7 @@ const COSTS = {
 
 /** What `endpoint tune` found: the command, each setting's speed against what it costs, and every row. */
 export function tuneReport(tune: EndpointTune): Report {
-  checkArguments("tuneReport", { tune: [argument.object, tune] });
+  checkArguments("tuneReport", { tune: [argument.map, tune] });
   const { verdict, headline, gain, command, campaign, goal } = tune;
   const { head, rows, reasons } = tuneTable(tune);
   const cells = rows.map(([setting = "", result = "", ...rest]) => [

@@ -11,7 +11,7 @@ const PLACEHOLDER = /(?<!\$)\{([A-Za-z_][\w-]*)\}/g;
  * alone an empty one leaves no word, and one that starts with `-` may hold several, such as `-fa on`.
  */
 export function fillServer(template: ServerSpec, setting: Setting): ServerSpec {
-  checkArguments("fillServer", { template: [argument.object, template], setting: [argument.object, setting] });
+  checkArguments("fillServer", { template: [argument.map, template], setting: [argument.map, setting] });
   const fill = (text: string): string =>
     text.replace(PLACEHOLDER, (whole, name: string) => (Object.hasOwn(setting, name) ? String(setting[name]) : whole));
   const fillWord = (word: string): string[] => {
@@ -31,7 +31,7 @@ export function fillServer(template: ServerSpec, setting: Setting): ServerSpec {
 
 /** Refuses a server whose placeholders are not exactly those of `settings`, or that a campaign could not hold. */
 export function checkTemplate(template: ServerSpec, settings: readonly Setting[]): void {
-  checkArguments("checkTemplate", { template: [argument.object, template] });
+  checkArguments("checkTemplate", { template: [argument.map, template] });
   const refuse = (message: string): never => {
     throw new EndpointError("bad_server", message);
   };
@@ -54,7 +54,7 @@ export function checkTemplate(template: ServerSpec, settings: readonly Setting[]
 
 /** A server as a line for a shell. A port that Lanegate picked is left to the server's default. */
 export function commandLineOf(server: ServerSpec): string {
-  checkArguments("commandLineOf", { server: [argument.object, server] });
+  checkArguments("commandLineOf", { server: [argument.map, server] });
   const { command = [], env = {} } = server;
   const words = command.filter(
     (word, at) =>

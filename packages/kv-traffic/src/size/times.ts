@@ -15,7 +15,7 @@ export interface RestoreTimes {
 
 /** `null` for evidence without times, and where the warm request was not cold. */
 export function restoreTimes(evidence: KvRun | KvAnalysis): RestoreTimes | null {
-  checkArguments("restoreTimes", { evidence: [argument.object, evidence] });
+  checkArguments("restoreTimes", { evidence: [argument.map, evidence] });
   if (!("plan" in evidence)) return null;
   const { stages, plan } = evidence as KvRun;
   const [cold] = stages.warm?.sent ?? [];
