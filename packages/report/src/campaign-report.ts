@@ -43,7 +43,7 @@ function campaignFacts(record: CampaignRecord): Block[] {
   return laneFacts(record, [
     ["Cause", cause && words(cause.classification)],
     step === "run"
-      ? ["Run", `${began}${profile} profile; the packet is ${spent ? "" : "not "}spent`]
+      ? ["Run", `${began}${profile} profile; its one run is ${spent ? "" : "not "}used`]
       : ["Profile", profile],
     ["Next", isOver ? undefined : { message: record.next_action }],
   ]);

@@ -85,8 +85,8 @@ it("shows no speed-up for a run that was killed, and names the stages that it lo
   const evidence = await readCampaign(WORK_DIR);
   const lost = { stages: [], stage_cut_short: { stage: "kernel", kept: [] }, stages_not_run: ["counters"] };
   const { markdown } = reportCampaign({ ...evidence, record: { ...evidence.record, verdict: "unknown", ...lost } });
-  expect(markdown).toContain("**Cut short:** Phase A");
-  expect(markdown).toContain("**Not run:** Phase B");
+  expect(markdown).toContain("**Cut short:** Kernel");
+  expect(markdown).toContain("**Not run:** Counters");
   expect(markdown).toContain("### Noise floor");
   expect(markdown).not.toContain("Speed-up");
 });

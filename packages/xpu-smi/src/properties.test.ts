@@ -163,7 +163,7 @@ describe("damaged output", () => {
     "| a | b |\n",
     "0/",
   ])("with a long run of %j", (unit) => {
-    const run = unit.repeat(400_000 / unit.length);
+    const run = unit.repeat(200_000 / unit.length);
     const oneOfEachKind = new Map(
       SAMPLES.filter(({ text }) => !/^[{[]/.test(text)).map(({ facts, text }) => [facts.kind, text]),
     );

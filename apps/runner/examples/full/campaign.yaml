@@ -7,13 +7,14 @@ profile: quick # lab for a result that you mean to publish
 model: lanegate/demo-random-weights
 quantization: F32
 
-kernel: # Stage 0 and Phase A: is the kernel exact, and faster?
+kernel: # is the kernel exact, and faster?
   backend: cpu
   threads: 1 # on the CPU only; with every core in use, any other process decides a block
   control: control
   candidate: sharded
+  corpus: { hidden: 1024 }
 
-counters: # Phase B: does it launch what it should?
+counters: # does it launch what it should?
 
 endpoint: # A-B-B-A: are the tokens the same, and faster?
   control:

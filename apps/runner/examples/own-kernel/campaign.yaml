@@ -14,6 +14,6 @@ kernel:
   #   defines: { BLOCK: 128 }
   #   launch: { grid: [tokens, ceil(hidden / BLOCK)], block: BLOCK }
   threads: 1 # gather.c uses one, so the control does too
-  corpus: { tokens: 8, topk: 10, hidden: 3072 } # your model's shape
+  corpus: { tokens: 8, topk: 10, hidden: 1024 } # your model's shape
   min_saving: 2% # or a time a cycle, such as 0.08ms
   tune: { TILE: [16, 32, 64, 128] } # for `lanegate kernel tune`

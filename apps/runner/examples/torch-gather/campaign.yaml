@@ -15,4 +15,4 @@ kernel:
   corpus: { hidden: 512 }
   timing: { calls: 8, cycles: 4, mode: eager }
 
-counters: # Phase B
+counters: # does it launch what it should?

@@ -23,6 +23,10 @@ it.each(Object.keys(SAVED))("reads %s", (form) => {
   expect(decodeText(SAVED[form](late)).slice(-12)).toBe(late.slice(-12));
 });
 
+it.each(['["ü"]', "é", '["€"]'])("reads %s, however short", (each) => {
+  for (const form of ["UTF-8", "UTF-16 LE", "Windows-1252"]) expect(decodeText(SAVED[form](each))).toBe(each);
+});
+
 it("reads nothing, and what starts like a binary file", () => {
   for (const each of ["", "{}", "BM: é\n", "MZ é", "a\0b", "\x1b[31mé"])
     expect(decodeText(Buffer.from(each))).toBe(each);

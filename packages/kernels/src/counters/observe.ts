@@ -155,12 +155,12 @@ async function profileArm(
   try {
     await session.open();
     if (session.device?.uuid !== placement.build.device.uuid) {
-      return { result: null, problem: `the ${role}'s worker opened another card than Phase A's` };
+      return { result: null, problem: `the ${role}'s worker opened another card than the one that was timed` };
     }
     if (role === "candidate") await work.options.beforeCandidate?.();
     await session.load();
     if (canonicalJson(session.loaded) !== canonicalJson(placement.build.hashes)) {
-      return { result: null, problem: `the ${role}'s worker loaded other bytes than Phase A did` };
+      return { result: null, problem: `the ${role}'s worker loaded other bytes than those that were timed` };
     }
     return { result: await profileCalls(session, work), problem: null };
   } catch (error) {

@@ -16,7 +16,7 @@ import { formatMs, formatRatio } from "./words.js";
 const OUTCOMES = {
   faster: {
     status: "component_timing_pass_pending_mandatory_counters",
-    next_action: "confirm the saving with Phase B: add `counters` to a campaign",
+    next_action: "confirm the saving with a profiler: add `counters` to a campaign",
   },
   not_faster: {
     status: "component_timing_failed",

@@ -5,9 +5,9 @@ import { formatNumber, formatValue, words } from "../document/format.js";
 
 const STAGE_TITLES: Record<string, string> = {
   preflight: "Idle check",
-  kernel: "Phase A: exactness and timing",
-  counters: "Phase B: counters",
-  endpoint: "Endpoint A-B-B-A",
+  kernel: "Kernel: results and timing",
+  counters: "Counters",
+  endpoint: "Decode speed",
   compare: "Speed and quality",
   kv: "KV cache",
 };

@@ -96,8 +96,8 @@ const campaignKeys = z.strictObject({
   preflight: section(preflightSectionSchema)
     .prefault({})
     .describe("How cards are checked for idleness, and what the storage must be."),
-  kernel: section(kernelSectionSchema).optional().describe("Phase A: is the candidate kernel exact, and faster?"),
-  counters: section(countersSectionSchema).optional().describe("Phase B: launch and hardware counters."),
+  kernel: section(kernelSectionSchema).optional().describe("Is the candidate kernel right, and faster?"),
+  counters: section(countersSectionSchema).optional().describe("What a profiler counts of the kernel."),
   endpoint: section(endpointSectionSchema).optional().describe("Decode speed of two servers, in the order A-B-B-A."),
   kv: section(kvSectionSchema).optional().describe("Does the server reuse and restore its KV cache?"),
 });

@@ -75,5 +75,5 @@ export const countersSectionSchema = z
       .describe("Where ncu or unitrace is, if not on the PATH. The card decides which of them is used"),
     timeout: timeoutMsSchema.optional().describe("Of one profiled leg; 10min by default"),
   })
-  .describe("Phase B: launch facts and hardware counters, after the kernel's Phase A has passed");
+  .describe("Launch facts and hardware counters, once the `kernel` stage has passed");
 export type CountersSection = z.infer<typeof countersSectionSchema>;

@@ -34,7 +34,7 @@ export const countersStage: Stage<CounterPlan, CounterObservations> = {
   async observe(plan, context) {
     const phaseA = context.resultOf(kernelStage);
     if (overallVerdict(phaseA.judgement.gates) !== "pass") {
-      throw new LanegateError("refused", "phase_a_not_passed", "Phase B runs only after a sealed pass of Phase A");
+      throw new LanegateError("refused", "phase_a_not_passed", "counters are read only after the kernel has passed");
     }
     const lane = await reopenLane(phaseA.plan, laneOptionsOf(context));
     await context.performing("profiler", "counter capture");

@@ -6,6 +6,7 @@ import { describe, expect, it, vi } from "vitest";
 import { CLI, cliEnv, json, lanegate } from "#testing/cli";
 import { idleArcMachine, psRow, psWithSelf } from "#testing/observer";
 import { scratchDir } from "#testing/scratch";
+import { scriptedClockEnv } from "#testing/scripted-clock";
 import { writeMarkedLane } from "../../../../../tools/trials/marked-lane.js";
 
 describe("a real kernel campaign on the command line", () => {
@@ -24,8 +25,8 @@ describe("a real kernel campaign on the command line", () => {
     writeFileSync(join(home, "marked.c"), source);
     expect(loads()).toBe(0);
 
-    const { code, verdict, record } = await json(["run", file]);
-    expect(code).toBe(verdict === "pass" ? 0 : 1);
+    const { code, verdict, record } = await json(["run", file], { env: scriptedClockEnv(/leave_mark/) });
+    expect([code, verdict, record.decision.component_conclusion]).toEqual([1, "fail", "slower"]);
     expect(record).toMatchObject({ packet_spent: true, candidate: { imported: true, measured: true } });
     const loaded = loads();
     expect(loaded).toBeGreaterThan(0);

@@ -51,25 +51,26 @@ export function judgePhaseB(
       ...common,
       headline: `${stop.id} fails: ${stop.reason}`,
       conclusion: "not_proven",
-      next_action: "the saving is not banked: mend what the failed gate names, then prepare a new campaign",
+      next_action: "the saving is not confirmed: mend what the failed gate names, then prepare a new campaign",
     };
   }
   if (stop !== undefined) return { ...common, headline: `${stop.id} is ${stop.reason}`, conclusion: "unmeasured" };
 
   const savings = cards.map(({ saving_ms }) => saving_ms);
-  if (!savings.every((saving) => saving !== null)) throw new RangeError("Phase A did not time every card of Phase B");
+  if (!savings.every((saving) => saving !== null))
+    throw new RangeError("counters were read on a card that was not timed");
   const banked = Math.min(...savings);
   const where = cards.length > 1 ? `, the smallest saving of ${cards.length} cards` : "";
   const onlyCalls = plan.cards.every(({ mandatory }) => mandatory.join() === "calls");
   return {
     ...common,
-    headline: `${onlyCalls ? "call counts hold, which proves little" : "the mandatory counters hold in both pairs"}; banked ${formatMs(banked)} a cycle${where}`,
+    headline: `${onlyCalls ? "call counts hold, which proves little" : "the mandatory counters hold in both pairs"}; confirmed ${formatMs(banked)} a cycle${where}`,
     figures: { ...common.figures, banked_saving_ms: banked },
     conclusion: "faster",
     next_action:
       banked >= WORTH_AN_ENDPOINT_RUN_MS
         ? "look for the saving at the endpoint: add `endpoint` to a campaign"
-        : `bank more: an endpoint run is worth making once savings that do not overlap reach ${WORTH_AN_ENDPOINT_RUN_MS} ms a cycle`,
+        : `save more: a server will show it once separate savings add up to ${WORTH_AN_ENDPOINT_RUN_MS} ms a cycle`,
   };
 }
 

@@ -35,7 +35,7 @@ export async function findProfilers(
       return new KernelError(
         "unavailable",
         "backend_unavailable",
-        `Phase B on card ${card} needs ${name}: ${why}. ${advice}`,
+        `reading counters on card ${card} needs ${name}: ${why}. ${advice}`,
       );
     };
     const places = declared === undefined ? [name, ...profiler.usualPaths] : [resolveUserPath(declared, baseDir)];
