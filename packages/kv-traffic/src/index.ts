@@ -4,7 +4,7 @@ export { readKvEvidence } from "./evidence/read.js";
 export type { KvJudgeOptions } from "./judge/case.js";
 export { judgeKv, type KvJudgement } from "./judge/index.js";
 export { judgeKvRehearsal } from "./judge/rehearsal.js";
-export type { KvAdvice } from "./judge/setup-advice.js";
+export type { KvAdvice } from "./advice/advice.js";
 export type { KvPreview } from "./prepare.js";
 export type { KvHooks } from "./recorder.js";
 export { type KvOptions, planKv, rehearseKv, runKv } from "./run.js";

@@ -2,7 +2,7 @@ import { checkValue, faultText } from "@lanegate/core";
 import { createClient, type EndpointClient } from "@lanegate/endpoint";
 import { type KvPlan, type KvServer, type KvSettings, kvSettingsSchema } from "@lanegate/schema";
 import { KvError } from "./errors.js";
-import { type KvAdvice, setupAdvice } from "./judge/setup-advice.js";
+import { type KvAdvice, setupAdvice } from "./advice/advice.js";
 import { inspectTarget, type KvPlanOptions, type Target } from "./target.js";
 import { createBudget } from "./traffic/budget.js";
 import { planTraffic, shapeTraffic } from "./traffic/plan.js";

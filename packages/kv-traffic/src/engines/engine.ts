@@ -36,6 +36,18 @@ export interface StageReader {
   read(sent: readonly KvReceipt[], counters: Counters): Reading;
 }
 
+/** What to change, in an engine's own flags. */
+export interface Remedies {
+  readonly prefixReuse: string;
+  readonly hostTier: string;
+  readonly hostSize: string;
+  readonly cachedTokens: string;
+  /** Makes it say which tier served a request. */
+  readonly tiers: string;
+  /** For a model that resumes only from saved states. */
+  readonly savedStates?: string;
+}
+
 /** An engine, with all that is particular to its cache. */
 export interface Engine extends ServerEngine {
   readonly readsLog: boolean;
@@ -43,6 +55,7 @@ export interface Engine extends ServerEngine {
   readonly sharesPrefix: boolean;
   /** Added to every request. */
   readonly requestFields: Readonly<Record<string, JsonValue>>;
+  readonly remedies: Remedies;
   quietMs(server: KvServer): number;
   inspect(sources: Sources): Promise<Partial<KvServer>>;
   /** What a reply says about the cache, beyond its usage. */

@@ -9,6 +9,14 @@ export const llama: Engine = {
   // A restore moves the prefix into one slot, and slots share nothing.
   sharesPrefix: false,
   requestFields: { ...KEEP_REASONING, cache_prompt: true },
+  remedies: {
+    prefixReuse: "Start llama-server without --no-cache-prompt.",
+    hostTier: "Start llama-server with --cache-ram above 0.",
+    hostSize: "Raise --cache-ram",
+    cachedTokens: "Upgrade llama-server to a build that reports `timings.cache_n`.",
+    tiers: "Check that --server-log is this server's, and raise its verbosity (-lv 4).",
+    savedStates: "Start llama-server with --swa-full, or with more --ctx-checkpoints; and use --shape appended.",
+  },
   quietMs: () => 200,
 
   async inspect({ server: { context_tokens: context, slots }, logPath, metrics }) {

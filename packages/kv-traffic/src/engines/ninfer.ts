@@ -12,6 +12,13 @@ export const ninfer: Engine = {
   readsLog: true,
   sharesPrefix: true,
   requestFields: { preserve_thinking: true },
+  remedies: {
+    prefixReuse: "Start NInfer without --no-prefix-reuse.",
+    hostTier: "Start NInfer with --host-kv-mib and --host-state-slots above 0 (newer builds: --host-context-mib).",
+    hostSize: "Raise --host-kv-mib and --host-state-slots (newer builds: --host-context-mib)",
+    cachedTokens: "NInfer always reports it, so look for a proxy that drops `usage`.",
+    tiers: "Give NInfer's request log as --server-log, with --log-stats-interval-ms above 0.",
+  },
   // A stage's last counters land up to one interval after its last request, and an idle interval is not written.
   quietMs: ({ reads_log, stats_interval_ms }) =>
     reads_log ? 1.2 * (stats_interval_ms ?? DEFAULT_INTERVAL_MS) + 200 : 0,

@@ -24,6 +24,13 @@ export const sglang: Engine = {
   readsLog: false,
   sharesPrefix: true,
   requestFields: { ...KEEP_REASONING, return_cached_tokens_details: true },
+  remedies: {
+    prefixReuse: "Start SGLang without --disable-radix-cache.",
+    hostTier: "Start SGLang with --enable-hierarchical-cache.",
+    hostSize: "Raise --hicache-ratio or --hicache-size (with --hicache-write-policy write_through)",
+    cachedTokens: "Start SGLang with --enable-cache-report.",
+    tiers: "Start SGLang with --enable-metrics and --enable-cache-report.",
+  },
   quietMs: () => 1500,
   inspect: async (sources) => sglangFacts(sources.metrics, await serverInfo(sources)),
   readReply({ fields, cachedTokens }) {

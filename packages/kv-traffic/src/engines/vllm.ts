@@ -9,6 +9,13 @@ export const vllm: Engine = {
   readsLog: false,
   sharesPrefix: true,
   requestFields: KEEP_REASONING,
+  remedies: {
+    prefixReuse: "Start vLLM with --enable-prefix-caching.",
+    hostTier: "Start vLLM with --kv-offloading-size GIB, or with LMCache (and its page as --metrics-url).",
+    hostSize: "Raise --kv-offloading-size",
+    cachedTokens: "Start vLLM with --enable-prompt-tokens-details.",
+    tiers: "Use a vLLM that counts cached tokens by source (0.32 does), or give LMCache's page as --metrics-url.",
+  },
   quietMs: () => 1500,
   inspect: async ({ metrics }) => vllmFacts(metrics),
   stageReader: () => ({ read: (_sent, counters) => readVllm(counters) }),

@@ -1,14 +1,13 @@
 import { checkArguments, type Gate, overallVerdict, type Verdict } from "@lanegate/core";
 import { type KvAnalysis, type KvGateId, type KvRun, kvAnalysisSchema, kvRunSchema } from "@lanegate/schema";
+import { adviceOn, type KvAdvice } from "../advice/advice.js";
 import { judgeOptions } from "../arguments.js";
 import { accounting } from "./accounting.js";
-import { adviceOn } from "./advice.js";
 import { type Case, caseOf, type Finding, isRun, type KvJudgeOptions } from "./case.js";
 import { functional } from "./functional.js";
 import { memory } from "./memory.js";
 import { hostRestore } from "./restore.js";
 import { cachedContinuation, pressure, warmCaptured } from "./reuse.js";
-import type { KvAdvice } from "./setup-advice.js";
 
 export interface KvJudgement {
   readonly verdict: Verdict;

@@ -1,13 +1,13 @@
 import { checkArguments, counted, type Gate, grouped, overallVerdict, verdictOf } from "@lanegate/core";
 import { type KvRun, kvRunSchema } from "@lanegate/schema";
+import { gateAdvice, type KvAdvice, setupAdvice } from "../advice/advice.js";
+import { BLIND } from "../advice/table.js";
+import { CACHES } from "../engines/index.js";
 import { accounting } from "./accounting.js";
-import { answerAdvice } from "./answer-advice.js";
 import { caseOf, type Finding } from "./case.js";
 import { isRightAnswer } from "./functional.js";
 import { gateOf, type KvJudgement, openGates } from "./index.js";
 import { memory } from "./memory.js";
-import { REMEDIES } from "./remedies.js";
-import { BLIND, blindSpots, type KvAdvice, setupAdvice } from "./setup-advice.js";
 
 /** Whether a run could pass: the request works, the model answers, and every mandatory gate can be observed. */
 export function judgeKvRehearsal(run: KvRun): KvJudgement {
@@ -28,7 +28,7 @@ export function judgeKvRehearsal(run: KvRun): KvJudgement {
     decision: verdict === "pass" ? `ready to send ${traffic}` : `a run could not pass (${openGates(gates)})`,
     gates,
     advice: [
-      ...(answers.verdict === "pass" ? [] : answerAdvice(facts, answers)),
+      ...(answers.verdict === "pass" ? [] : gateAdvice(facts, answers)),
       ...quietLog(run),
       ...setupAdvice(server, plan),
     ],
@@ -52,13 +52,13 @@ function quietLog({ schema_version, server, stages }: KvRun): KvAdvice[] {
   const isQuiet = server.engine === "llama-server" && server.reads_log && stages.warm?.telemetry.restores === null;
   const why = "llama-server's log does not show what its host cache does.";
   return isQuiet && schema_version > 1
-    ? [{ id: BLIND, gates: ["host_restore"], why, next: REMEDIES[server.engine].tiers }]
+    ? [{ id: BLIND, gates: ["host_restore"], why, next: CACHES[server.engine].remedies.tiers }]
     : [];
 }
 
 function telemetryFinding(run: KvRun): Finding {
   const { server, plan, stages } = run;
-  const blind = [...blindSpots(server), ...quietLog(run)].flatMap(({ gates }) => gates);
+  const blind = [...setupAdvice(server, plan), ...quietLog(run)].flatMap(({ id, gates }) => (id === BLIND ? gates : []));
   if (stages.warm?.sent[0]?.prompt_tokens == null) blind.push("pressure");
   const observed = blind.filter((id) => !plan.optional_gates.includes(id));
   const reason =

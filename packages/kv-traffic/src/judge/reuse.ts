@@ -36,7 +36,7 @@ export function pressure(facts: Case): Finding {
 }
 
 /** The branches by whether they reused the prefix. One that is in neither list reported nothing. */
-interface Reuse {
+export interface Reuse {
   readonly branches: Request[];
   readonly hit: Request[];
   readonly missed: Request[];
