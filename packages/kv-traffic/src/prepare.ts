@@ -1,8 +1,8 @@
 import { checkValue, faultText } from "@lanegate/core";
 import { createClient, type EndpointClient } from "@lanegate/endpoint";
 import { type KvPlan, type KvServer, type KvSettings, kvSettingsSchema } from "@lanegate/schema";
-import { KvError } from "./errors.js";
 import { type KvAdvice, setupAdvice } from "./advice/advice.js";
+import { KvError } from "./errors.js";
 import { inspectTarget, type KvPlanOptions, type Target } from "./target.js";
 import { createBudget } from "./traffic/budget.js";
 import { planTraffic, shapeTraffic } from "./traffic/plan.js";
@@ -53,8 +53,8 @@ export async function prepare(
   };
 }
 
-function checkSettings(settings: KvSettings): KvSettings {
-  const checked = checkValue(kvSettingsSchema, settings);
+export function checkSettings(settings: KvSettings, schema = kvSettingsSchema): KvSettings {
+  const checked = checkValue(schema, settings);
   if (checked.faults === undefined) return checked.value;
   throw new KvError("bad_settings", checked.faults.map(faultText).join("\n"));
 }

@@ -1,4 +1,4 @@
-import type { Report } from "@lanegate/core";
+import { argument, checkArguments, type Report } from "@lanegate/core";
 import type { Comparison } from "@lanegate/endpoint";
 import { type EndpointBench, RATE_FORMULAS } from "@lanegate/schema";
 import { facts, section, table, warnings } from "./document/blocks.js";
@@ -8,6 +8,7 @@ import { gateTable } from "./sections/gates.js";
 
 /** The report of `endpoint compare`. */
 export function comparisonReport(comparison: Comparison): Report {
+  checkArguments("comparisonReport", { comparison: [argument.having("plan", "changes", "gates"), comparison] });
   const { verdict, headline, plan, gates, advice } = comparison;
   const highlights = verdict === "pass" ? compareHighlights(comparison) : [];
   return {

@@ -36,6 +36,7 @@ export function keyOf(setting: Setting): string {
 
 /** `ub=512 kv=q8_0` */
 export function labelOf(setting: Setting): string {
+  checkArguments("labelOf", { setting: [settingSchema, setting] });
   return Object.entries(setting)
     .map((pair) => pair.join("="))
     .join(" ");

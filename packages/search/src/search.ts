@@ -14,7 +14,7 @@ export async function search(spec: SearchSpec, trial: Trial, options: SearchOpti
   checkArguments("search", {
     spec: [z.looseObject({ best: z.enum(["highest", "lowest"]) }), spec],
     trial: [argument.callback, trial],
-    options: [argument.object, options],
+    options: [argument.looseOptions({ dir: argument.path, budgetMs: z.number().positive() }), options],
   });
   const session = await openSession(spec, trial, options);
   try {

@@ -44,6 +44,7 @@ export async function searchThreshold(
   checkArguments("searchThreshold", {
     spec: [z.looseObject({ want: z.enum(["largest", "smallest"]) }), spec],
     probe: [argument.callback, probe],
+    options: [argument.looseOptions({ dir: argument.path, identity: argument.map }), options],
   });
   const { want, low, high } = spec;
   if (!Number.isInteger(low) || !Number.isInteger(high) || low < 0 || low > high) {

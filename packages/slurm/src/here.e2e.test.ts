@@ -60,3 +60,21 @@ it("takes a missing or unconfigured sbatch for no Slurm", async () => {
   fake("echo slurm 22.05");
   expect(await hasSlurm()).toBe(true);
 });
+
+it.each([
+  [["--control", "llama-server --api-key opensesame"], []],
+  [["--command=HF_TOKEN=opensesame vllm serve a/b"], []],
+  [["--extra-body", '{"api_key":"opensesame"}'], []],
+  [[], ["--export=ALL,HF_TOKEN=opensesame"]],
+])("stores no key from %j %j", async (args, sbatch) => {
+  const [cwd, hidden] = [scratchDir(), (word) => word.replace("opensesame", "$KEY")];
+  const submit = (words) =>
+    submitBatch(
+      join(cwd, "batch"),
+      { cwd, tasks: [{ name: "a", args: ["true", ...words(args)] }] },
+      { ...SHELL, sbatch: words(sbatch) },
+    );
+  await expect(submit((words) => words)).rejects.toThrow("spell out a key");
+  expect(existsSync(join(cwd, "batch"))).toBe(false);
+  expect((await submit((words) => words.map(hidden))).tasks).toHaveLength(1);
+});

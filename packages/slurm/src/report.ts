@@ -1,4 +1,13 @@
-import { type Block, counted, type Gate, overallVerdict, type Report, type Verdict } from "@lanegate/core";
+import {
+  argument,
+  type Block,
+  checkArguments,
+  counted,
+  type Gate,
+  overallVerdict,
+  type Report,
+  type Verdict,
+} from "@lanegate/core";
 import type { BatchStatus, TaskStatus } from "./status.js";
 
 export interface BatchJudgement {
@@ -8,8 +17,12 @@ export interface BatchJudgement {
   readonly gates: Gate[];
 }
 
+const statusArgument = argument.having("tasks", "submissions");
+
 /** A batch passes if every task does. One that did not finish is `unknown`. */
-export function judgeBatch({ tasks }: BatchStatus): BatchJudgement {
+export function judgeBatch(status: BatchStatus): BatchJudgement {
+  checkArguments("judgeBatch", { status: [statusArgument, status] });
+  const { tasks } = status;
   const gates = tasks.map(
     ({ verdict, state, name, headline }, index): Gate => ({
       id: `task_${index}`,
@@ -26,7 +39,9 @@ export function judgeBatch({ tasks }: BatchStatus): BatchJudgement {
 }
 
 /** `passed`, `timed out` */
-export function outcomeOf({ state, verdict }: TaskStatus): string {
+export function outcomeOf(task: TaskStatus): string {
+  checkArguments("outcomeOf", { task: [argument.having("state", "verdict"), task] });
+  const { state, verdict } = task;
   const finished = { pass: "passed", fail: "failed", unknown: "undecided" }[verdict];
   return (
     { finished, node_failed: "lost a node", error: "could not run" }[state as string] ?? state.replaceAll("_", " ")
@@ -34,7 +49,9 @@ export function outcomeOf({ state, verdict }: TaskStatus): string {
 }
 
 /** Each task with its job, host and ending. */
-export function jobsSection({ tasks, submissions }: BatchStatus): Report["sections"][number] {
+export function jobsSection(status: BatchStatus): Report["sections"][number] {
+  checkArguments("jobsSection", { status: [statusArgument, status] });
+  const { tasks, submissions } = status;
   const rows = tasks.map((task) => [
     task.name,
     { verdict: task.verdict, mandatory: true },

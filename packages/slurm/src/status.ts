@@ -103,7 +103,9 @@ function textIn(path: string): Promise<string | undefined> {
 }
 
 /** Returns once no task is queued or running. It asks Slurm less often as time goes on. */
-export async function waitForBatch(dir: string, { signal, onProgress }: WorkOptions = {}): Promise<BatchStatus> {
+export async function waitForBatch(dir: string, options: WorkOptions = {}): Promise<BatchStatus> {
+  checkArguments("waitForBatch", { dir: [argument.path, dir], options: [argument.options(), options] });
+  const { signal, onProgress } = options;
   for (let pauseMs = 500; ; pauseMs = Math.min(MAX_POLL_MS, pauseMs * 1.2)) {
     const status = await batchStatus(dir);
     if (!status.active) return status;

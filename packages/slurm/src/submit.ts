@@ -6,6 +6,7 @@ import {
   canonicalJson,
   checkArguments,
   KEEP_SECRET_OUT,
+  secretFaults,
   spellsNoSecret,
   type WorkOptions,
 } from "@lanegate/core";
@@ -41,9 +42,12 @@ export async function submitBatch(
   });
   const dir = resolveUserPath(given);
   const batch = { schema_version: 1, ...work } as const;
-  const exposed = batch.tasks.find(({ args }) => !spellsNoSecret(args));
-  if (exposed !== undefined) throw new SlurmError("bad_batch", `the command of ${exposed.name} ${KEEP_SECRET_OUT}`);
   const sbatchArgs = resourceArgs(options);
+  for (const { name, args } of batch.tasks) refuseSecrets(`the command of ${name}`, args);
+  refuseSecrets(
+    "an option for sbatch",
+    sbatchArgs.flatMap((arg) => arg.split(",")),
+  );
   const where = options.here || !(await hasSlurm()) ? "here" : "slurm";
 
   const lock = await takeLock(paths.lock(dir), "long");
@@ -63,6 +67,13 @@ export async function submitBatch(
   } finally {
     await lock.release();
   }
+}
+
+/** A word may be a whole command too, as that of a server is. */
+function refuseSecrets(what: string, words: readonly string[]): void {
+  const commands = words.map((word) => word.replace(/^--[\w-]+=/, "")).filter((word) => /[\s{]|^[A-Z_\d]+=/.test(word));
+  if (spellsNoSecret(words) && commands.every((command) => secretFaults(command, "command").length === 0)) return;
+  throw new SlurmError("bad_batch", `${what} ${KEEP_SECRET_OUT}`);
 }
 
 async function dueTasks(dir: string, batch: Batch): Promise<number[]> {

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { open } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { messageOf, type Verdict, type WorkOptions } from "@lanegate/core";
+import { argument, checkArguments, messageOf, type Verdict, type WorkOptions } from "@lanegate/core";
 import { type ProcessExit, readText, resolveUserPath, spawnGuarded } from "@lanegate/host";
 import { z } from "zod";
 import { SlurmError } from "./errors.js";
@@ -21,6 +21,7 @@ const outputSchema = z.object({
 
 /** Runs one task of a batch in this process's place, which is what a job does. */
 export async function runTask(given: string, name: string, index: number, options: WorkOptions = {}): Promise<Attempt> {
+  checkArguments("runTask", { dir: [argument.path, given], options: [argument.options(), options] });
   const dir = resolveUserPath(given);
   const { cwd, tasks } = await readBatch(dir);
   const [task, submission] = [tasks[index], (await readSubmissions(dir)).find((each) => each.name === name)];

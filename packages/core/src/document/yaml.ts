@@ -4,7 +4,7 @@ import { messageOf } from "../errors.js";
 import { lineAt, MAX_NESTING, type Path, pastedCause, type SourceDocument, syntaxError } from "./source.js";
 
 /** Keys whose values are words for another program, or names. */
-const WORD_KEYS: readonly unknown[] = ["command", "stop", "env", "flags", "launcher", "id", "class"];
+const WORD_KEYS: readonly unknown[] = ["command", "stop", "env", "flags", "launcher", "id", "class", "expect"];
 /** Keys that hold a request's fields or a function's arguments, which may have any name. */
 const FREE_KEYS: readonly unknown[] = ["extra_body", "defines", "tune", "kwargs"];
 

@@ -44,7 +44,8 @@ export async function observeLeg(plan: EndpointPlan, request: LegRequest, option
   const leg: Leg = { name, startup_ms: 0, start_failure: null, pass: null, libraries: [], repeats: [] };
   let running: RunningServer | undefined;
   try {
-    running = await startServer(plan[role].server, { cwd, signal, logPath: join(options.logDir, name, "server.log") });
+    const logPath = join(options.logDir, name, "server.log");
+    running = await startServer(plan[role].server, { cwd, signal, logPath, extraBody: plan.workload.request });
     leg.startup_ms = performance.now() - startedAt;
     Object.assign(leg, await measure(plan, request, running, options));
   } catch (error) {

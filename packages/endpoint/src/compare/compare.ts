@@ -3,6 +3,7 @@ import { argument, checkArguments, checkValue, faultText, messageOf, type WorkOp
 import { resolveUserPath } from "@lanegate/host";
 import { type ServerSpec, storedServerSchema } from "@lanegate/schema";
 import { z } from "zod";
+import type { RequestOptions } from "../client/client.js";
 import { servedModel } from "../client/models.js";
 import { EndpointError } from "../errors.js";
 import { parseServer } from "../server/command.js";
@@ -10,11 +11,14 @@ import { requirePresent } from "../server/identity.js";
 import { readyToStart, startServer } from "../server/start.js";
 import { noObservations, observeComparison } from "./observe.js";
 import { planRounds } from "./plan.js";
+import type { CompareHooks } from "./round.js";
 import { type CompareSettings, compareSettingsSchema } from "./settings.js";
 import { type Comparison, comparisonFile, comparisonPath, judgeFile, writeComparison } from "./store.js";
 import type { ArmName, ComparePlan } from "./stored.js";
 
-export interface CompareOptions extends WorkOptions {
+const LISTING_TIMEOUT_MS = 60_000;
+
+export interface CompareOptions extends WorkOptions, Pick<CompareHooks, "onLook"> {
   /** Each is a URL, a command on one line, or a server's declaration. */
   readonly control: string | ServerSpec;
   readonly candidate: string | ServerSpec;
@@ -37,16 +41,19 @@ export async function compareEndpoints(options: CompareOptions): Promise<Compari
         settings: argument.object,
         outDir: argument.path,
         cwd: argument.path,
+        onLook: argument.callback,
       }),
       options,
     ],
     "options.outDir": [argument.path, options?.outDir],
   });
-  const { cwd = process.cwd(), signal, onProgress } = options;
+  const { cwd = process.cwd(), signal, onProgress, onLook } = options;
+  const settings = checked(compareSettingsSchema, options.settings ?? {}, "the setting");
+  const asking = { signal, timeoutMs: Math.min(settings.request_timeout, LISTING_TIMEOUT_MS) };
   const plan: ComparePlan = {
-    ...(await planRounds(checked(compareSettingsSchema, options.settings ?? {}, "the setting"), cwd)),
-    control: await armOf("control", options, cwd),
-    candidate: await armOf("candidate", options, cwd),
+    ...(await planRounds(settings, cwd)),
+    control: await armOf("control", options.control, cwd, asking),
+    candidate: await armOf("candidate", options.candidate, cwd, asking),
     record: null,
   };
   const dir = resolveUserPath(options.outDir, cwd);
@@ -59,7 +66,7 @@ export async function compareEndpoints(options: CompareOptions): Promise<Compari
     throw new EndpointError("out_dir_used", `cannot keep the result in ${dir}: ${messageOf(cause)}`, { cause });
   });
   try {
-    await observeComparison(plan, { baseDir: cwd, logDir: dir, signal, onProgress, keep }, seen);
+    await observeComparison(plan, { baseDir: cwd, logDir: dir, signal, onProgress, onLook, keep }, seen);
   } catch (error) {
     if (!signal?.aborted) throw error;
   } finally {
@@ -75,12 +82,16 @@ function checked<Value>(schema: z.ZodType<Value>, value: unknown, name: string):
 }
 
 /** Finds what is wrong with a server before any time is spent on the other. Nothing is hashed, since nothing is proved. */
-async function armOf(arm: ArmName, options: CompareOptions, cwd: string): Promise<ComparePlan[ArmName]> {
-  const given = options[arm];
+async function armOf(
+  arm: ArmName,
+  given: string | ServerSpec,
+  cwd: string,
+  asking: RequestOptions,
+): Promise<ComparePlan[ArmName]> {
   try {
     const server = typeof given === "string" ? parseServer(given) : checked(storedServerSchema, given, "its");
     if (server.command === undefined) {
-      await servedModel((await startServer(server)).client, server.model, { signal: options.signal });
+      await servedModel((await startServer(server)).client, server.model, asking);
     } else {
       requirePresent(server, cwd);
       await readyToStart(server);

@@ -1,6 +1,7 @@
 import { argument, checkArguments, overallVerdict } from "@lanegate/core";
 import type { DecodeWorkload } from "@lanegate/schema";
 import { z } from "zod";
+import { firstFault } from "../decode/gates.js";
 import { runPass } from "../decode/pass.js";
 import { openEnergyMeter } from "../load/energy.js";
 import { ServerFailed } from "../load/server.js";
@@ -40,6 +41,7 @@ export async function observeComparison(
     if (isRun) {
       seen.ending = await runRounds(plan, seen.turns, {
         runRound: (round) => observeRound(session, round),
+        onLook: hooks.onLook,
         isLost: () => overallVerdict(qualityOf(plan, seen)?.gates ?? []) === "fail",
       });
       const hasPassed = overallVerdict(judgeComparison(plan, seen).gates) === "pass";
@@ -62,6 +64,7 @@ interface RoundWork {
   readonly runRound: (round: number) => Promise<void>;
   /** Whether the verdict is lost whatever the speed. */
   readonly isLost?: () => boolean;
+  readonly onLook?: CompareHooks["onLook"];
   readonly nowMs?: () => number;
 }
 
@@ -69,7 +72,7 @@ interface RoundWork {
 export async function runRounds(
   plan: Parameters<typeof judgeSpeed>[0] & Pick<ComparePlan, "max_time_ms">,
   turns: readonly Turn[],
-  { runRound, isLost, nowMs = () => performance.now() }: RoundWork,
+  { runRound, isLost, onLook, nowMs = () => performance.now() }: RoundWork,
 ): Promise<NonNullable<CompareObservations["ending"]>> {
   const startedAt = nowMs();
   let [done, roundMs] = [0, 0];
@@ -80,7 +83,9 @@ export async function runRounds(
       await runRound(done);
       roundMs = nowMs() - begunAt;
     }
-    if (isLost?.() || judgeSpeed(plan, turns, false).isDecided) return "decided";
+    const { isDecided, gates } = judgeSpeed(plan, turns, false);
+    if (isLost?.() || isDecided) return "decided";
+    if (look < plan.rounds) onLook?.(`After ${look} of at most ${plan.rounds} rounds: ${firstFault(gates)?.reason}`);
   }
   return "rounds";
 }

@@ -19,6 +19,8 @@ export interface CompareHooks extends PlanOptions {
   readonly logDir: string;
   /** Called just before the candidate is started or asked, each time. */
   readonly beforeCandidate?: () => Promise<void>;
+  /** Told what is still open, each time that more rounds are needed. */
+  readonly onLook?: (line: string) => void;
   /** Called whenever there is more to keep, with a name for it. Never while anything is timed. */
   readonly keep?: (
     name: string,

@@ -50,8 +50,12 @@ export function timingOf(row: DecodeRow): Timed | Untimed {
 export function needsOneTokenTime(row: DecodeRow): boolean {
   const span = spanOf(row);
   if (typeof span === "string" || clockRate(row) !== null) return false;
-  const isGuessed = row.chunk_tokens === null && (row.completion_tokens ?? 0) > row.chunk_ms.length + WITHHELD_TOKENS;
-  return isGuessed || wasHeld({ ...row, one_token_ms: 0 }, span);
+  return hasGuessedChunks(row) || wasHeld({ ...row, one_token_ms: 0 }, span);
+}
+
+/** Whether there are more tokens than chunks, and nothing says where the others are. */
+export function hasGuessedChunks({ chunk_tokens, completion_tokens, chunk_ms }: DecodeRow): boolean {
+  return chunk_tokens === null && (completion_tokens ?? 0) > chunk_ms.length + WITHHELD_TOKENS;
 }
 
 interface Span {

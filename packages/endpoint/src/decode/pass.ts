@@ -42,7 +42,11 @@ export async function runPass(
 }
 
 /** How long the server needs to read a prompt. A nonce keeps it from the cache. */
-async function oneTokenMs(target: Target, prompt: string, { request }: DecodeWorkload): Promise<number | null> {
+export async function oneTokenMs(
+  target: Target,
+  prompt: string,
+  { request }: Pick<DecodeWorkload, "request">,
+): Promise<number | null> {
   try {
     const nonce = randomBytes(2).toString("hex");
     const answer = await ask(target, `${nonce} ${prompt}`, {

@@ -1,5 +1,6 @@
+import { argument, checkArguments } from "@lanegate/core";
 import type { ServerFacts } from "@lanegate/schema";
-import type { EndpointClient, RequestOptions } from "../client/client.js";
+import { clientArgument, type EndpointClient, type RequestOptions } from "../client/client.js";
 import type { ServedModel } from "../client/models.js";
 import type { EngineName, ServerEngine } from "./engine.js";
 import { generic } from "./generic.js";
@@ -34,9 +35,11 @@ export function engineOf({ engine }: Pick<ServerFacts, "engine">): ServerEngine 
 /** The engine behind a server, or `generic`. It generates nothing. */
 export async function recogniseEngine(
   client: EndpointClient,
-  { id, ownedBy }: ServedModel,
+  model: ServedModel,
   options: RequestOptions = {},
 ): Promise<ServerEngine> {
+  checkArguments("recogniseEngine", { client: [clientArgument, client], model: [argument.having("id"), model] });
+  const { id, ownedBy } = model;
   const named = Object.values(ENGINES).find(({ owner }) => owner !== null && owner === ownedBy?.toLowerCase());
   return named ?? ((await ollamaVersion({ client, model: id, options })) === null ? generic : ollama);
 }

@@ -17,6 +17,8 @@ export function waveMs({ requests }: Wave): number {
 
 export interface MeasureOptions extends WaveOptions {
   readonly repeats?: number | undefined;
+  /** Whether these waves settle the matter, so that the rest need not be sent. */
+  readonly isSettled?: (waves: readonly Wave[]) => boolean;
   /** The server's process, for its memory. */
   readonly pid?: number | null;
 }
@@ -29,6 +31,6 @@ export async function measurePoint(
 ): Promise<PointSample> {
   const next = await startWaves(target, point, options);
   const waves: Wave[] = [];
-  while (!hasEnough(waves, options.repeats)) waves.push(await next());
+  while (!hasEnough(waves, options.repeats) && !options.isSettled?.(waves)) waves.push(await next());
   return { waves, ...(await peakMemory(options.pid ?? null)) };
 }

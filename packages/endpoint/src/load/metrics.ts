@@ -80,8 +80,8 @@ export function outputTokens(requests: readonly LoadRequest[]): number | null {
 /** All the users' new prompt tokens, over the time until the last of them has a first token. */
 function prefillRate({ requests }: Wave): number | null {
   const fresh = total(requests.map(({ prompt_tokens, depth_tokens }) => prompt_tokens && prompt_tokens - depth_tokens));
-  const waits = requests.flatMap(({ sent_ms, first_token_ms }) =>
-    first_token_ms === null ? [] : sent_ms + first_token_ms,
+  const waits = requests.flatMap(({ sent_ms, first_token_ms, held_ms = 0 }) =>
+    first_token_ms === null ? [] : sent_ms + first_token_ms - held_ms,
   );
   // An answer that arrives all at once hides when its prefill ended.
   const isSeen = waits.length === requests.length && requests.some(({ decode_tok_s }) => decode_tok_s !== null);

@@ -1,4 +1,4 @@
-import { counted, grouped } from "@lanegate/core";
+import { checkArguments, counted, grouped } from "@lanegate/core";
 import { countSchema } from "@lanegate/schema";
 import { z } from "zod";
 
@@ -24,6 +24,7 @@ export function loadPoints(axes: Readonly<Record<LoadAxis, readonly number[]>>):
 }
 
 export function pointName(point: LoadPoint, axes: readonly LoadAxis[] = LOAD_AXES): string {
+  checkArguments("pointName", { point: [loadPointSchema, point], axes: [loadPointSchema.keyof().array(), axes] });
   return axes
     .map((axis) => (axis === "users" ? counted(point.users, "user") : `${axis} ${grouped(point[axis])}`))
     .join(", ");
@@ -40,6 +41,8 @@ const requestSchema = z.strictObject({
   /** From the start of its wave. The other times count from here. */
   sent_ms: ms,
   first_token_ms: ms.nullable(),
+  /** How long that token waited for the others of its chunk, or in a buffer. It is no part of the prefill. */
+  held_ms: ms.optional(),
   total_ms: ms,
   /** The tokens of the context that was sent ahead. */
   depth_tokens: countSchema,

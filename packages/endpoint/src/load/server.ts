@@ -24,7 +24,9 @@ export interface LoadServer {
   use<Result>(work: (target: LoadTarget) => Promise<Result>): Promise<Result>;
 }
 
-export interface LoadServerOptions extends StartOptions, Pick<TargetOptions, "extraBody" | "timeoutMs"> {
+export interface LoadServerOptions
+  extends Omit<StartOptions, "extraBody">,
+    Pick<TargetOptions, "extraBody" | "timeoutMs"> {
   /** What messages call it. */
   readonly name?: string;
 }

@@ -1,6 +1,9 @@
 import { randomInt } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import { grouped } from "@lanegate/core";
-import { rateOf } from "../decode/rates.js";
+import type { DecodeRow } from "@lanegate/schema";
+import { hasGuessedChunks, timingOf } from "../decode/arrivals.js";
+import { oneTokenMs } from "../decode/pass.js";
 import { ask, rowOf } from "../decode/request.js";
 import { EndpointError } from "../errors.js";
 import { STANDARD_SUITE } from "../suite/standard.js";
@@ -38,11 +41,12 @@ export function requireRoom({ server }: LoadTarget, point: LoadPoint): void {
 
 /** Warms the server up for a load, and returns a function that sends its next wave. */
 export async function startWaves(
-  target: LoadTarget,
+  given: LoadTarget,
   point: LoadPoint,
   options: WaveOptions = {},
 ): Promise<() => Promise<Wave>> {
-  requireRoom(target, point);
+  requireRoom(given, point);
+  const target = haltable(given);
   const light = { ...point, depth: 0, prompt: Math.min(point.prompt, WARM_UP.prompt), output: WARM_UP.output };
   const names = Array.from({ length: point.users }, (_none, user) => `${options.round ?? 0} ${user}`);
   await sendWave(target, light, await Promise.all(names.map((name) => messageFor(target, light, name))));
@@ -56,6 +60,26 @@ export async function startWaves(
       messageFor(target, point, `${name} ${turn}`, contexts[user], questions[(turn + user) % questions.length]),
     );
     return sendWave(target, point, await Promise.all(messages), energy);
+  };
+}
+
+interface HaltableTarget extends LoadTarget {
+  /** Once one request fails the others are dropped, or they would hold up the end, and load whatever is measured next. */
+  all<Value>(requests: readonly Promise<Value>[]): Promise<Value[]>;
+}
+
+function haltable(target: LoadTarget): HaltableTarget {
+  const halt = new AbortController();
+  const signal = AbortSignal.any([halt.signal, ...(target.options.signal ? [target.options.signal] : [])]);
+  setMaxListeners(0, signal);
+  return {
+    ...target,
+    options: { ...target.options, signal },
+    all: (requests) =>
+      Promise.all(requests).catch((error: unknown) => {
+        halt.abort();
+        throw error;
+      }),
   };
 }
 
@@ -86,36 +110,55 @@ async function messageFor(
 }
 
 async function sendWave(
-  target: LoadTarget,
+  target: HaltableTarget,
   point: LoadPoint,
   messages: readonly Message[],
   energy?: EnergyMeter,
 ): Promise<Wave> {
   const request = { ...target.engine.fullLengthFields, ...target.extraBody, ...(point.depth > 0 && CACHE_ALLOWED) };
+  const workload = { max_tokens: point.output, request };
   // Before every wave, since whatever ran in between may have pushed a context out of the cache.
-  const primed = await Promise.all(
-    messages.map(({ context }) => (context === "" ? null : ask(target, context, { max_tokens: 1, request }))),
+  const primed = await target.all(
+    messages.map(async ({ context }) => (context === "" ? null : ask(target, context, { max_tokens: 1, request }))),
   );
   const joulesSince = energy?.start();
   const startedAt = performance.now();
-  const send = async ({ text }: Message, user: number): Promise<LoadRequest> => {
-    const sentMs = performance.now() - startedAt;
-    const row = rowOf("load", await ask(target, text, { max_tokens: point.output, request }), target.engine);
+  const sent = await target.all(
+    messages.map(async ({ text }) => {
+      const sent_ms = Math.round((performance.now() - startedAt) * 1000) / 1000;
+      return { text, sent_ms, answer: await ask(target, text, workload) };
+    }),
+  );
+  const energy_joules = joulesSince?.() ?? null;
+
+  const requests: LoadRequest[] = [];
+  for (const [user, { text, sent_ms, answer }] of sent.entries()) {
+    const row = rowOf("load", answer, target.engine);
     requireWhole(point, row.prompt_tokens);
-    return {
-      sent_ms: Math.round(sentMs * 1000) / 1000,
-      first_token_ms: row.streamed ? (row.chunk_ms[0] ?? null) : null,
-      total_ms: row.total_ms,
-      depth_tokens: primed[user]?.promptTokens ?? point.depth,
-      prompt_tokens: row.prompt_tokens,
-      cached_tokens: row.cached_tokens,
-      output_tokens: row.completion_tokens,
-      // Under load a queue explains any wait for the first token.
-      decode_tok_s: rateOf({ ...row, one_token_ms: row.chunk_ms[0] ?? 0 }, "official"),
-    };
+    // With other users or a cached context, no second request would wait as this one did.
+    const isRepeatable = point.users === 1 && point.depth === 0;
+    const prefillMs = isRepeatable && hasGuessedChunks(row) ? await oneTokenMs(target, text, workload) : null;
+    requests.push({ sent_ms, depth_tokens: primed[user]?.promptTokens ?? point.depth, ...timesOf(row, prefillMs) });
+  }
+  return { requests, energy_joules };
+}
+
+/** What an answer's arrival times prove. `prefillMs` is how long the same prompt takes for one token. */
+export function timesOf(row: DecodeRow, prefillMs: number | null): Omit<LoadRequest, "sent_ms" | "depth_tokens"> {
+  const firstMs = row.streamed ? (row.chunk_ms[0] ?? null) : null;
+  // Under load a queue explains any wait for the first token, but the wait proves nothing about how many it brought.
+  const timing = timingOf({ ...row, one_token_ms: (hasGuessedChunks(row) ? prefillMs : firstMs) ?? undefined });
+  const { marks: [mark] = [], tokS = null } = typeof timing === "string" ? {} : timing;
+  const madeMs = mark && tokS ? mark.atMs - (1000 * (mark.tokens - 1)) / tokS : 0;
+  return {
+    first_token_ms: firstMs,
+    ...(firstMs && madeMs > 0 && firstMs - madeMs >= 1 && { held_ms: Math.round(firstMs - madeMs) }),
+    total_ms: row.total_ms,
+    prompt_tokens: row.prompt_tokens,
+    cached_tokens: row.cached_tokens,
+    output_tokens: row.completion_tokens,
+    decode_tok_s: tokS,
   };
-  const requests = await Promise.all(messages.map(send));
-  return { requests, energy_joules: joulesSince?.() ?? null };
 }
 
 /** Ollama silently drops what does not fit in its context, which would look like a faster prefill. */

@@ -101,9 +101,9 @@ it.each([
 
 it("reads prompts with and without expected answers", async () => {
   const file = join(scratchDir(), "prompts.yaml");
-  writeFileSync(file, "- Tell a story\n- {id: sum, prompt: 'What is 2+2?', expect: [4, four]}\n");
+  writeFileSync(file, "- Tell a story\n- {id: sum, prompt: 'What is 2+2?', expect: [4, four, 4.00, true]}\n");
   expect(await loadQualityPrompts(file)).toEqual([
     { id: "prompt-1", prompt: "Tell a story", expect: null },
-    { id: "sum", prompt: "What is 2+2?", expect: ["4", "four"] },
+    { id: "sum", prompt: "What is 2+2?", expect: ["4", "four", "4.00", "true"] },
   ]);
 });

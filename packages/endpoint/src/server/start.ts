@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { argument, checkArguments, checkValue, faultText, type WorkOptions } from "@lanegate/core";
+import { argument, checkArguments, checkValue, faultText, secretsOfFields, type WorkOptions } from "@lanegate/core";
 import { expandHome, type ProcessExit } from "@lanegate/host";
 import { type ServerSpec, storedServerSchema } from "@lanegate/schema";
 import { z } from "zod";
 import { createClient, type EndpointClient } from "../client/client.js";
+import { withSecretsFilled } from "../client/key.js";
 import { EndpointError } from "../errors.js";
 import { type Launch, ownKeyOf, resolveLaunch } from "./launch.js";
 import { freePort, isListening } from "./ports.js";
@@ -17,6 +18,8 @@ export interface StartOptions extends WorkOptions {
   readonly logPath?: string;
   /** What the server's own `env` is added to. `process.env` by default. */
   readonly env?: NodeJS.ProcessEnv;
+  /** Fields that requests to it will have. A server may print those, so their secrets are removed from its log too. */
+  readonly extraBody?: object | undefined;
 }
 
 export interface RunningServer {
@@ -50,7 +53,8 @@ export async function startServer(spec: ServerSpec, options: StartOptions = {}):
   }
   const { launch, client } = await readyToStart(spec, env);
   signal?.throwIfAborted();
-  const server = await spawnServer(launch, requireFolder(cwd), logPath && expandHome(logPath));
+  const secrets = [...launch.secrets, ...secretsOfFields(withSecretsFilled(options.extraBody ?? {}, launch.env))];
+  const server = await spawnServer({ ...launch, secrets }, requireFolder(cwd), logPath && expandHome(logPath));
   try {
     await untilReady(spec, client, server, signal);
   } catch (error) {

@@ -34,7 +34,8 @@ export function createScriptedServer({
       .sort((a, b) => b[0] - a[0]);
   let chats = 0;
 
-  async function chat({ messages, max_tokens }, response) {
+  async function chat({ messages, max_tokens, api_key }, response) {
+    if (api_key) console.log(`asked with ${api_key}`);
     if (fault && ++chats > Number(after)) await FAULTS[fault]();
     const prompt = lengthOf(messages);
     const send = (fields) => response.write(`data: ${JSON.stringify(fields)}\n\n`);
@@ -93,5 +94,6 @@ if (import.meta.url === pathToFileURL(process.argv[1]).href) {
   );
   const { values } = parseArgs({ options });
   console.log(`pid ${process.pid}`);
+  if (values.fault === "deaf") await sleep(600_000);
   createScriptedServer(values).listen(Number(values.port), "127.0.0.1");
 }

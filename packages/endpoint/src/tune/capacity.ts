@@ -14,8 +14,8 @@ import type { ServerSpec } from "@lanegate/schema";
 import { type Probe, searchThreshold, type ThresholdResult } from "@lanegate/search";
 import { z } from "zod";
 import { measurePoint } from "../load/measure.js";
-import { requestsOf } from "../load/metrics.js";
-import { loadPoints, type PointSample } from "../load/point.js";
+import { outputTokens, requestsOf } from "../load/metrics.js";
+import { type LoadPoint, loadPoints, type PointSample, type Wave } from "../load/point.js";
 import { ServerFailed, withLoadServer } from "../load/server.js";
 import { requirePresent } from "../server/identity.js";
 import { formatTuneFigure, overLoads } from "./figures.js";
@@ -55,6 +55,7 @@ export interface Capacity {
   readonly verdict: Verdict;
   readonly headline: string;
   readonly gates: Gate[];
+  readonly warnings: string[];
   readonly users: number | null;
   /** The fewest that broke a limit. */
   readonly fails_at: number | null;
@@ -64,7 +65,18 @@ export interface Capacity {
 
 /** Finds the most users whose requests, all sent at once, keep the limits at every load. */
 export async function findCapacity(options: CapacityOptions): Promise<Capacity> {
-  checkArguments("findCapacity", { options: [argument.object, options] });
+  checkArguments("findCapacity", {
+    options: [
+      argument.options({
+        server: argument.anything,
+        settings: argument.map,
+        outDir: argument.path,
+        cwd: argument.path,
+        onProbe: argument.callback,
+      }),
+      options ?? null,
+    ],
+  });
   const { cwd = process.cwd(), signal, onProgress } = options;
   const [template, settings] = [serverFrom(options.server), checked(capacitySettingsSchema, options.settings)];
   const scales = JSON.stringify(template).includes("{users}");
@@ -84,15 +96,17 @@ export async function findCapacity(options: CapacityOptions): Promise<Capacity> 
 
   async function tryUsers(users: number): Promise<Omit<Probe, "value">> {
     const repeats = Math.max(LEAST.waves, Math.ceil(LEAST.requests / users));
+    const isSettled = (waves: readonly Wave[]): boolean => isSurelyOver(waves, repeats * users, settings);
+    const points = loadPoints({ ...settings, users: [users] });
     let isUp = false;
     try {
       return await withLoadServer(fillServer(template, { users }), serving, async ({ use }) => {
         isUp = true;
         const loads: PointSample[] = [];
-        for (const point of loadPoints({ ...settings, users: [users] })) {
-          loads.push(await use((target) => measurePoint(target, point, { repeats })));
+        for (const point of points) {
+          loads.push(await use((target) => measurePoint(target, point, { repeats, isSettled })));
         }
-        return findingOf(loads, settings);
+        return findingOf(points, loads, settings);
       });
     } catch (error) {
       if (!(error instanceof ServerFailed)) throw error;
@@ -121,10 +135,29 @@ export async function findCapacity(options: CapacityOptions): Promise<Capacity> 
   const { verdict, value: users, failsAt, probes } = found;
   const headline = headlineOf(found);
   const gate = { id: "users_within_limits", verdict, mandatory: true, observed: users, threshold: 1, reason: headline };
-  return { verdict, headline, gates: [gate], users, fails_at: failsAt, probes };
+  const isFlattered = probes.some(({ value, figures }) => value === users && (figures.output_share ?? 1) < 0.9);
+  const warnings = isFlattered
+    ? ["the server ended its answers early, so answers of the full --output would take longer"]
+    : [];
+  return { verdict, headline, gates: [gate], warnings, users, fails_at: failsAt, probes };
 }
 
-function findingOf(loads: readonly PointSample[], settings: Settings): Omit<Probe, "value"> {
+/** Whether so many requests broke a limit that the p95 of all `planned` would too. */
+function isSurelyOver(waves: readonly Wave[], planned: number, settings: Settings): boolean {
+  const requests = waves.flatMap((wave) => wave.requests);
+  const { max_latency_ms: whole = Infinity, max_first_token_ms: first = Infinity } = settings;
+  const late = [
+    requests.filter((each) => each.total_ms > whole),
+    requests.filter((each) => (each.first_token_ms ?? 0) > first),
+  ];
+  return late.some(({ length }) => length > 0.05 * planned + 1);
+}
+
+function findingOf(
+  points: readonly LoadPoint[],
+  loads: readonly PointSample[],
+  settings: Settings,
+): Omit<Probe, "value"> {
   const waits = loads.map((load) => requestsOf(load).flatMap(({ first_token_ms }) => first_token_ms ?? []));
   const figures = {
     latency: overLoads("latency", loads),
@@ -133,6 +166,13 @@ function findingOf(loads: readonly PointSample[], settings: Settings): Omit<Prob
       : null,
     decode: overLoads("decode", loads),
     throughput: overLoads("throughput", loads),
+    output_share: Math.min(
+      ...loads.map(
+        (load, at) =>
+          (outputTokens(requestsOf(load)) ?? Infinity) / requestsOf(load).length / (points[at]?.output ?? 1),
+      ),
+      1,
+    ),
   };
   const limits = [
     { name: "p95 latency", value: figures.latency, most: settings.max_latency_ms },
@@ -145,7 +185,7 @@ function findingOf(loads: readonly PointSample[], settings: Settings): Omit<Prob
     const reason = `${name} is ${formatTuneFigure("latency", value)}, over the limit of ${formatTuneFigure("latency", most)}`;
     return { verdict: "fail", reason, figures };
   }
-  return { verdict: "pass", reason: "", figures };
+  return { verdict: "pass", reason: `p95 latency is ${formatTuneFigure("latency", figures.latency)}`, figures };
 }
 
 function headlineOf({ verdict, value, failsAt, probes }: ThresholdResult): string {

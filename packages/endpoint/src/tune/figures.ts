@@ -1,4 +1,6 @@
+import { checkArguments } from "@lanegate/core";
 import { sum } from "@lanegate/core/stats";
+import { z } from "zod";
 import { LOAD_METRICS, type LoadMetricName, metricNameSchema } from "../load/metrics.js";
 import type { PointSample } from "../load/point.js";
 
@@ -18,6 +20,10 @@ export function figuresOf(samples: readonly PointSample[]): Record<string, numbe
 
 /** `41.3 tok/s`, `KL 0.0021` */
 export function formatTuneFigure(name: LoadMetricName | "drift", value: number | null | undefined): string {
+  checkArguments("formatTuneFigure", {
+    name: [metricNameSchema.or(z.literal("drift")), name],
+    value: [z.number().nullish(), value],
+  });
   if (value === null || value === undefined) return "–";
   const digits =
     value >= 100

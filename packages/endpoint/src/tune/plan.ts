@@ -75,7 +75,7 @@ export function serverFrom(given: string | ServerSpec): ServerSpec {
 
 /** Checks a request, and lists its settings. It starts nothing. */
 export function planEndpointTune(request: TuneRequest): TunePlan {
-  checkArguments("planEndpointTune", { request: [argument.object, request] });
+  checkArguments("planEndpointTune", { request: [argument.having("server", "axes"), request] });
   const { server, axes, baseline: given, cwd = process.cwd() } = request;
   const settings = checked(tuneSettingsSchema, request.settings ?? {});
   if (settings.quality === "off" && settings.max_drift !== undefined) {

@@ -31,7 +31,10 @@ export function fillServer(template: ServerSpec, setting: Setting): ServerSpec {
 
 /** Refuses a server whose placeholders are not exactly those of `settings`, or that a campaign could not hold. */
 export function checkTemplate(template: ServerSpec, settings: readonly Setting[]): void {
-  checkArguments("checkTemplate", { template: [argument.map, template] });
+  checkArguments("checkTemplate", {
+    template: [argument.map, template],
+    settings: [argument.listOf(argument.map), settings],
+  });
   const refuse = (message: string): never => {
     throw new EndpointError("bad_server", message);
   };

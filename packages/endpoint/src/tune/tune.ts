@@ -24,10 +24,16 @@ export interface EndpointTuneOptions extends TuneRequest, WorkOptions, Pick<Sear
   readonly onSetting?: (line: string) => void;
 }
 
+const { anything, callback, flag, map, path } = argument;
+const optionsArgument = argument.options({
+  ...{ server: anything, axes: map, baseline: map, settings: map, cwd: path, outDir: path },
+  ...{ budgetMs: argument.number, part: map, tryAll: flag, onSetting: callback },
+});
+
 /** Finds the server's best setting within the limits, confirms it against the baseline, and writes its campaign. */
 export async function tuneEndpoint(options: EndpointTuneOptions): Promise<EndpointTune> {
   checkArguments("tuneEndpoint", {
-    options: [argument.object, options],
+    options: [optionsArgument, options],
     "options.axes": [argument.object, options?.axes],
   });
   const { axes, tryAll, budgetMs, part, signal, onProgress } = options;

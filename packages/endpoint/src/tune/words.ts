@@ -1,4 +1,4 @@
-import { counted } from "@lanegate/core";
+import { argument, checkArguments, counted } from "@lanegate/core";
 import { median } from "@lanegate/core/stats";
 import { type Gain, labelOf, type SearchResult, type Setting } from "@lanegate/search";
 import { LOAD_METRICS, type LoadMetricName } from "../load/metrics.js";
@@ -70,6 +70,7 @@ export function tuneTable(tune: Pick<EndpointTune, "goal" | "rows" | "baseline">
   rows: string[][];
   reasons: [setting: string, why: string][];
 } {
+  checkArguments("tuneTable", { tune: [argument.having("goal", "rows"), tune] });
   const tried = tune.rows.filter(({ outcome }) => outcome !== "skipped" && outcome !== "untried");
   const others = (["latency", "memory", "card-memory", "drift"] as const).filter(
     (name) => name !== tune.goal && tried.some(({ figures }) => typeof figures[name] === "number"),

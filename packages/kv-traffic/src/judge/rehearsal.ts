@@ -58,7 +58,9 @@ function quietLog({ schema_version, server, stages }: KvRun): KvAdvice[] {
 
 function telemetryFinding(run: KvRun): Finding {
   const { server, plan, stages } = run;
-  const blind = [...setupAdvice(server, plan), ...quietLog(run)].flatMap(({ id, gates }) => (id === BLIND ? gates : []));
+  const blind = [...setupAdvice(server, plan), ...quietLog(run)].flatMap(({ id, gates }) =>
+    id === BLIND ? gates : [],
+  );
   if (stages.warm?.sent[0]?.prompt_tokens == null) blind.push("pressure");
   const observed = blind.filter((id) => !plan.optional_gates.includes(id));
   const reason =

@@ -1,11 +1,20 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
-import { argument, checkArguments, type Gate, grouped, type Verdict, type WorkOptions } from "@lanegate/core";
+import {
+  argument,
+  checkArguments,
+  type Gate,
+  grouped,
+  keepsSecretsOut,
+  type Verdict,
+  type WorkOptions,
+} from "@lanegate/core";
 import { checkTemplate, EndpointError, fillServer, identifyServer, withServer } from "@lanegate/endpoint";
 import { makeFolder, resolveUserPath } from "@lanegate/host";
-import type { KvRun, KvSettings, ServerSpec } from "@lanegate/schema";
+import { type KvRun, type KvSettings, kvSettingsSchema, type ServerSpec } from "@lanegate/schema";
 import { type Probe, searchThreshold, type ThresholdResult } from "@lanegate/search";
 import { judgeKv } from "../judge/index.js";
+import { checkSettings } from "../prepare.js";
 import { runKv } from "../run.js";
 import { restoreTimes } from "./times.js";
 
@@ -42,10 +51,21 @@ export async function sizeKv(
   checkArguments("sizeKv", {
     template: [argument.object, template],
     settings: [argument.object, settings],
+    options: [
+      argument.options({
+        outDir: argument.path,
+        min: argument.number,
+        max: argument.number,
+        tolerance: argument.number,
+        onProbe: argument.callback,
+      }),
+      options,
+    ],
     "options.outDir": [argument.path, options?.outDir],
   });
   const { min = 1, max = 8192, tolerance = 0.05, signal, onProgress } = options;
   const dir = resolveUserPath(options.outDir);
+  checkSettings(settings, kvSettingsSchema.check(keepsSecretsOut));
   checkTemplate(template, [{ size: max }]);
   const { files } = await identifyServer(fillServer(template, { size: max }), { signal, onProgress });
 
@@ -56,10 +76,14 @@ export async function sizeKv(
     const logPath = join(outDir, "server.log");
     let hasStarted = false;
     try {
-      const run = await withServer(fillServer(template, { size }), { logPath, signal }, ({ client }) => {
-        hasStarted = true;
-        return runKv(client, settings, { model: template.model, outputLog: logPath, outDir, signal });
-      });
+      const run = await withServer(
+        fillServer(template, { size }),
+        { logPath, signal, extraBody: settings.extra_body },
+        ({ client }) => {
+          hasStarted = true;
+          return runKv(client, settings, { model: template.model, outputLog: logPath, outDir, signal });
+        },
+      );
       return findingOf(run);
     } catch (error) {
       if (!(error instanceof EndpointError) || error.kind !== "unavailable") throw error;

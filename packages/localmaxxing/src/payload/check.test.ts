@@ -38,6 +38,11 @@ describe("checkPayload", () => {
     expect(warnings[1]?.message).toContain("did you mean `tokSOut`?");
   });
 
+  it("warns of a server that was kept from ending its answers", () => {
+    const { warnings } = checkPayload({ ...sample(), engineFlags: { commandSnippet: "llama-server --ignore-eos" } });
+    expect(paths(warnings)).toEqual(["engineFlags.commandSnippet"]);
+  });
+
   it("takes a model's words for no secret", () => {
     expect(checkPayload({ ...sample(), outputSample: "postgres://user:pass@db/shop" }).faults).toEqual([]);
   });

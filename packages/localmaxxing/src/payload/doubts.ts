@@ -68,6 +68,11 @@ export function doubtsAbout(payload: Payload): Fault[] {
       ["engineFlags", "extraFlags"],
       "more than 1000 characters may be refused",
     ),
+    ...when(
+      /(?:^|\s)--(?:ignore-eos|logit-bias)\b/.test(flags?.commandSnippet ?? ""),
+      ["engineFlags", "commandSnippet"],
+      "can keep the model from ending its answers, which the rules for a record forbid",
+    ),
     ...when((payload.outputSample?.length ?? 0) > 4000, ["outputSample"], "more than 4000 characters may be refused"),
     ...when(
       payload.prefillTokens && payload.prefillTokens === payload.promptTokens,

@@ -64,7 +64,8 @@ export const kvStage: Stage<Plan, KvRun> = {
     const logPath = join(evidenceDir, "server.log");
     if (server.command !== undefined) await context.performing("model load");
     if (context.mode !== "run") await discloseCandidate(server, context);
-    return withServer(server, { cwd: baseDir, logPath, signal, onProgress }, async ({ client, pid }) => {
+    const starting = { cwd: baseDir, logPath, signal, onProgress, extraBody: settings.extra_body };
+    return withServer(server, starting, async ({ client, pid }) => {
       if (pid !== null) await context.requireIdle({ serverPids: [pid] });
       const options = { model: server.model, outputLog: logPath, ...trafficOptions(context) };
       return (context.mode === "run" ? runKv : rehearseKv)(client, settings, options);

@@ -1,6 +1,6 @@
 import { type Comparison, changeRows } from "@lanegate/endpoint";
 import { colors } from "../../terminal/colors.js";
-import { gateTable, verdictLine, warningLine } from "../../terminal/gates.js";
+import { gateTable, warningLine } from "../../terminal/gates.js";
 import { plain, table } from "../../terminal/text.js";
 
 const SHOWN_DIVERGENCES = 2;
@@ -13,13 +13,13 @@ const PAINT = {
   "cannot tell": colors.yellow,
 };
 
+/** All that follows the verdict's line. */
 export function comparisonText(comparison: Comparison): string {
-  const { verdict, headline, gates, changes, warnings, advice, observations } = comparison;
+  const { gates, changes, warnings, advice, observations } = comparison;
   // The figures' own gates are in the tables above them.
   const others = gates.filter(({ id }) => !changes.some(({ metric }) => metric.replace("-", "_") === id));
   const log = observations.failure?.message.split("\n").slice(1) ?? [];
   return [
-    verdictLine(verdict, headline),
     differencesText(comparison),
     ...changeRows(changes).map(({ load, rows }) => {
       const cells = rows.map(({ title, control, candidate, change, interval, answer }) => [

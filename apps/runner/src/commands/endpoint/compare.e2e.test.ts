@@ -35,6 +35,7 @@ it("measures every load, fails on drift, and reports flags and curves but no key
     "--depth=0,100",
     "--users=1,2",
     "--rounds=3",
+    '--extra-body={"api_key":"Yb27mmQr5t"}',
   );
   const result = await json(args);
   expect(result).toMatchObject({
@@ -56,7 +57,8 @@ it("measures every load, fails on drift, and reports flags and curves but no key
   const page = readFileSync(join(out, "report.md"), "utf8");
   for (const text of ["`--lean`", "Decode over context depth", "Total throughput over users", "Then the candidate"])
     expect(page).toContain(text);
-  expect(textsIn(out)).not.toContain("Zq81xkPw0v");
+  expect(textsIn(out)).not.toMatch(/Zq81xkPw0v|Yb27mmQr5t/);
+  expect(textsIn(out)).toContain("asked with [redacted]");
   expectNoneLeft(out);
 });
 
@@ -65,9 +67,10 @@ it.each([
   ["", "--fault memory --after 1", 1, /^FAIL +the candidate ran out of memory: CUDA error/],
   ["", "--fault stall --after 1", 1, /^FAIL +the candidate stalled/],
   ["", "--no-such-flag", 1, /^FAIL +the candidate did not start/],
+  ["", "--fault deaf", 1, /^FAIL +the candidate did not start: .* not ready/],
   ["--fault die --after 1", "", 3, /^UNKNOWN +the control died/],
 ])("names what became of `%s` and `%s`", async (control, candidate, code, line) => {
-  const { out, args } = compare(control, candidate, "--quality", "off", "--timeout", "4");
+  const { out, args } = compare(control, candidate, "--quality", "off", "--timeout", "4", "--ready-timeout", "5s");
   expect(await lanegate(args)).toMatchObject({ code, stdout: expect.stringMatching(line) });
   expectNoneLeft(out);
 });
@@ -85,6 +88,7 @@ it("keeps what it measured when it is interrupted", async () => {
 
 it.each([
   [["--goal", "speed"], /goal.*prefill/],
+  [["--users", ","], /whole number/],
   [["--prompt", "4,096"], /write 4096/],
   [["--candidate", "llama-server -m no.gguf"], /the candidate: .*no\.gguf does not exist/],
 ])("refuses %j before it starts anything", async (flags, message) => {

@@ -1,58 +1,39 @@
 import { join } from "node:path";
-import { parseJsonDocument } from "@lanegate/core";
-import { type CompareSettings, compareEndpoints, comparisonPath, parseServer } from "@lanegate/endpoint";
+import { type CompareSettings, compareEndpoints, comparisonPath } from "@lanegate/endpoint";
 import { resolveUserPath } from "@lanegate/host";
 import { reportFile, writeReport } from "@lanegate/report";
-import type { ServerSpec } from "@lanegate/schema";
 import type { Action } from "../../action.js";
+import { verdictLine } from "../../terminal/gates.js";
 import { shownPath } from "../../terminal/text.js";
+import { durationOf, serverOf } from "../search/flags.js";
 import { comparisonText } from "./compare-text.js";
+import { type LoadFlags, loadSettingsOf } from "./load-flags.js";
 
-type SameName =
-  | "prompt"
-  | "depth"
-  | "output"
-  | "users"
-  | "goal"
-  | "hold"
-  | "margin"
-  | "quality"
-  | "suite"
-  | "rounds"
-  | "repeats"
-  | "together";
+type SameName = "users" | "goal" | "hold" | "margin" | "quality" | "suite" | "rounds" | "repeats" | "together";
 
-interface Options extends Pick<CompareSettings, SameName> {
+interface Options extends LoadFlags, Pick<CompareSettings, SameName> {
   control: string;
   candidate: string;
   minGain?: number;
   qualityTokens?: number;
   qualityDepth?: number;
   maxTime?: string;
-  timeout?: string;
-  model?: string;
   candidateModel?: string;
-  extraBody?: string;
-  apiKeyEnv?: string;
   out?: string;
 }
 
-export const compare: Action<Options> = async ({ options, signal, onProgress }) => {
-  const server = (line: string, model: string | undefined): ServerSpec => ({
-    ...parseServer(line),
-    model,
-    api_key_env: options.apiKeyEnv,
-  });
+export const compare: Action<Options> = async ({ options, signal, onProgress, note }) => {
   const outDir = resolveUserPath(
     options.out ?? join("lanegate-compare", new Date().toISOString().replaceAll(":", "-")),
   );
   const comparison = await compareEndpoints({
-    control: server(options.control, options.model),
-    candidate: server(options.candidate, options.candidateModel ?? options.model),
+    control: serverOf({ ...options, command: options.control }),
+    candidate: serverOf({ ...options, command: options.candidate, model: options.candidateModel ?? options.model }),
     settings: settingsOf(options),
     outDir,
     signal,
     onProgress,
+    onLook: (line) => note(`  ${line}`),
   });
   const file = comparisonPath(outDir);
   const { html } = await writeReport(await reportFile(file), outDir);
@@ -60,21 +41,20 @@ export const compare: Action<Options> = async ({ options, signal, onProgress }) 
   return {
     verdict: comparison.verdict,
     json: { ...found, file, report: html },
-    text: `${comparisonText(comparison)}\nReport: ${shownPath(html)}`,
+    text: [verdictLine(found.verdict, found.headline), comparisonText(comparison), `Report: ${shownPath(html)}`].join(
+      "\n\n",
+    ),
   };
 };
 
 function settingsOf(options: Options): CompareSettings {
-  const { prompt, depth, output, users, goal, hold, margin, quality, suite, rounds, repeats, together } = options;
+  const { users, goal, hold, margin, quality, suite, rounds, repeats, together, maxTime } = options;
   return {
-    ...{ prompt, depth, output, users, goal, hold, margin, quality, suite, rounds, repeats, together },
+    ...loadSettingsOf(options),
+    ...{ users, goal, hold, margin, quality, suite, rounds, repeats, together },
     min_gain: options.minGain,
     quality_tokens: options.qualityTokens,
     quality_depth: options.qualityDepth,
-    max_time: options.maxTime,
-    request_timeout: options.timeout,
-    // The settings' own schema checks it.
-    extra_body: parseJsonDocument(options.extraBody ?? "{}", { name: "--extra-body" })
-      .value as CompareSettings["extra_body"],
+    max_time: maxTime && `${durationOf("--max-time", maxTime)}ms`,
   };
 }

@@ -1,11 +1,10 @@
 import type { Command } from "commander";
 import { attach } from "../../action.js";
 import { amount, list, wholeNumber } from "../../arguments.js";
-import { addLoadOptions, addQualityOptions } from "./load-options.js";
+import { addLoadOptions, addQualityOptions, withRequestOptions } from "./load-options.js";
 
 const FIGURES = "prefill, first-token, decode, throughput, latency, memory, card-memory or energy";
 const percent = (text: string): number => amount(text.replace(/%$/, ""));
-const duration = (text: string): string => (/^[\d.]+$/.test(text) ? `${text}s` : text);
 
 export function defineCompare(endpoint: Command): void {
   const command = endpoint
@@ -17,20 +16,18 @@ export function defineCompare(endpoint: Command): void {
     .option("--hold <figures>", "what must be no worse (default: the first five of those)", list)
     .option("--margin <percent>", "how much worse still counts as no worse (default: 5)", percent)
     .option("--min-gain <percent>", "how much better counts as faster (default: 1)", percent);
-  addQualityOptions(addLoadOptions(command))
+  addLoadOptions(command.optionsGroup("The load:"));
+  addQualityOptions(command.optionsGroup("Quality:"))
+    .optionsGroup("The rounds:")
     .option("--rounds <n>", "the most rounds, each with a fresh start of both servers (default: 24)", wholeNumber(3))
     .option(
       "--repeats <n>",
       "requests from each user at each load in a round (default: enough for 3 s)",
       wholeNumber(1),
     )
-    .option("--max-time <duration>", "begin no further rounds that would end after this (default: 30min)", duration)
+    .option("--max-time <duration>", "begin no further rounds that would end after this (default: 30min)")
     .option("--together", "keep both servers up and alternate their requests: less noise, if both fit")
-    .option("--timeout <duration>", "the wait for a token after which a server has stalled (default: 10min)", duration)
-    .option("--model <id>", "the model to ask for (default: the first that each server lists)")
-    .option("--candidate-model <id>", "the model to ask the candidate for, if it is another")
-    .option("--extra-body <json>", "fields to add to each request; null takes one out")
-    .option("--api-key-env <name>", "the variable that holds the servers' key (default: LANEGATE_API_KEY)")
     .option("--out <dir>", "where the result, its report and the logs go (default: a new folder in lanegate-compare)");
+  withRequestOptions(command).option("--candidate-model <id>", "the model to ask the candidate for, if it is another");
   attach(command, async () => (await import("./compare.js")).compare);
 }

@@ -1,16 +1,10 @@
 import { type Command, Option } from "commander";
 import { attach } from "../../action.js";
 import { amount, wholeNumber } from "../../arguments.js";
-import { repeated, withSearchOptions, withServerOptions } from "../search/define.js";
-import { addLoadOptions, addQualityOptions } from "./load-options.js";
+import { repeated, withSearchOptions } from "../search/define.js";
+import { addLoadOptions, addQualityOptions, withRequestOptions } from "./load-options.js";
 
 const GOALS = ["prefill", "first-token", "decode", "throughput", "latency", "memory", "card-memory", "energy"];
-
-function withRequestOptions(command: Command): Command {
-  return withServerOptions(command.optionsGroup("The server:"))
-    .option("--timeout <duration>", "the wait for a token after which it has stalled (default: 10min)")
-    .option("--extra-body <json>", "fields to add to each request; null takes one out");
-}
 
 export function defineSearches(endpoint: Command): void {
   const tune = endpoint

@@ -1,14 +1,18 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { list, wholeNumber } from "../../arguments.js";
+import { list, timeoutOption, wholeNumber } from "../../arguments.js";
+import { withServerOptions } from "../search/define.js";
 
-/** Parses a list of counts, in which `16k` is 16,384. */
+/** Parses a count, in which `16k` is 16,384. */
+function count(least: number): (text: string) => number {
+  return (text) => wholeNumber(least)(text.replace(/^(\d+)k$/i, (_all, kilo) => String(1024 * kilo)));
+}
+
 function counts(least: number): (text: string, earlier?: number[]) => number[] {
-  const count = (item: string): number =>
-    /^\d+k$/i.test(item) ? 1024 * Number.parseInt(item, 10) : wholeNumber(least)(item);
   return (text, earlier = []) => {
     // Otherwise 16,384 would be read as two loads.
     if (/(?:^|,)\s*0\d/.test(text)) throw new InvalidArgumentError("Commas part the values; write 4096, not 4,096.");
-    return [...earlier, ...list(text).map(count)];
+    const items = list(text);
+    return [...earlier, ...(items.length > 0 ? items : [text]).map(count(least))];
   };
 }
 
@@ -30,6 +34,12 @@ export function addQualityOptions(command: Command): Command {
     .option(
       "--quality-depth <tokens>",
       "where quality and recall are checked too; 0 for nowhere (default: the deepest load, or 1024)",
-      wholeNumber(0),
+      count(0),
     );
+}
+
+export function withRequestOptions(command: Command): Command {
+  return withServerOptions(command.optionsGroup("The server:"))
+    .addOption(timeoutOption("10min"))
+    .option("--extra-body <json>", "fields to add to each request; null takes one out");
 }

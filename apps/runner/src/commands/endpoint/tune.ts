@@ -13,14 +13,23 @@ import type { Action } from "../../action.js";
 import { colors } from "../../terminal/colors.js";
 import { verdictLine, warningLine } from "../../terminal/gates.js";
 import { plain, shownPath, table } from "../../terminal/text.js";
-import { assignmentsOf, badFlag, planOf, type SearchFlags, searchOptionsOf, serverOf } from "../search/flags.js";
-import { type LoadFlags, loadSettingsOf } from "./search-flags.js";
+import {
+  assignmentsOf,
+  badFlag,
+  durationOf,
+  planOf,
+  type SearchFlags,
+  searchOptionsOf,
+  serverOf,
+} from "../search/flags.js";
+import { type LoadFlags, loadSettingsOf } from "./load-flags.js";
 
 interface Flags extends SearchFlags, LoadFlags, Pick<EndpointTuneSettings, "users" | "goal" | "quality" | "suite"> {
   readonly axis: string[];
   readonly baseline?: string[];
   readonly qualityTokens?: number;
   readonly qualityDepth?: number;
+  readonly maxLatency?: string;
   readonly maxDrift?: number;
   readonly maxMemory?: string;
   readonly maxCardMemory?: string;
@@ -99,6 +108,7 @@ function settingsOf(flags: Flags): EndpointTuneSettings {
     ...{ users, goal, quality, suite },
     quality_tokens: flags.qualityTokens,
     quality_depth: flags.qualityDepth,
+    max_latency_ms: durationOf("--max-latency", flags.maxLatency),
     max_drift: flags.maxDrift,
     max_memory_bytes: bytesOf("--max-memory", flags.maxMemory),
     max_card_memory_bytes: bytesOf("--max-card-memory", flags.maxCardMemory),

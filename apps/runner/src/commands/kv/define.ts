@@ -50,6 +50,7 @@ export function defineKv(program: Command): void {
     .optionsGroup("Server:")
     .option("--pool-tokens <n>", "the device's KV capacity, if the server does not tell", count)
     .option("--server-log <file>", "NInfer's request log")
+    .addOption(timeoutOption("1h"))
     .addOption(engine("the engine, if it is not recognised"));
   attach(withTraffic(withServerOptions(size)), async () => (await import("./size.js")).size);
 

@@ -4,6 +4,7 @@ import { shellWord } from "@lanegate/core";
 import { expect, it } from "vitest";
 import { json } from "#testing/cli";
 import { demoModel, describeWithLlama, llamaCommand } from "#testing/llama";
+import { scratchDir } from "#testing/scratch";
 
 describeWithLlama("kv size", () => {
   it("finds the smallest host cache of a real llama-server, and reports cold against restored time", async () => {
@@ -44,4 +45,14 @@ describeWithLlama("kv size", () => {
     expect(await json(["kv", "size", ...flags, "--max", "6"], { cwd })).toEqual(found);
     expect(await json(["kv", "size", ...flags, "--max", "1"], { cwd })).toMatchObject({ code: 1, size: null });
   });
+});
+
+it.each([
+  [["--extra-body", '{"api_key":"opensesame"}'], "spell out a key"],
+  [["--optional", "speed"], "optional_gates"],
+  [["--timeout", "0"], "--timeout takes"],
+])("kv size refuses %j before it starts or stores anything", async (flags, message) => {
+  const cwd = scratchDir();
+  const { code, error } = await json(["kv", "size", "--command", "sleep {size} {port}", ...flags], { cwd });
+  expect([code, error.message, readdirSync(cwd)]).toEqual([2, expect.stringContaining(message), []]);
 });

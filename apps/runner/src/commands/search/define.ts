@@ -23,7 +23,7 @@ export function withSearchOptions(command: Command, defaultOut: string): Command
     .option("--plan-only", "list the settings, and measure nothing");
 }
 
-/** The flags of a server that a search starts itself. */
+/** The flags of a server that a command starts itself. */
 export function withServerOptions(command: Command): Command {
   return command
     .option("--stop <command>", "stops a server that signals do not reach, such as a container")

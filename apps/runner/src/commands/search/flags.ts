@@ -51,9 +51,10 @@ export function assignmentsOf(flag: string, texts: readonly string[] = []): [nam
 }
 
 export function serverOf({ command = "", stop, readyTimeout, model, apiKeyEnv }: ServerFlags): ServerSpec {
+  const server = parseServer(command);
   return {
-    ...parseServer(command),
-    stop: stop === undefined ? undefined : splitWords(stop),
+    ...server,
+    stop: stop === undefined || server.command === undefined ? undefined : splitWords(stop),
     ready_timeout: durationOf("--ready-timeout", readyTimeout),
     model,
     api_key_env: apiKeyEnv,

@@ -8,6 +8,16 @@ Examples:
   lanegate slurm submit --gpus 1 -- kernel suite problems/
   lanegate slurm submit --gpus 1 --parts 8 -- endpoint tune --command '...' --axis ub=128,512`;
 
+/** Reads a submitted command's flags and does nothing else, so that a typo does not wait in a queue to be found. */
+function checkFlags(program: Command, [group, name, ...flags]: string[]): void {
+  const under = (parent: Command | undefined, wanted?: string): Command | undefined =>
+    parent?.commands.find((each) => each.name() === wanted);
+  if (group !== "slurm")
+    under(under(program, group), name)
+      ?.action(() => {})
+      .parse(flags, { from: "user" });
+}
+
 export function defineSlurm(program: Command): void {
   const slurm = program
     .command("slurm")
@@ -36,6 +46,7 @@ export function defineSlurm(program: Command): void {
     .addHelpText("after", EXAMPLES);
   // At the end of the line it stands after the `--`, and still speaks of this command's output.
   submit.hook("preAction", () => void (submit.args.includes("--json") && submit.setOptionValue("json", true)));
+  submit.hook("preAction", () => checkFlags(program, submit.args));
   attach(submit, async () => (await import("./submit.js")).submit);
 
   const reader = (name: string, description: string): Command =>

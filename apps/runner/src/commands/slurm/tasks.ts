@@ -24,13 +24,14 @@ const COMMANDS: Record<string, (words: string[], request: Request) => Promise<Wo
   "kernel check": oneTask,
   "kernel bench": oneTask,
   "endpoint compare": oneTask,
-  "endpoint capacity": oneTask,
-  "kv size": oneTask,
+  "endpoint capacity": (words, request) => oneTask(sharing(words, request)),
+  "kv size": (words, request) => oneTask(sharing(words, request)),
 };
 
 /** Splits what the user asked for into tasks. Bad input is found here, before anything waits in a queue. */
 export async function tasksOf(words: string[], request: Request): Promise<Work> {
   const split = COMMANDS[words.slice(0, 2).join(" ")];
+  if (words.includes("--watch")) throw new LanegateError("input", "usage", "a job must end, so leave out --watch");
   if (split !== undefined) return split([...words.filter((word) => word !== "--json"), "--json"], request);
   const [first = ""] = words;
   if (/^[a-z]+$/.test(first) && !existsSync(first)) {

@@ -1,0 +1,74 @@
+import { describe, expect, it } from "vitest";
+import { createClient } from "../client/client.js";
+import { DONE, delta, event, FINISH, loopback } from "../testing/loopback.js";
+import { delivered } from "../testing/streams.js";
+import { findCapacity } from "../tune/capacity.js";
+import { LOAD_METRICS } from "./metrics.js";
+import { openLoadTarget } from "./target.js";
+import { startWaves, timesOf } from "./waves.js";
+
+describe("a load on a server that reads 500 tok/s and makes 200", () => {
+  const ratesOf = (delivery, prefillMs) => {
+    const request = { sent_ms: 0, depth_tokens: 0, ...timesOf(delivered(delivery), prefillMs) };
+    return ["prefill", "decode"].map((name) => LOAD_METRICS[name].of({ waves: [{ requests: [request] }] }));
+  };
+
+  it.each([{}, { sized: false }, { bundle: 20 }, { first: 60 }, { flushEvery: 16 }, { holdFirst: 50 }])(
+    "has those rates when it delivers %j",
+    (delivery) => expect(ratesOf(delivery, null)).toEqual([expect.closeTo(500, -1), expect.closeTo(200, -1)]),
+  );
+
+  it.each([{ bundle: 20 }, { bundle: 32 }, { first: 60 }, { hidden: 80 }, { hidden: 20, bundle: 4 }])(
+    "has no higher rate from chunks of unknown size, delivered as %j",
+    (delivery) => {
+      for (const prefillMs of [null, 100]) {
+        expect(ratesOf({ ...delivery, sized: false }, prefillMs)[1] ?? 0).toBeLessThan(212);
+      }
+    },
+  );
+
+  it("has them from such chunks once the prompt alone was timed", () => {
+    expect(ratesOf({ bundle: 4, sized: false }, 100)).toEqual([expect.closeTo(500, -1), expect.closeTo(200, -1)]);
+  });
+});
+
+/** A vLLM whose tokens are words, and whose chats `chat` may take over. */
+function server(chat = (_response, _body): unknown => false) {
+  return loopback((response, { path, body }) => {
+    const count = body.messages?.[0].content.split(" ").length;
+    if (path === "/v1/models") return response.end('{"data":[{"id":"m","owned_by":"vllm"}]}');
+    if (path !== "/v1/chat/completions") return response.end(JSON.stringify({ count }));
+    const usage = event({ choices: [], usage: { prompt_tokens: count, completion_tokens: 1 } });
+    return chat(response, body) || response.end(delta({ content: "a" }) + FINISH + usage + DONE);
+  });
+}
+
+it("drops the other users' requests when one fails", async () => {
+  let [open, closed] = [0, 0];
+  const { url } = await server((response, { max_tokens }) => {
+    if (max_tokens < 9) return false;
+    return ++open < 12 ? response.on("close", () => closed++) : response.writeHead(503).end("busy");
+  });
+  const next = await startWaves(await openLoadTarget(createClient(url)), {
+    prompt: 30,
+    depth: 0,
+    output: 9,
+    users: 12,
+  });
+  await expect(next()).rejects.toThrow("503: busy");
+  await expect.poll(() => closed).toBe(11);
+});
+
+describe("a search for the most users", () => {
+  it("sends no more requests once the p95 is surely over", async () => {
+    const { url, requests } = await server();
+    const found = await findCapacity({ server: url, settings: { prompt: 30, output: 9, max_latency_ms: 0.001 } });
+    expect([found.verdict, requests.filter(({ body }) => body.max_tokens === 9).length]).toEqual(["fail", 3]);
+  });
+
+  it("says that answers ended early", async () => {
+    const settings = { prompt: 30, output: 9, max_latency_ms: 60_000, max_users: 1 };
+    const found = await findCapacity({ server: (await server()).url, settings });
+    expect(found).toMatchObject({ users: 1, warnings: [expect.stringContaining("early")] });
+  });
+});
