@@ -1,4 +1,4 @@
-import { sum } from "@lanegate/core/stats";
+import { median, sum } from "@lanegate/core/stats";
 import { z } from "zod";
 import { LOAD_METRICS, type LoadMetricName, metricNameSchema, outputTokens, requestsOf } from "../load/metrics.js";
 import { loadPointSchema, type PointSample } from "../load/point.js";
@@ -47,8 +47,10 @@ export function changesOf(rules: Rules, turns: readonly Turn[], isLast: boolean)
         );
       const [control, candidate] = [typical("control"), typical("candidate")];
       if (control === null && candidate === null && ![...rules.goals, ...rules.hold].includes(metric)) return [];
-      const ratios = samplePairs(turns, at).flatMap((pair) => logRatio(metric, pair) ?? []);
-      return [{ metric, title, unit, point, control, candidate, ...judgeRatios(metric, ratios, rules, isLast) }];
+      const pairs = samplePairs(turns, at);
+      const ratios = pairs.flatMap((pair) => logRatio(metric, pair) ?? []);
+      const own = { ...rules, min_gain_pct: rules.min_gain_pct + (metric === "decode" ? chunkingPercent(pairs) : 0) };
+      return [{ metric, title, unit, point, control, candidate, ...judgeRatios(metric, ratios, own, isLast) }];
     }),
   );
 }
@@ -58,6 +60,12 @@ function samplePairs(turns: readonly Turn[], point: number): [PointSample, Point
     const control = turns.find((other) => other.round === round && other.arm === "control")?.samples[point];
     return arm === "candidate" && control && samples[point] ? [[control, samples[point]]] : [];
   });
+}
+
+/** The gain in decode rate that a change of chunking alone could show. */
+function chunkingPercent(pairs: readonly (readonly PointSample[])[]): number {
+  const doubtOf = (sample: PointSample): number => median(requestsOf(sample).map((each) => each.decode_doubt ?? 0));
+  return pairs.length === 0 ? 0 : 100 * median(pairs.map((pair) => sum(pair.map(doubtOf))));
 }
 
 function logRatio(metric: LoadMetricName, pair: readonly PointSample[]): number | null {

@@ -60,6 +60,16 @@ describe("the answer on speed", () => {
     });
   });
 
+  it("takes no gain that chunks of unknown size could explain", async () => {
+    const guessed = (gain: number) => (arm) => {
+      const [sample] = servers(1, gain, 0)(arm);
+      if (arm === "candidate") sample.waves[0].requests[0].decode_doubt = 0.04;
+      return [sample];
+    };
+    expect((await simulate({ goals: ["decode"] }, guessed(1.03))).answer).toBe("no worse");
+    expect((await simulate({ goals: ["decode"] }, guessed(1.1))).answer).toBe("faster");
+  });
+
   it("calls noise a win less than once in 100, though it stops at the first", async () => {
     const draw = normalDraws(99);
     let wins = 0;

@@ -79,7 +79,7 @@ export function loadWarnings(plan: ComparePlan, turns: readonly Turn[]): string[
       often(({ output_tokens, point }) => output_tokens !== null && output_tokens < point.output) &&
         "ended answers early; rounds with unequal output do not count for throughput, latency or energy",
       often(({ decode_tok_s }) => decode_tok_s === null) &&
-        "hid tokens or sent them in bursts, as through a buffering proxy, so some rates are unknown; try a longer --output, or --hold throughput,latency",
+        "hid tokens or sent them in bursts, as through a buffering proxy, so some rates are unknown; measure the server itself, try a longer --output, or judge only throughput and latency",
     ].flatMap((warning) => (warning ? `the ${arm} ${warning}` : []));
   });
 }

@@ -51,6 +51,8 @@ const requestSchema = z.strictObject({
   output_tokens: countSchema.nullable(),
   /** `null` if the stream does not show a true rate. */
   decode_tok_s: z.number().positive().nullable(),
+  /** By what share the way that the answer was split into chunks could have moved that rate. */
+  decode_doubt: z.number().positive().optional(),
 });
 export type LoadRequest = z.infer<typeof requestSchema>;
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { createClient } from "../client/client.js";
 import { DONE, delta, event, FINISH, loopback } from "../testing/loopback.js";
@@ -5,11 +6,12 @@ import { delivered } from "../testing/streams.js";
 import { findCapacity } from "../tune/capacity.js";
 import { LOAD_METRICS } from "./metrics.js";
 import { openLoadTarget } from "./target.js";
-import { startWaves, timesOf } from "./waves.js";
+import { timesOf } from "./times.js";
+import { startWaves } from "./waves.js";
 
 describe("a load on a server that reads 500 tok/s and makes 200", () => {
   const ratesOf = (delivery, prefillMs) => {
-    const request = { sent_ms: 0, depth_tokens: 0, ...timesOf(delivered(delivery), prefillMs) };
+    const request = { sent_ms: 0, depth_tokens: 0, ...timesOf(delivered(delivery), { prefillMs }) };
     return ["prefill", "decode"].map((name) => LOAD_METRICS[name].of({ waves: [{ requests: [request] }] }));
   };
 
@@ -42,6 +44,20 @@ function server(chat = (_response, _body): unknown => false) {
     return chat(response, body) || response.end(delta({ content: "a" }) + FINISH + usage + DONE);
   });
 }
+
+it("takes no rate from answers that are kept back and then replayed", async () => {
+  const { url } = await server(async (response, { max_tokens, messages }) => {
+    await sleep(max_tokens > 4 ? 600 : 0);
+    for (let at = 0; at < max_tokens; at++) await sleep(3, response.write(delta({ content: "a" }, { token_ids: [7] })));
+    const usage = { prompt_tokens: messages[0].content.split(" ").length, completion_tokens: max_tokens };
+    response.end(FINISH + event({ choices: [], usage }) + DONE);
+  });
+  const point = { prompt: 900, depth: 0, output: 32, users: 2 };
+  const { requests } = await (await startWaves(await openLoadTarget(createClient(url)), point))();
+  expect(requests.map(({ output_tokens, decode_tok_s }) => [output_tokens, decode_tok_s])).toEqual(
+    Array(2).fill([32, null]),
+  );
+});
 
 it("drops the other users' requests when one fails", async () => {
   let [open, closed] = [0, 0];

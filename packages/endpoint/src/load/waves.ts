@@ -1,9 +1,6 @@
 import { randomInt } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { grouped } from "@lanegate/core";
-import type { DecodeRow } from "@lanegate/schema";
-import { hasGuessedChunks, timingOf } from "../decode/arrivals.js";
-import { oneTokenMs } from "../decode/pass.js";
 import { ask, rowOf } from "../decode/request.js";
 import { EndpointError } from "../errors.js";
 import { STANDARD_SUITE } from "../suite/standard.js";
@@ -11,6 +8,7 @@ import type { EnergyMeter } from "./energy.js";
 import { type LoadPoint, type LoadRequest, pointName, type Wave } from "./point.js";
 import { fitFiller } from "./sizing.js";
 import type { LoadTarget } from "./target.js";
+import { probeFor, SHORT_QUESTION, timesOf } from "./times.js";
 
 export interface WaveOptions {
   /** Picks the texts. Two servers get the same ones in the same round. */
@@ -21,7 +19,6 @@ export interface WaveOptions {
 }
 
 const OWN_QUESTIONS = STANDARD_SUITE.map(({ prompt }) => prompt);
-const SHORT_QUESTION = "Write a long story.";
 const WARM_UP = { prompt: 64, output: 4 };
 export const CACHE_ALLOWED = { cache_prompt: null, cache_salt: null };
 // Sizes are estimates on a server with no tokenizer route.
@@ -135,30 +132,10 @@ async function sendWave(
   for (const [user, { text, sent_ms, answer }] of sent.entries()) {
     const row = rowOf("load", answer, target.engine);
     requireWhole(point, row.prompt_tokens);
-    // With other users or a cached context, no second request would wait as this one did.
-    const isRepeatable = point.users === 1 && point.depth === 0;
-    const prefillMs = isRepeatable && hasGuessedChunks(row) ? await oneTokenMs(target, text, workload) : null;
-    requests.push({ sent_ms, depth_tokens: primed[user]?.promptTokens ?? point.depth, ...timesOf(row, prefillMs) });
+    const times = timesOf(row, await probeFor(target, point, { text, row, workload }));
+    requests.push({ sent_ms, depth_tokens: primed[user]?.promptTokens ?? point.depth, ...times });
   }
   return { requests, energy_joules };
-}
-
-/** What an answer's arrival times prove. `prefillMs` is how long the same prompt takes for one token. */
-export function timesOf(row: DecodeRow, prefillMs: number | null): Omit<LoadRequest, "sent_ms" | "depth_tokens"> {
-  const firstMs = row.streamed ? (row.chunk_ms[0] ?? null) : null;
-  // Under load a queue explains any wait for the first token, but the wait proves nothing about how many it brought.
-  const timing = timingOf({ ...row, one_token_ms: (hasGuessedChunks(row) ? prefillMs : firstMs) ?? undefined });
-  const { marks: [mark] = [], tokS = null } = typeof timing === "string" ? {} : timing;
-  const madeMs = mark && tokS ? mark.atMs - (1000 * (mark.tokens - 1)) / tokS : 0;
-  return {
-    first_token_ms: firstMs,
-    ...(firstMs && madeMs > 0 && firstMs - madeMs >= 1 && { held_ms: Math.round(firstMs - madeMs) }),
-    total_ms: row.total_ms,
-    prompt_tokens: row.prompt_tokens,
-    cached_tokens: row.cached_tokens,
-    output_tokens: row.completion_tokens,
-    decode_tok_s: tokS,
-  };
 }
 
 /** Ollama silently drops what does not fit in its context, which would look like a faster prefill. */
