@@ -1,8 +1,14 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer as createSecureServer } from "node:https";
 import { createServer } from "node:net";
+import { join } from "node:path";
 import { setTimeout as sleep, setImmediate as tick } from "node:timers/promises";
+import { findProgram, runProgram } from "@lanegate/host";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { describeNeeding } from "#testing/needs";
+import { scratchDir } from "#testing/scratch";
 import { DONE, delta, event, FINISH, loopback } from "../testing/loopback.js";
 import { createClient } from "./client.js";
 import { completionReader } from "./stream.js";
@@ -202,6 +208,29 @@ describe("a server that", () => {
     const chat = createClient(url, { env: { MINE: "hunter" } }).chat({ api_key: "{env:MINE}", prompt: "{env:MINE}" });
     await expect(chat).rejects.toThrow("500: bad [redacted]");
     expect(requests[0]?.body).toMatchObject({ api_key: "hunter", prompt: "{env:MINE}" });
+  });
+});
+
+it("keeps long answers apart that arrive together", async () => {
+  const { url } = await loopback((response, { body }) =>
+    response.end(delta({ content: body.word.repeat(1e5) }) + FINISH + DONE),
+  );
+  const words = ["é", "日", "🙂", "a"];
+  const answers = await Promise.all(words.map((word) => createClient(url).chat({ word })));
+  expect(answers.map(({ text }, at) => text === words[at].repeat(1e5))).toEqual([true, true, true, true]);
+});
+
+describeNeeding("openssl", findProgram("openssl") !== null, "https", () => {
+  it("streams an answer", async () => {
+    const file = join(scratchDir(), "own.pem");
+    const made = "req -x509 -newkey ed25519 -nodes -subj /CN=own";
+    await runProgram(["openssl", ...made.split(" "), "-keyout", `${file}.key`, "-out", file], { timeoutMs: 60_000 });
+    const own = { key: readFileSync(`${file}.key`), cert: readFileSync(file) };
+    const server = createSecureServer(own, (_request, response) => response.end(STREAM));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    vi.stubEnv("NODE_TLS_REJECT_UNAUTHORIZED", "0");
+    onTestFinished(() => void [server.close(), vi.unstubAllEnvs()]);
+    expect(await createClient(`https://127.0.0.1:${server.address().port}`).chat({})).toMatchObject(ANSWER);
   });
 });
 

@@ -85,8 +85,8 @@ export function createClient(address: string, options: ClientOptions = {}): Endp
     const { signal, timeoutMs = COMPLETION_TIMEOUT_MS } = options;
     const [url, body] = [root + path, withSecretsFilled(given, env)];
     const redact = redactFor(body);
-    return exchange({ url, key, body, timeoutMs, signal }, ({ statusCode: status = 0 }) => {
-      if (status === 200) return completionReader(url, redact, tokenCapOf(body));
+    return exchange({ url, key, body, timeoutMs, signal }, ({ statusCode: status = 0 }, connected) => {
+      if (status === 200) return completionReader(url, redact, tokenCapOf(body), connected);
       return wholeBody(url, (text) => {
         throw statusError(url, { status, text: redact(text) });
       });

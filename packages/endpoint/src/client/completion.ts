@@ -11,6 +11,13 @@ export interface Chunk {
   readonly hasText: boolean;
 }
 
+export interface Moment {
+  /** Milliseconds from just before the request was sent. */
+  readonly atMs: number;
+  /** The same moment by `performance.now()`. */
+  readonly clockMs: number;
+}
+
 export interface Completion extends TokenCounts {
   readonly text: string;
   readonly reasoning: string;
@@ -30,6 +37,20 @@ export interface Completion extends TokenCounts {
   /** Arrival of the first text that is not reasoning. */
   readonly firstTextMs: number | null;
   readonly totalMs: number;
+  /** When the connection was made, and the request could leave. */
+  readonly connected?: Moment | undefined;
+}
+
+/** The same answer, with its times counted from when the request could leave. */
+export function sinceConnected({ connected, ...answer }: Completion): Completion {
+  const connectedMs = connected?.atMs ?? 0;
+  return {
+    ...answer,
+    chunks: answer.chunks.map((chunk) => ({ ...chunk, atMs: chunk.atMs - connectedMs })),
+    ttftMs: answer.ttftMs && answer.ttftMs - connectedMs,
+    firstTextMs: answer.firstTextMs && answer.firstTextMs - connectedMs,
+    totalMs: answer.totalMs - connectedMs,
+  };
 }
 
 export type JsonObject = Record<string, JsonValue>;

@@ -1,8 +1,10 @@
 import { type ClientRequest, type IncomingMessage, request as plainRequest } from "node:http";
 import { request as secureRequest } from "node:https";
+import type { OnReadOpts } from "node:net";
 import { errorCodeOf } from "@lanegate/host";
 import manifest from "../../package.json" with { type: "json" };
 import { EndpointError } from "../errors.js";
+import type { Moment } from "./completion.js";
 
 interface Exchange {
   readonly url: string;
@@ -29,6 +31,8 @@ const LINGER_MS = 1000;
 const HANDSHAKE_MS = 10_000;
 // A longer timer fires at once.
 const MAX_TIMER_MS = 2 ** 31 - 1;
+// Each read has become text before the next one, so all connections can share it.
+const READ_BUFFER = Buffer.allocUnsafe(64 * 1024);
 const NO_TLS = "the TLS handshake failed; if the server has no TLS, try http://";
 
 /**
@@ -37,7 +41,7 @@ const NO_TLS = "the TLS handshake failed; if the server has no TLS, try http://"
  */
 export function exchange<Result>(
   { url, key, body, timeoutMs, signal }: Exchange,
-  readerFor: (response: IncomingMessage) => BodyReader<Result>,
+  readerFor: (response: IncomingMessage, connected: Moment) => BodyReader<Result>,
 ): Promise<Result> {
   signal?.throwIfAborted();
   const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
@@ -50,13 +54,19 @@ export function exchange<Result>(
 
   return new Promise((resolve, reject) => {
     const sentAt = performance.now();
-    const request = send(url, { method: payload ? "POST" : "GET", headers, agent: false });
+    // Reads go straight to the HTTP parser, past the socket's own buffering, which costs CPU time at every token.
+    const onread: OnReadOpts = {
+      buffer: READ_BUFFER,
+      callback: (bytes) => request.socket?.emit("data", READ_BUFFER.subarray(0, bytes)) ?? false,
+    };
+    const options = { method: payload ? "POST" : "GET", headers, agent: false, onread };
+    const request = send(url, options);
     const stalled = `${url} was silent for ${timeoutMs / 1000} s, or sent nothing of its answer`;
     const stall = setTimeout(
       () => fail(new EndpointError("timed_out", stalled)),
       Math.min(timeoutMs || MAX_TIMER_MS, MAX_TIMER_MS),
     );
-    let arrivedMs = 0;
+    let [connectedMs, arrivedMs] = [0, 0];
     let reader: BodyReader<Result> | undefined;
     let linger: NodeJS.Timeout | undefined;
     let settled = false;
@@ -86,16 +96,20 @@ export function exchange<Result>(
     signal?.addEventListener("abort", abort);
     // Ahead of the HTTP parser, so that events which came in one read share one time.
     request.once("socket", (socket) =>
-      socket.prependListener("data", () => {
-        arrivedMs = performance.now() - sentAt;
-      }),
+      socket
+        .prependListener("data", () => {
+          arrivedMs = performance.now() - sentAt;
+        })
+        .prependOnceListener("connect", () => {
+          connectedMs = performance.now() - sentAt;
+        }),
     );
     if (send === secureRequest) {
       onStalledHandshake(request, () => fail(new EndpointError("unreachable", `no answer from ${url}: ${NO_TLS}`)));
     }
     request.on("error", broken);
     request.once("response", (response) => {
-      const current = readerFor(response);
+      const current = readerFor(response, { atMs: connectedMs, clockMs: sentAt + connectedMs });
       reader = current;
       response.setEncoding("utf8").on("error", broken).once("end", finish);
       response.on("data", (text: string) => {

@@ -13,6 +13,7 @@ export function completionReader(
   url: string,
   redact: Redact,
   tokenCap = Number.POSITIVE_INFINITY,
+  connected?: Completion["connected"],
 ): BodyReader<Completion> {
   const builder = completionBuilder();
   let nowMs = 0;
@@ -89,7 +90,7 @@ export function completionReader(
       if (!hasEnding) throw cutShort();
       const count = impossibleCount(completion.fields.usage);
       if (count !== undefined) throw new EndpointError("bad_reply", `${url} reported ${describeBody(redact(count))}`);
-      return completion;
+      return { ...completion, connected };
     },
   };
 }

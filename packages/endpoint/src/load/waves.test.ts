@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { createClient } from "../client/client.js";
 import { DONE, delta, event, FINISH, loopback } from "../testing/loopback.js";
 import { delivered } from "../testing/streams.js";
@@ -57,6 +57,26 @@ it("takes no rate from answers that are kept back and then replayed", async () =
   expect(requests.map(({ output_tokens, decode_tok_s }) => [output_tokens, decode_tok_s])).toEqual(
     Array(2).fill([32, null]),
   );
+});
+
+it("does not charge the server for the client's time in opening connections", async () => {
+  const [client, now] = [createClient((await server()).url), performance.now.bind(performance)];
+  let spentMs = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now() + spentMs);
+  onTestFinished(() => clock.mockRestore());
+  const chat = (...args) => {
+    const answer = client.chat(...args);
+    spentMs += 1e6;
+    return answer;
+  };
+  const next = await startWaves(await openLoadTarget({ ...client, chat }), {
+    prompt: 30,
+    depth: 0,
+    output: 1,
+    users: 3,
+  });
+  const ends = (await next()).requests.map(({ sent_ms, total_ms }) => sent_ms + total_ms);
+  expect([ends.length, Math.min(...ends) > 0, Math.max(...ends) < 1e6]).toEqual([3, true, true]);
 });
 
 it("drops the other users' requests when one fails", async () => {

@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { grouped } from "@lanegate/core";
+import { sinceConnected } from "../client/completion.js";
 import { ask, rowOf } from "../decode/request.js";
 import { EndpointError } from "../errors.js";
 import { STANDARD_SUITE } from "../suite/standard.js";
@@ -119,18 +120,20 @@ async function sendWave(
     messages.map(async ({ context }) => (context === "" ? null : ask(target, context, { max_tokens: 1, request }))),
   );
   const joulesSince = energy?.start();
-  const startedAt = performance.now();
   const sent = await target.all(
     messages.map(async ({ text }) => {
-      const sent_ms = Math.round((performance.now() - startedAt) * 1000) / 1000;
-      return { text, sent_ms, answer: await ask(target, text, workload) };
+      const answer = await ask(target, text, workload);
+      return { text, answer, leftAt: answer.connected?.clockMs ?? 0 };
     }),
   );
   const energy_joules = joulesSince?.() ?? null;
 
+  // Opening hundreds of connections takes the client a while, which is not the server's time.
+  const startedAt = Math.min(...sent.map(({ leftAt }) => leftAt));
   const requests: LoadRequest[] = [];
-  for (const [user, { text, sent_ms, answer }] of sent.entries()) {
-    const row = rowOf("load", answer, target.engine);
+  for (const [user, { text, answer, leftAt }] of sent.entries()) {
+    const sent_ms = Math.round((leftAt - startedAt) * 1000) / 1000;
+    const row = rowOf("load", sinceConnected(answer), target.engine);
     requireWhole(point, row.prompt_tokens);
     const times = timesOf(row, await probeFor(target, point, { text, row, workload }));
     requests.push({ sent_ms, depth_tokens: primed[user]?.promptTokens ?? point.depth, ...times });
