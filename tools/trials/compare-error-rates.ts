@@ -23,11 +23,11 @@ const draw = normalDraws(20_240_607);
 type Rules = Parameters<typeof simulate>[0];
 type Start = (arm: ArmName) => PointSample[];
 
-/** A start's speed is off by `offset()` at every load, and each figure by 2% more. */
-function servers(offset: () => number, { loads = 1, change = 1 } = {}): Start {
+/** A start's speed is off by `offset()` at every load, and each figure by `jitter` more. */
+function servers(offset: () => number, { loads = 1, change = 1, jitter = 0.02 } = {}): Start {
   return (arm) => {
     const speed = Math.exp(offset()) * (arm === "candidate" ? change : 1);
-    const noisy = (rate: number): number => rate * speed * Math.exp(0.02 * draw());
+    const noisy = (rate: number): number => rate * speed * Math.exp(jitter * draw());
     return Array.from({ length: loads }, () => sampleOf(noisy(1000), noisy(100)));
   };
 }
@@ -53,14 +53,19 @@ async function realStarts(command: string): Promise<Start> {
   return () => samples.slice(Math.floor(Math.random() * samples.length)).slice(0, 1);
 }
 
-async function trial(name: string, rules: Rules, make: () => Start, wrongIf: "faster" | "pass" | null): Promise<void> {
+async function trial(
+  name: string,
+  rules: Rules,
+  make: () => Start,
+  wrongIf: "faster" | "slower" | "pass" | null,
+): Promise<void> {
   const results = [];
   for (let done = 0; done < Number(flags.trials); done++) {
     const { verdict, answer, rounds } = await simulate(rules, make());
     results.push({ verdict, answer, rounds });
   }
   const hits = results.filter(({ verdict, answer }) =>
-    wrongIf === "pass" ? verdict === "pass" : answer === "faster",
+    wrongIf === "pass" ? verdict === "pass" : answer === (wrongIf ?? "faster"),
   ).length;
   console.log(
     `${name}: ${wrongIf ?? "faster"} in ${hits} of ${results.length}; median ${median(results.map(({ rounds }) => rounds))} rounds`,
@@ -90,6 +95,8 @@ if (flags.real === undefined) {
     "faster",
   );
   await trial("equal, the defaults", {}, () => servers(() => 0.02 * draw()), "faster");
+  const noisy = (): Start => servers(() => 0, { loads: 4, jitter: 0.15 });
+  await trial("equal, the defaults, four loads with 15% of noise each", { points: FOUR }, noisy, "slower");
   await trial("6% slower, the defaults", {}, () => servers(() => 0.02 * draw(), { change: 0.94 }), "pass");
   await trial(
     "10% faster, 2% between starts",

@@ -41,13 +41,14 @@ export function changesOf(rules: Rules, turns: readonly Turn[], isLast: boolean)
   return rules.points.flatMap((point, at) =>
     metricNameSchema.options.flatMap((metric): Change[] => {
       const { title, unit, of } = LOAD_METRICS[metric];
-      const typical = (arm: ArmName): number | null =>
-        geometricMean(
-          turns.flatMap(({ arm: own, samples }) => (own === arm && samples[at] ? (of(samples[at]) ?? []) : [])),
-        );
+      const pairs = samplePairs(turns, at).filter((pair) => pair.every(of));
+      const typical = (arm: ArmName): number | null => {
+        const all = turns.flatMap(({ arm: own, samples }) => (own === arm && samples[at]) || []);
+        const paired = all.filter((sample) => pairs.length === 0 || pairs.some((pair) => pair.includes(sample)));
+        return geometricMean(paired.flatMap((sample) => of(sample) ?? []));
+      };
       const [control, candidate] = [typical("control"), typical("candidate")];
       if (control === null && candidate === null && ![...rules.goals, ...rules.hold].includes(metric)) return [];
-      const pairs = samplePairs(turns, at);
       const ratios = pairs.flatMap((pair) => logRatio(metric, pair) ?? []);
       const own = { ...rules, min_gain_pct: rules.min_gain_pct + (metric === "decode" ? chunkingPercent(pairs) : 0) };
       return [{ metric, title, unit, point, control, candidate, ...judgeRatios(metric, ratios, own, isLast) }];
@@ -96,13 +97,14 @@ function judgeRatios(metric: LoadMetricName, ratios: readonly number[], rules: R
   const { mean, reach } = meanAndReach(ratios, tail);
   const gain = better === "higher" ? mean : -mean;
   const [margin, leastGain] = [Math.log1p(rules.margin_pct / 100), Math.log1p(rules.min_gain_pct / 100)];
-  // A gain at any load will do, and with no goal a gain in any figure, so each has only its share of the error.
-  const chances = rules.points.length * (rules.goals.includes(metric) ? 1 : Math.max(1, rules.hold.length));
+  // One loss anywhere fails, and one gain anywhere in a goal will do, so each has only its share of the error.
+  const figures = Math.max(1, new Set([...rules.goals, ...rules.hold]).size);
+  const reachAmong = (rivals: number): number => meanAndReach(ratios, tail / rivals / rules.points.length).reach;
 
   const answer = (): Answer => {
-    if (gain - meanAndReach(ratios, tail / chances).reach > leastGain) return isSpeed ? "faster" : "better";
+    if (gain - reachAmong(rules.goals.includes(metric) ? 1 : figures) > leastGain) return isSpeed ? "faster" : "better";
     if (gain - reach >= -margin) return "no worse";
-    if (gain + reach < 0 && gain < -margin) return isSpeed ? "slower" : "worse";
+    if (gain + reachAmong(figures) < 0 && gain < -margin) return isSpeed ? "slower" : "worse";
     return "cannot tell";
   };
   return {

@@ -8,7 +8,7 @@ import { judgeQuality } from "../quality/judge.js";
 import type { CompareFigures } from "./figures.js";
 import { serverDifferences } from "./flags.js";
 import { judgeRecord } from "./record.js";
-import { judgeSpeed } from "./speed.js";
+import { chanceWarnings, judgeSpeed } from "./speed.js";
 import {
   ARMS,
   type CompareObservations,
@@ -52,7 +52,7 @@ export function judgeComparison(
     builds: buildsOf(turns),
     record: record?.record ?? null,
   };
-  const warnings = loadWarnings(plan, turns);
+  const warnings = [...loadWarnings(plan, turns), ...chanceWarnings(plan, speed.changes)];
   const groups = { validity, speed: speed.gates, quality: quality?.gates ?? [], record: record?.gates ?? [] };
   if (mode !== "run") {
     const gates = [...validity, ...measurableGates(plan, figures), ...groups.quality];

@@ -6,7 +6,7 @@ import type { PlanOptions } from "../abba/plan.js";
 import type { EnergyMeter } from "../load/energy.js";
 import { hasEnough } from "../load/measure.js";
 import { peakMemory } from "../load/memory.js";
-import { type LoadPoint, pointName, type Wave } from "../load/point.js";
+import type { LoadPoint, Wave } from "../load/point.js";
 import { type LoadServer, withLoadServer } from "../load/server.js";
 import { requireRoom, startWaves } from "../load/waves.js";
 import { examineAgainst, recordReference } from "../quality/examine.js";
@@ -97,7 +97,7 @@ async function examine(session: Session, { server, turn: { arm } }: Side): Promi
   if (plan.quality === null) return;
   const [{ test }, reference] = [plan.quality, seen.quality.control];
   const watch = {
-    onProgress: (progress: Progress) => say(session, 0, { ...progress, task: `${arm}, ${progress.task}` }),
+    onProgress: (progress: Progress) => say(session, 0, { ...progress, task: `checking the ${arm}'s quality` }),
   };
   seen.quality[arm] = await server.use((target) =>
     reference ? examineAgainst(target, reference, watch) : recordReference(target, test, watch),
@@ -108,7 +108,7 @@ async function examine(session: Session, { server, turn: { arm } }: Side): Promi
 async function measureSides(session: Session, round: number, sides: readonly Side[]): Promise<void> {
   const { plan, seen, hooks } = session;
   for (const [at, point] of plan.points.entries()) {
-    const task = `${sides.map(({ turn }) => turn.arm).join(" and ")} at ${pointName(point)}`;
+    const task = `measuring the ${sides.map(({ turn }) => turn.arm).join(" and the ")}`;
     say(session, round, { task, done: at, total: plan.points.length });
     // The first turn settles how many waves every other has, since a percentile depends on that.
     await measureAt(session, sides, point, plan.repeats ?? seen.turns[0]?.samples[at]?.waves.length);

@@ -70,6 +70,16 @@ describe("the answer on speed", () => {
     expect((await simulate({ goals: ["decode"] }, guessed(1.1))).answer).toBe("faster");
   });
 
+  it("seldom calls an equal server slower, though every figure at every load could be", async () => {
+    const [draw, points] = [normalDraws(7), [0, 1, 2, 3, 4, 5, 6, 7].map((depth) => ({ ...POINT, depth }))];
+    const answers = [];
+    for (let trial = 0; trial < 100; trial++) {
+      const start = (arm) => points.flatMap(() => servers(1, 1, 0.2, draw)(arm));
+      answers.push((await simulate({ points, rounds: 3 }, start)).answer);
+    }
+    expect(answers.filter((answer) => answer === "slower").length).toBeLessThanOrEqual(2);
+  });
+
   it("calls noise a win less than once in 100, though it stops at the first", async () => {
     const draw = normalDraws(99);
     let wins = 0;

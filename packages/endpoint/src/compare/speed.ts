@@ -77,6 +77,16 @@ function metricGate(metric: LoadMetricName, changes: readonly Change[], rules: R
     : { ...gate, verdict: "unknown", reason: `no worse, but cannot tell whether it gains: ${said(largest)}` };
 }
 
+/** Explains a row whose answer is more careful than its interval. */
+export function chanceWarnings(rules: Rules, changes: readonly Change[]): string[] {
+  const seemsClear = ({ interval_pct: range }: Change): boolean =>
+    range !== null && Math.max(range.low, -range.high) > Math.max(rules.margin_pct, rules.min_gain_pct);
+  const [first] = changes.filter((change) => seemsClear(change) && !isGain(change) && !isLoss(change));
+  return first
+    ? [`${changeText(first, rules)} could still be chance, among so many figures; more rounds would tell`]
+    : [];
+}
+
 function bySize(changes: readonly Change[]): Change[] {
   return changes.toSorted((a, b) => Math.abs(b.change_pct ?? 0) - Math.abs(a.change_pct ?? 0));
 }

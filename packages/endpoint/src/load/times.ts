@@ -54,7 +54,8 @@ export function timesOf(
   const one_token_ms = (hasGuessedChunks(row) ? prefillMs : firstMs) ?? undefined;
   const timing = isReplayed ? "held" : timingOf({ ...row, one_token_ms });
   const { marks: [mark] = [], tokS = null, doubt = 0 } = typeof timing === "string" ? {} : timing;
-  const madeMs = mark && tokS ? mark.atMs - (1000 * (mark.tokens - 1)) / tokS : 0;
+  const countedBack = mark && tokS ? mark.atMs - (1000 * (mark.tokens - 1)) / tokS : 0;
+  const madeMs = hasGuessedChunks(row) ? (prefillMs ?? 0) : countedBack;
   return {
     first_token_ms: firstMs,
     ...(firstMs && madeMs > 0 && firstMs - madeMs >= 1 && { held_ms: Math.round(firstMs - madeMs) }),

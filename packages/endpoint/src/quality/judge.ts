@@ -126,7 +126,7 @@ function textGate({ answers, divergences, unanswered }: Findings, level: Level):
   return {
     ...gate,
     verdict: "pass",
-    reason: divergences.length === 0 ? `all ${answers} answers are identical` : differ,
+    reason: divergences.length === 0 ? `all ${answers} answers are identical` : `${differ}, which \`${level}\` allows`,
   };
 }
 
