@@ -23,8 +23,8 @@ export function compareSections(figures: CompareFigures, plan: ComparePlan | und
   const servers = { control: plan?.control.server, candidate: plan?.candidate.server };
   return [
     ...serversSection(servers, figures.builds, figures.differences),
-    ...section("Speed", speedBlocks(figures)),
     ...section("Curves", curves(figures.changes)),
+    ...section("Speed", speedBlocks(figures)),
     ...section("Quality", figures.quality ? qualityBlocks(figures.quality) : []),
   ];
 }
