@@ -187,7 +187,16 @@ it("keeps the answers that an interrupted run had", async () => {
   const [{ url }, outDir, stop] = [await engine("vllm"), scratchDir(), new AbortController()];
   const onProgress = ({ done }: { done?: number }) => void (done === 1 && stop.abort(new Error("stopped")));
   await expect(benchEndpoint(url, { prompts, outDir, signal: stop.signal, onProgress })).rejects.toThrow("stopped");
-  expect(await readBench(outDir)).toMatchObject({ tok_s: null, pass: { rows: { length: 1 } } });
+  expect(await readBench(outDir)).toMatchObject({ verdict: "unknown", tok_s: null, pass: { rows: { length: 1 } } });
+
+  const again = new AbortController();
+  const options = {
+    prompts,
+    partial: true,
+    signal: again.signal,
+    onProgress: ({ done }) => done === 1 && again.abort(),
+  };
+  expect((await benchEndpoint(url, options)).pass.rows).toHaveLength(1);
 });
 
 it("reads SGLang's ids, chunk sizes and drafts", () => {

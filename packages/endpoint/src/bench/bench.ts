@@ -19,6 +19,7 @@ import {
 import { z } from "zod";
 import { clientArgument, createClient, type EndpointClient } from "../client/client.js";
 import { hostFacts, openTarget } from "../decode/facts.js";
+import { INTERRUPTED } from "../decode/gates.js";
 import { runPass } from "../decode/pass.js";
 import { JUDGE_VERSION } from "../decode/rates.js";
 import { ask, type Target } from "../decode/request.js";
@@ -42,6 +43,8 @@ export interface BenchOptions extends WorkOptions {
   readonly timeoutMs?: number | undefined;
   /** A folder for `bench.json`, which is never overwritten. Left out, nothing is written. */
   readonly outDir?: string | undefined;
+  /** If `signal` aborts once there are answers, give those instead of throwing. `outDir` gets them either way. */
+  readonly partial?: boolean | undefined;
 }
 
 const benchOptionsSchema = argument.looseOptions({
@@ -100,7 +103,7 @@ export async function benchEndpoint(
   } as const;
   const bench = { kind: "endpoint_bench", ...judgeBench(measurement), ...measurement } as const;
   if (outDir !== undefined) await writeBench(outDir, bench);
-  signal?.throwIfAborted();
+  if (!options.partial) signal?.throwIfAborted();
   return bench;
 }
 
@@ -118,7 +121,7 @@ async function measure(
     });
   } catch (error) {
     if (!signal?.aborted || !begun?.rows.length) throw error;
-    return { ...begun, failure: `interrupted after ${begun.rows.length} of ${workload.prompts.length} prompts` };
+    return { ...begun, failure: `${INTERRUPTED} ${begun.rows.length} of ${workload.prompts.length} prompts` };
   }
 }
 

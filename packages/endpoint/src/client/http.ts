@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { type ClientRequest, type IncomingMessage, request as plainRequest } from "node:http";
 import { request as secureRequest } from "node:https";
 import type { OnReadOpts } from "node:net";
@@ -44,6 +45,8 @@ export function exchange<Result>(
   readerFor: (response: IncomingMessage, connected: Moment) => BodyReader<Result>,
 ): Promise<Result> {
   signal?.throwIfAborted();
+  // Node warns of a leak once eleven requests share a signal.
+  if (signal) setMaxListeners(0, signal);
   const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
   const headers = {
     "user-agent": `lanegate/${manifest.version}`,

@@ -82,6 +82,9 @@ function geometricMean(values: readonly number[]): number | null {
   return values.length === 0 ? null : rounded(Math.exp(sum(values.map(Math.log)) / values.length));
 }
 
+// A gain gets half of its share, since real noise is neither normal nor independent from round to round.
+const RESERVE = 2;
+
 type Judged = Pick<Change, "rounds" | "change_pct" | "interval_pct" | "answer" | "no_gain">;
 
 /** Each round gives one ratio, so whatever differs from one start to the next is part of the interval. */
@@ -102,7 +105,8 @@ function judgeRatios(metric: LoadMetricName, ratios: readonly number[], rules: R
   const reachAmong = (rivals: number): number => meanAndReach(ratios, tail / rivals / rules.points.length).reach;
 
   const answer = (): Answer => {
-    if (gain - reachAmong(rules.goals.includes(metric) ? 1 : figures) > leastGain) return isSpeed ? "faster" : "better";
+    if (gain - reachAmong(RESERVE * (rules.goals.includes(metric) ? 1 : figures)) > leastGain)
+      return isSpeed ? "faster" : "better";
     if (gain - reach >= -margin) return "no worse";
     if (gain + reachAmong(figures) < 0 && gain < -margin) return isSpeed ? "slower" : "worse";
     return "cannot tell";

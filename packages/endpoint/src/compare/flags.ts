@@ -13,13 +13,10 @@ type Difference = z.infer<typeof differenceSchema>;
 
 const FLAG = /^(--?[A-Za-z][\w.-]*)(?:=(.*))?$/s;
 
-function settingsOf({ command, env = {}, url = "", model }: ServerSpec): Map<string, string[]> {
-  const settings = new Map(
-    Object.entries({ ...env, ...(model && { model }), ...(!command && { url }) }).map(([name, value]) => [
-      name,
-      [value],
-    ]),
-  );
+function settingsOf({ command, env = {}, url = "", model }: ServerSpec, withFlags: boolean): Map<string, string[]> {
+  const named = { ...(withFlags ? env : { server: command?.[0] ?? url }), ...(model && { model }) };
+  const settings = new Map(Object.entries(named).map(([name, value]) => [name, [value]]));
+  if (!withFlags) return settings;
   let name = "program";
   for (const word of commandWords(command ?? [])) {
     const [, flag, value] = FLAG.exec(word) ?? [];
@@ -38,7 +35,9 @@ export function serverDifferences(control: ServerSpec, candidate: ServerSpec): D
     control: [storedServerSchema, control],
     candidate: [storedServerSchema, candidate],
   });
-  const [ours, theirs] = [settingsOf(control), settingsOf(candidate)];
+  // Nothing is known of the flags of a server that is already up.
+  const areKnown = control.command !== undefined && candidate.command !== undefined;
+  const [ours, theirs] = [settingsOf(control, areKnown), settingsOf(candidate, areKnown)];
   return [...new Set([...ours.keys(), ...theirs.keys()])]
     .map((setting) => ({
       setting,

@@ -117,3 +117,9 @@ it("lists the flags that differ, whatever their order and spelling", () => {
     ["-fa", null, "on"],
   ]);
 });
+
+it("claims nothing about the flags of a server that was already up", () => {
+  expect(serverDifferences({ url: "http://a" }, { command: ["s", "-t", "1"] }).map(Object.values)).toEqual([
+    ["server", "http://a", "s"],
+  ]);
+});

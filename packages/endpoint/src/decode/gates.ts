@@ -21,6 +21,9 @@ export function firstFault(gates: readonly Gate[]): Gate | undefined {
   return mandatory.find(({ verdict }) => verdict === "fail") ?? mandatory.find(({ verdict }) => verdict === "unknown");
 }
 
+/** How the failure of a pass begins when its user stopped it, which says nothing about the server. */
+export const INTERRUPTED = "interrupted after";
+
 export function servedGate(passes: readonly NamedPass[], startFailures: readonly string[] = []): Gate {
   const failures = [
     ...startFailures,
@@ -29,7 +32,9 @@ export function servedGate(passes: readonly NamedPass[], startFailures: readonly
   const answered = rowsOf(passes).length;
   return {
     id: "served",
-    verdict: verdictOf(failures.length === 0),
+    verdict: passes.some(({ pass }) => pass.failure?.startsWith(INTERRUPTED))
+      ? "unknown"
+      : verdictOf(failures.length === 0),
     mandatory: true,
     observed: { answered, failures: failures.length },
     threshold: { failures: 0 },

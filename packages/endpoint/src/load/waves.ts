@@ -1,5 +1,4 @@
 import { randomInt } from "node:crypto";
-import { setMaxListeners } from "node:events";
 import { grouped } from "@lanegate/core";
 import { sinceConnected } from "../client/completion.js";
 import { ask, rowOf } from "../decode/request.js";
@@ -69,7 +68,6 @@ interface HaltableTarget extends LoadTarget {
 function haltable(target: LoadTarget): HaltableTarget {
   const halt = new AbortController();
   const signal = AbortSignal.any([halt.signal, ...(target.options.signal ? [target.options.signal] : [])]);
-  setMaxListeners(0, signal);
   return {
     ...target,
     options: { ...target.options, signal },

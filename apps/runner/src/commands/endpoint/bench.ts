@@ -39,6 +39,7 @@ export const bench: Action<Options> = async ({ options, signal, onProgress }) =>
     canonical,
     prompts,
     outDir,
+    partial: true,
     signal,
     onProgress,
   });
