@@ -16,7 +16,7 @@ import { defineValidate } from "./commands/validate/define.js";
 /** Definitions import only commander. Each action imports its packages when it runs, so that `--help` is quick. */
 export function createProgram(): Command {
   const program = new Command("lanegate")
-    .description("Prove that a change to local LLM inference is exact and faster, and publish the record.")
+    .description("Prove that a change to local LLM inference is right and faster, and publish the record.")
     .version(manifest.version)
     .showHelpAfterError("Add --help for usage.")
     .addHelpText("after", "\nExit codes: 0 pass, 1 failed or refused, 2 bad usage or input, 3 could not decide.")
@@ -24,17 +24,18 @@ export function createProgram(): Command {
   program.commandsGroup("Start here:");
   defineStart(program);
   defineDoctor(program);
-  program.commandsGroup("A campaign, from rehearsal to report:");
+  program.commandsGroup("Judge a change, as often as you like:");
+  defineKernel(program);
+  defineEndpoint(program);
+  defineKv(program);
+  program.commandsGroup("Prove it once, in a campaign, and publish it:");
   defineCampaign(program);
   defineReport(program);
   defineValidate(program);
-  program.commandsGroup("Tools that work alone:");
+  defineRecord(program);
+  program.commandsGroup("Other tools:");
+  defineSlurm(program);
   definePreflight(program);
   defineFixtures(program);
-  defineKernel(program);
-  defineKv(program);
-  defineEndpoint(program);
-  defineRecord(program);
-  defineSlurm(program);
   return program.helpCommand(true);
 }

@@ -5,7 +5,7 @@ import { defineCompare } from "./define-compare.js";
 import { defineSearches } from "./define-searches.js";
 
 export function defineEndpoint(program: Command): void {
-  const endpoint = program.command("endpoint").description("measure and compare servers");
+  const endpoint = program.command("endpoint").description("compare two servers, or find the best flags of one");
   const bench = endpoint
     .command("bench")
     .description("measure the decode speed of a server that is already up")

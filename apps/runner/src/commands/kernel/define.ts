@@ -9,7 +9,7 @@ const KERNEL =
 const WATCH = "judge again at every save, with the reference kept warm";
 
 export function defineKernel(program: Command): void {
-  const group = program.command("kernel").description("check, time and tune a kernel before its campaign");
+  const group = program.command("kernel").description("is a kernel right, and faster? Check, time and tune it");
 
   const check = group
     .command("check")
