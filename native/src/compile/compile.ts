@@ -4,7 +4,9 @@ import { NativeError } from "../errors.js";
 import { cCompiler } from "./c.js";
 import type { Compiler, CompilerOutput } from "./compiler.js";
 import { cudaCompiler } from "./cuda.js";
+import { nvccCompiler } from "./nvcc.js";
 import { openclCompiler } from "./opencl.js";
+import { syclCompiler } from "./sycl.js";
 import { findSymbol } from "./symbol.js";
 import type { CompiledKernel, CompileTarget, KernelSource } from "./types.js";
 
@@ -39,9 +41,10 @@ export function compileWith(
   return { ...rest, binary, compiler: name, resources: resources ?? unknown };
 }
 
-/** Name and version of the backend's compiler. If there is none, the error says how to get one. */
-export function describeCompiler(backend: NativeBackend, target: CompileTarget = {}): string {
-  return compilerOf(backend).describe(target);
+/** Name and version of a backend's compiler, or of one that only `compileCallable` uses. If there is none, the error says how to get one. */
+export function describeCompiler(backend: NativeBackend | "sycl" | "nvcc", target: CompileTarget = {}): string {
+  const compiler = backend === "sycl" ? syclCompiler : backend === "nvcc" ? nvccCompiler : compilerOf(backend);
+  return compiler.describe(target);
 }
 
 function compilerOf(backend: NativeBackend): Compiler {

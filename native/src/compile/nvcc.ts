@@ -20,7 +20,7 @@ function command(): Command {
   return findCommand(
     toolkitRoots().map((root) => join(root, "bin/nvcc")),
     (tried) =>
-      `This CUDA file has host code or headers that need nvcc, which was not found (tried ${tried}). Install the ` +
+      `CUDA files with host code or its headers need nvcc, which was not found (tried ${tried}). Install the ` +
       "CUDA toolkit, set CUDA_HOME, or keep only the __global__ function and what it calls in the file.",
   );
 }

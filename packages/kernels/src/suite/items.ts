@@ -66,7 +66,10 @@ function some(what: string, paths: readonly string[], dir: string): string[] {
 
 /** The items of a suite, in the order of their names. */
 export async function listSuite(folder: string, choice: SuiteChoice = {}): Promise<SuiteContents> {
-  checkArguments("listSuite", { folder: [argument.path, folder], choice: [argument.object, choice] });
+  checkArguments("listSuite", {
+    folder: [argument.path, folder],
+    choice: [argument.looseOptions({ solutions: argument.path, kernel: argument.text }), choice],
+  });
   const { solutions, kernel } = choice;
   const dir = resolveUserPath(folder);
   const elsewhere = solutions === undefined ? undefined : resolveUserPath(solutions);

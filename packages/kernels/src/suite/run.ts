@@ -3,6 +3,8 @@ import { argument, checkArguments, didYouMean } from "@lanegate/core";
 import { makeFolder, resolveUserPath } from "@lanegate/host";
 import { type KernelSection, kernelSectionSchema } from "@lanegate/schema";
 import pLimit from "p-limit";
+import { z } from "zod";
+import { optionsArgument } from "../arguments.js";
 import { KernelError } from "../errors.js";
 import type { TimedOptions } from "../quick/common.js";
 import { listSuite, type SuiteChoice, type SuiteItem } from "./items.js";
@@ -25,6 +27,20 @@ export interface SuiteOptions extends SuiteChoice, Omit<TimedOptions, "baseDir">
   readonly fresh?: boolean;
   readonly onItem?: (result: SuiteItemResult) => void;
 }
+
+const suiteArgument = z
+  .object({
+    out: argument.path,
+    solutions: argument.path.optional(),
+    kernel: argument.text.optional(),
+    settings: argument.map.optional(),
+    only: argument.words.optional(),
+    work: z.enum(["bench", "check", "merge"]).optional(),
+    jobs: z.int().positive().optional(),
+    fresh: argument.flag.optional(),
+    onItem: argument.callback.optional(),
+  })
+  .and(optionsArgument);
 
 function chosen(items: SuiteItem[], only: readonly string[] | undefined): SuiteItem[] {
   const names = items.map(({ name }) => name);
@@ -50,7 +66,7 @@ function unusedSizes(results: readonly SuiteItemResult[], sizes: object = {}): s
 
 /** A crash or a bad file ends only its own item. */
 export async function judgeSuite(dir: string, options: SuiteOptions): Promise<SuiteResult> {
-  checkArguments("judgeSuite", { dir: [argument.path, dir], options: [argument.having("out"), options] });
+  checkArguments("judgeSuite", { dir: [argument.path, dir], options: [suiteArgument, options] });
   const { settings = {}, work = "bench", jobs = 1, only } = options;
   const out = resolveUserPath(options.out);
   const contents = await listSuite(dir, options);

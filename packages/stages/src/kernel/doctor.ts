@@ -26,6 +26,8 @@ export async function devicesAndCompilers({ signal }: WorkOptions): Promise<Find
     },
     attempt("compilers", "C kernels", () => describeCompiler("cpu")),
     attempt("compilers", "CUDA kernels", () => describeCompiler("cuda")),
+    attempt("compilers", "CUDA host code", () => describeCompiler("nvcc")),
+    attempt("compilers", "SYCL kernels", () => describeCompiler("sycl")),
   ];
 }
 

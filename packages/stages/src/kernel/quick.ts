@@ -35,10 +35,11 @@ export async function tuneKernel(
   return tune(section, remembering("tune", options));
 }
 
-export function judgeSuite(
+export async function judgeSuite(
   dir: string,
   options: Omit<SuiteOptions, "onAttempt"> & LedgerOptions,
 ): Promise<SuiteResult> {
+  checkArguments("judgeSuite", { dir: [argument.path, dir], options: [argument.object, options] });
   return suite(dir, { ...options, ...remembering("bench", options) });
 }
 

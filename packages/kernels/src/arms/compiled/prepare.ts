@@ -129,8 +129,10 @@ function calleeOf(arm: KernelArm, entry: string, { parameters, takes_geometry, f
   }
   const { grid, block, shared_bytes = 0 } = launch ?? {};
   if (grid === undefined || block === undefined) {
-    const ways = `${entry}<<<rows, 256>>>(...), or with --grid and --block`;
-    throw invalidArm(arm, `say how many groups of how many threads run it, as in ${ways}`);
+    const example = `'${targetOf(arm).file}:${entry}<<<GROUPS, 256>>>${written ? `(${written.join(", ")})` : ""}'`;
+    const host = form === "program" ? "" : ", or name a host function that launches it";
+    const ways = `${example}, where GROUPS is a formula over the sizes, such as rows or cdiv(n, 256). Or use --grid and --block${host}`;
+    throw invalidArm(arm, `say how many groups of how many threads run ${entry}, as in ${ways}`);
   }
   if (form === "program" && shared_bytes !== 0) {
     throw invalidArm(arm, "OpenCL takes shared memory as an argument: write local(bytes) for the __local pointer");
