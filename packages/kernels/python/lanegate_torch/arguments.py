@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -144,6 +145,12 @@ def arguments_for(
     return arguments
 
 
+def _with_gradients(function: Callable[..., object]) -> Callable[..., object]:
+    """They are off in a worker, which a function that is a backward pass does not expect."""
+    names = getattr(getattr(function, "__code__", None), "co_names", ())
+    return sys.modules["torch"].enable_grad()(function) if {"backward", "autograd"} & {*names} else function
+
+
 def bound_call(
     function: Callable[..., object], arguments: Arguments, known: Mapping[str, object]
 ) -> Callable[[], object]:
@@ -153,4 +160,4 @@ def bound_call(
         return known[argument["name"]] if "name" in argument else argument["value"]
 
     keywords = {key: value_of(argument) for key, argument in arguments.keywords.items()}
-    return partial(function, *map(value_of, arguments.positional), **keywords)
+    return partial(_with_gradients(function), *map(value_of, arguments.positional), **keywords)

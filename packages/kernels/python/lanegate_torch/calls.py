@@ -8,7 +8,7 @@ import torch
 from .arm import Arm, Given
 from .errors import Misfit, UsageError
 from .finished import tensors_in
-from .layout import bytes_of, type_name
+from .layout import bytes_of, is_same, type_name
 from .memory import Memory, View
 from .results import as_tensor, leaves
 from .strided import Strided, restrided
@@ -69,9 +69,7 @@ class Call:
             target.copy_(source)
 
     def _is_written(self, leaf: object) -> bool:
-        return isinstance(leaf, torch.Tensor) and any(
-            leaf is tensor or (tensor.numel() > 0 and leaf.data_ptr() == tensor.data_ptr()) for tensor in self.outputs
-        )
+        return isinstance(leaf, torch.Tensor) and any(is_same(leaf, tensor) for tensor in self.outputs)
 
     def _misfit(self, wanted: str, returned: Sequence[torch.Tensor]) -> Misfit:
         forms = " and ".join(map(_form, returned)) or "no tensor"

@@ -58,6 +58,11 @@ def bytes_of(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.as_strided([_span(tensor.shape, tensor.stride())], [1]).view(torch.uint8)
 
 
+def is_same(one: torch.Tensor, other: torch.Tensor) -> bool:
+    """Whether one is the other, or all of it in another shape."""
+    return one is other or (one.nbytes == other.nbytes > 0 and one.data_ptr() == other.data_ptr())
+
+
 def arranged(flat: torch.Tensor, form: Form) -> torch.Tensor:
     return flat.as_strided(form["shape"], form["strides"]) if "strides" in form else flat.view(form["shape"])
 

@@ -75,7 +75,8 @@ class PinnedFinder(MetaPathFinder):
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        others = (finder.find_spec(fullname, path, target) for finder in sys.meta_path if finder is not self)
+        finders = (finder for finder in sys.meta_path if not isinstance(finder, PinnedFinder))
+        others = (finder.find_spec(fullname, path, target) for finder in finders)
         spec = self._entry if self._entry and fullname == self._entry.name else next(filter(None, others), None)
         if spec is None or spec.origin is None or not spec.has_location:
             return spec

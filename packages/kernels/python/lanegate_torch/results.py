@@ -27,4 +27,4 @@ def leaves(result: object, name: str = "") -> Iterator[tuple[str, Leaf]]:
 
 
 def as_tensor(leaf: Leaf, device: torch.device) -> torch.Tensor:
-    return leaf if isinstance(leaf, torch.Tensor) else torch.tensor(leaf, device=device)
+    return leaf.detach() if isinstance(leaf, torch.Tensor) else torch.tensor(leaf, device=device)

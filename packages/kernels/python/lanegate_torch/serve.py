@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import cast
 
-from .errors import Misfit, UsageError, explain
+from .errors import Misfit, UsageError, as_misfit, explain
 from .frames import Payloads, read_frames, write_frame
 from .ggml.backend import list_ggml_devices
 from .host import list_cpus
@@ -82,7 +82,8 @@ def _answer(steps: list[dict[str, object]], payloads: Payloads) -> dict[str, obj
         for step in steps:
             results.append(_perform(step, payloads))
     except (Exception, SystemExit) as error:
-        return {"results": results, "error": explain(error), "misfit": isinstance(error, Misfit)}
+        told = as_misfit(error)
+        return {"results": results, "error": explain(told), "misfit": isinstance(told, Misfit)}
     finally:
         faulthandler.unregister(signal.SIGTERM)
     return {"results": results}

@@ -29,6 +29,7 @@ from .warm_up import warm_up
 
 Result = dict[str, object]
 SETTLE_SECONDS, SETTLE_WINDOWS = 0.04, 25
+LARGE_BYTES = 1 << 31
 
 
 class Card(TypedDict):
@@ -81,6 +82,7 @@ class Session:
         shared = self._shared.at(offset, span["bytes"])
         if inward:
             self._memory.overwriting(span).copy_(shared)
+            self._shared.release(offset, span["bytes"])
         else:
             shared.copy_(self._memory.at(span))
         synchronize(self._device)
@@ -124,6 +126,10 @@ class Session:
 
     def do_alloc(self, sizes: list[int], fence: str | None = None) -> Result:
         fenced = fence is not None and can_fence(self._device)
+        # Smaller ones live on for a moment, so that the new ones lie elsewhere.
+        if sum(sizes) > LARGE_BYTES:
+            self.do_bind([])
+            self._memory = Memory(self._device, [])
         try:
             self._memory = Memory(self._device, sizes, fence if fenced else None)
         except RuntimeError as error:

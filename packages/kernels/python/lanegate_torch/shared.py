@@ -12,6 +12,7 @@ from typing import TypedDict
 import torch
 
 LAZY_PEER_ACCESS = 1
+RELEASED_BYTES = 1 << 28
 
 
 class Address(TypedDict):
@@ -49,6 +50,7 @@ class Shared:
 
     def __init__(self) -> None:
         self._cleanup = ExitStack()
+        self._pages: mmap.mmap | None = None
 
     @staticmethod
     def create(count: int, device: torch.device, *, on_card: bool) -> "Shared":
@@ -95,10 +97,17 @@ class Shared:
 
     def _map(self, address: Address) -> None:
         with open(address["at"], "r+b") as file:
-            self.address, self.data = address, torch.frombuffer(mmap.mmap(file.fileno(), 0), dtype=torch.uint8)
+            self._pages = mmap.mmap(file.fileno(), 0)
+        self.address, self.data = address, torch.frombuffer(self._pages, dtype=torch.uint8)
 
     def at(self, offset: int, count: int) -> torch.Tensor:
         return self.data.narrow(0, offset, count)
+
+    def release(self, offset: int, count: int) -> None:
+        """Gives the host's pages of a large tensor back, once it has been read."""
+        if self._pages is not None and count > RELEASED_BYTES:
+            with suppress(OSError, AttributeError):
+                self._pages.madvise(mmap.MADV_REMOVE, offset, count)
 
     def close(self) -> None:
         self._cleanup.close()

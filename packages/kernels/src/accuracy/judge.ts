@@ -14,6 +14,8 @@ export interface AccuracyFinding {
   warnings: string[];
 }
 
+const RANDOM = "the reference draws random numbers, which no kernel can repeat: make the draws an input";
+
 function readings(families: readonly FamilyAccuracy[]) {
   return families.flatMap(({ family, outputs }) =>
     outputs.flatMap((output) => output.measures.map((measure) => ({ family, output, measure }))),
@@ -47,8 +49,7 @@ function warningsOf(figures: CaseAccuracy): string[] {
   if (figures.truth === "reference") {
     warnings.push("the reference cannot be run in float64, so its own output stands for the truth, with wider limits");
   }
-  if (figures.random)
-    warnings.push("the reference draws random numbers: only a kernel that draws the same ones can pass");
+  if (figures.random) warnings.push(RANDOM);
   const skipped = figures.families.filter((each) => each.skipped !== undefined);
   if (skipped[0] && skipped.length > figures.families.length / 2) {
     const first = `${onFamily(skipped[0].family)}: ${skipped[0].skipped}`;
@@ -66,6 +67,7 @@ export function judgeAccuracy(figures: CaseAccuracy): AccuracyFinding {
   const failures = figures.families.flatMap((family) => judgeFamily(family) ?? []);
   const tried = figures.families.filter(({ skipped }) => skipped === undefined).length;
   const families = `${tried} input ${tried === 1 ? "family" : "families"}`;
+  if (failures[0] !== undefined && figures.random) return { ...finding, verdict: "unknown", summary: RANDOM };
   if (failures[0] !== undefined) {
     const compared = figures.families.every(({ mismatch }) => mismatch === undefined);
     const extent = compared && tried > 1 ? `. It fails on ${failures.length} of ${families}` : "";

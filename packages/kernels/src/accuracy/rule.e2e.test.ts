@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { describeWithShared, REPO_ROOT, sharedPath } from "#testing/needs";
 import { scratchDir } from "#testing/scratch";
-import { describeWithPython } from "../torch/testing/python.js";
+import { describeWithPython, python } from "../torch/testing/python.js";
 import { passes, scoreFolder } from "./testing/score.js";
 
 const SLOW = 600_000;
@@ -38,7 +38,51 @@ def wrong_fewer_bits(a): return reference(a.float().to(torch.float8_e5m2))`,
 def reference(x): return tuple(x.topk(6, sorted=False))
 def right_ascending(x): return tuple(each.flip(-1) for each in x.topk(6))
 def wrong_values_apart(x): return x.topk(6).values.flip(-1), x.topk(6).indices`,
+  bend: `constants = ["w", "s"]
+def inputs(): return dict(x=torch.randn(64, 128).bfloat16(), w=torch.randn(256, 128).bfloat16(), s=torch.randn(256).bfloat16())
+def reference(x, w, s): return (x.float() @ w.float().T * s).relu().to(x.dtype)
+def right_folded(x, w, s): return (x @ (w * s[:, None]).T).relu()
+def wrong_leaky(x, w, s): return torch.nn.functional.leaky_relu(x @ w.T * s)`,
+  zero_state: `def inputs(): return dict(cache=torch.zeros(8, 4), x=torch.randn(2, 4))
+def reference(cache, x): cache[3:5] = x
+def wrong_adds(cache, x): cache[3:5] += x`,
+  tile_end: `def inputs(): return dict(x=torch.randn(2, 2304).bfloat16())
+def reference(x): return x.float().square().mean(-1).rsqrt().to(x.dtype)
+def wrong_loses_one(x): return reference(x * (torch.arange(2304) != 1023))`,
+  top_p: `def inputs(): return dict(x=3 * torch.randn(2, 200))
+def _without(x, order, dropped): return x.masked_fill(dropped.scatter(1, order, dropped), -torch.inf)
+def reference(x):
+    ranked, order = x.sort(descending=True)
+    return _without(x, order, ranked.softmax(-1).cumsum(-1) - ranked.softmax(-1) > 0.9013)
+def right_ascending(x): return _without(x, x.argsort(), x.sort().values.softmax(-1).cumsum(-1) < 1 - 0.9013)
+def wrong_keeps_all(x): return x.clone()`,
+  backward: `def inputs(): return dict(x=torch.randn(64))
+def reference(x):
+    x = x.detach().requires_grad_()
+    x.sin().sum().backward()
+    return x.grad
+def right_by_hand(x): return x.cos()`,
+  mx_scales: `def inputs(): return dict(x=torch.randn(8, 32))
+def reference(x): return x.abs().amax(-1).log2().floor().exp2().to(torch.float8_e8m0fnu)
+def right_negated(x): return reference(-x)
+def wrong_doubled(x): return reference(2 * x)`,
+  part_of_an_update: `def inputs(): return dict(x=torch.randn(4, 8))
+def reference(x): return x.mul_(2)[:, :4]
+def right_copied(x): return x.add_(x)[:, :4].clone()
+def wrong_other_half(x): return x.add_(x)[:, 4:].clone()`,
 };
+
+const IN_PARTS = `import importlib, sys, torch
+sys.path.insert(0, "python")
+from lanegate_torch.accuracy import Options, families, vary
+inner = importlib.import_module("lanegate_torch.accuracy.families")
+inputs, options = dict(x=torch.arange(-40.0, 320).view(3, 120)[:, ::2], y=torch.ones(5)), Options()
+names = [name for name in families(inputs, options) if not any(word in name for word in ("random", "spread", "powers"))]
+whole = [vary(inputs, name, options)["x"] for name in names]
+inner.part_size, inner._LARGE_BYTES = lambda _: 7, 100
+parts = [vary(inputs, name, options)["x"] for name in names]
+print(all(map(torch.allclose, whole, parts)), [name[0] for name, x in zip(names, parts) if x is inputs["x"]].count("x"))
+print(vary(inputs, "y times 128", options)["x"] is inputs["x"], *families(inputs, options, 0.01), sep=", ")`;
 
 describeWithPython(["torch", "numpy"], "the accuracy rule", () => {
   it("passes every right example, and fails every wrong one, where allclose does not", { timeout: SLOW }, async () => {
@@ -60,6 +104,13 @@ describeWithPython(["torch", "numpy"], "the accuracy rule", () => {
     expect(warned.sort()).toEqual([
       "constant: this problem cannot tell right from wrong: filling out with zeros would pass",
       expect.stringMatching(/^numpy_only: the reference cannot be run in float64/),
+    ]);
+  });
+
+  it("varies a large input in parts, copies it only to change it, and affords fewer families", () => {
+    expect(python(IN_PARTS, join(REPO_ROOT, "packages/kernels")).split("\n")).toEqual([
+      "True 0",
+      "True, as given, each input with spikes at its edges, each input with random signs",
     ]);
   });
 

@@ -1,6 +1,6 @@
 """Measures how far a kernel's outputs lie from the truth. `src/accuracy/judge.ts` turns the figures into a verdict."""
 
-from .families import AS_GIVEN, families, vary
+from .families import AS_GIVEN, families, varied_inputs, vary
 from .options import Figures, Inputs, Options, Outputs, Rule, Run
 from .oracle import Oracle
 from .switches import default_switches, read_switches, set_switches
@@ -18,5 +18,6 @@ __all__ = [
     "families",
     "read_switches",
     "set_switches",
+    "varied_inputs",
     "vary",
 ]

@@ -2,6 +2,7 @@
 
 The true run records each one. Noisy runs replay its selections and comparisons, so that they show smooth movement
 only, and meanwhile measure how uncertain each deciding value is. Pushed runs then take every close call the other way.
+A bend, as in ReLU, is no jump, but hides the noise from a few runs that all happen to stay on its flat side.
 """
 
 import math
@@ -17,14 +18,18 @@ from .domain import OutOfDomainError, require_domain
 from .noise import Noise
 from .precision import FLOATS, FP8, Precision, is_float
 
-Kind = Literal["select", "compare", "round"]
+Kind = Literal["select", "compare", "round", "bend"]
 
 _SELECTS = frozenset({"topk", "sort", "argmax", "argmin", "kthvalue"})
 _SELECTS_ALONG_A_DIM = frozenset({"max", "min", "median"})
 _COMPARES = frozenset({"gt", "ge", "lt", "le", "eq", "ne"})
 _ROUNDS = frozenset({"round", "floor", "ceil", "trunc", "floor_divide", "bucketize", "sign"})
+_BEND_NAMES = """clamp clamp_max clamp_min elu gelu hardsigmoid hardswish hardtanh leaky_relu maximum minimum mish relu
+    sigmoid silu softplus tanh"""
+_BENDS = frozenset(_BEND_NAMES.split())
+_MOST_BENT_ELEMENTS = 2**26
 # In standard deviations of the deciding value. A selection moves both rivals.
-_PUSH = {"select": 5, "compare": 8, "round": 8}
+_PUSH = {"select": 5, "compare": 8, "round": 8, "bend": 8}
 _FLUSHED = 1e-37
 
 
@@ -37,6 +42,8 @@ def _kind(call: Call) -> Kind | None:
         return None
     if call.name in _SELECTS or (call.name in _SELECTS_ALONG_A_DIM and call.argument("dim") is not None):
         return "select" if operand.dim() > 0 and not call.written else None
+    if call.name in _BENDS:
+        return "bend" if operand.numel() <= _MOST_BENT_ELEMENTS and "out" not in call.kwargs else None
     if call.name in _COMPARES:
         return None if call.written else "compare"
     if call.name in ("_to_copy", "copy"):
@@ -148,6 +155,9 @@ class Decisions:
 
     def _record(self, call: Call, kind: Kind, execute: Handler) -> object:
         key, operand = _key(call, kind), _operand(call)
+        if kind == "bend":
+            self.made.append(Decision(kind, call.name, key, key))
+            return execute(call)
         if (operand.float() if operand.dtype in FP8 else operand).isnan().any():
             self.saw_nan = True
             if self._refuse_nan:
@@ -187,6 +197,8 @@ class Decisions:
     def replaying(self, execute: Handler) -> Handler:
         def decide(call: Call, decision: Decision) -> object:
             moved = _key(call, decision.kind) - decision.key
+            if decision.kind == "bend":
+                return _around_bend(call, decision.key, moved, execute)
             decision.squares = moved.abs() if decision.squares is None else torch.hypot(decision.squares, moved)
             decision.samples += 1
             decision.noise = max(decision.noise, self._precision.noise(_operand(call).dtype))
@@ -223,6 +235,19 @@ class Decisions:
             return _shifted(call, decision.key * size, execute) if rounds else execute(_in_order(call))
 
         return self._following(execute, decide)
+
+
+def _around_bend(call: Call, key: Tensor, moved: Tensor, execute: Handler) -> Tensor:
+    """Where a steeper stretch lies within the noise's reach, the result moves by the slope to there."""
+
+    def rise(times: int) -> Tensor:
+        return cast(Tensor, call.having(0, key + times * moved).run()) - level
+
+    level, far = cast(Tensor, call.having(0, key.clone()).run()), _PUSH["bend"]
+    near, ahead, behind = rise(1), rise(far) / far, rise(-far) / far
+    steepest = ahead.where(ahead.abs() > behind.abs(), behind)
+    missed = (steepest - near).where(steepest.abs() > 2 * near.abs(), 0).nan_to_num_(0, 0, 0)
+    return cast(Tensor, execute(call)).add_(missed)
 
 
 def _shifted(call: Call, push: Tensor, execute: Handler) -> object:

@@ -15,7 +15,7 @@ from .yardsticks import LARGEST_FLOOR, Kind, Yardstick, as_number, with_their_li
 # Inputs that were shifted far from zero have few bits left. Their roundings are then all alike, and do not average out.
 _SHIFTED_RMS_FLOOR, _SHIFTED_LARGEST_FLOOR = 3.0, 15.0
 # Beside a spike a few elements hang on large sums, which a kernel may round once more.
-_SPIKED_LARGEST_FLOOR = 10.0
+_SPIKED_RMS_FLOOR, _SPIKED_LARGEST_FLOOR = 2.0, 10.0
 # An element has jumped if it moves by this many times its scale: by another choice, by another rounding to a coarse
 # grid, or in the reference itself.
 _CHOICE_JUMP, _ROUNDING_JUMP, _OWN_JUMP = 2, 5, 10
@@ -60,7 +60,7 @@ def floats(own: Tensor, movement: Movement, setting: Setting) -> Yardstick:
         own_distance = movement.distance(own).where(own.isfinite(), 0)
         reach = torch.maximum(movement.chosen, movement.rounded).maximum(own_distance)
         # A close call may also decide whether an element is masked.
-        either = reach > largest / 2
+        either = with_their_like(reach > largest / 2, setting.decisions)
         masks, judged = masks & ~either, judged & ~either
         jumped = (movement.chosen > _CHOICE_JUMP * scale) | (movement.rounded > _ROUNDING_JUMP * scale)
         unsettled = with_their_like(jumped | (own_distance > _OWN_JUMP * scale), setting.decisions) & judged
@@ -79,6 +79,6 @@ def floats(own: Tensor, movement: Movement, setting: Setting) -> Yardstick:
     shifted, spiked = is_shifted(setting.family), is_spiked(setting.family)
     least = _SHIFTED_LARGEST_FLOOR if shifted else _SPIKED_LARGEST_FLOOR if spiked else LARGEST_FLOOR
     # The RMS of a few elements scatters too.
-    rms = (_SHIFTED_RMS_FLOOR if shifted else 1) + 2 / judged.sum().clamp_min(1).sqrt()
+    rms = (_SHIFTED_RMS_FLOOR if shifted else _SPIKED_RMS_FLOOR if spiked else 1) + 2 / judged.sum().clamp_min(1).sqrt()
     floors: dict[Kind, Tensor | float] = {"rms": rms, "largest": scatter.clamp_min(least)}
     return Yardstick("float", errors, floors, truth, (judged | masks).sum(), unsettled, divisor)

@@ -3,9 +3,14 @@ import zlib
 import torch
 from torch import Tensor
 
-_PART = 2**24
+_CPU_PART, _CARD_PART = 2**20, 2**24
 _SHIFTS = 65_521
 _SHIFT_STEP = 7_919
+
+
+def part_size(tensor: Tensor) -> int:
+    """How many elements to work on at once. On a CPU, larger copies leave the cache and each need new pages."""
+    return _CPU_PART if tensor.is_cpu else _CARD_PART
 
 
 def generator(device: torch.device, seed: int, purpose: str) -> torch.Generator:
@@ -31,6 +36,6 @@ class Noise:
     def nudged(self, tensor: Tensor, size: float, dtype: torch.dtype) -> Tensor:
         """A copy in `dtype`, each element times 1 + size x noise. Zeros and infinities stay."""
         copy = tensor.to(dtype, copy=True)
-        for part in copy.as_strided([copy.numel()], [1]).split(_PART):
+        for part in copy.as_strided([copy.numel()], [1]).split(part_size(copy)):
             part.mul_(self.like(part).to(dtype).mul_(size).add_(1))
         return copy

@@ -23,6 +23,8 @@ class Options:
     """Inputs that no family varies."""
     constants: frozenset[str] = frozenset()
     """Inputs that are neither varied nor copied."""
+    in_place: frozenset[str] = frozenset()
+    """Inputs that the reference overwrites."""
     atol: float | None = None
     rtol: float | None = None
 

@@ -14,19 +14,19 @@ from .domain import OutOfDomainError
 from .expectation import Expectation, Traits, agrees, within_rounding
 from .families import (
     AS_GIVEN,
-    MOST_FAMILIES,
     SIGNS,
     SMALL,
     changed_by,
     copy_inputs,
     families,
+    is_large,
     varied_inputs,
     vary,
 )
 from .figures import Gauge, mismatch
 from .noise import Noise
 from .options import Figures, Inputs, Options, Outputs, Run
-from .precision import Precision
+from .precision import FLOATS, FP8, Precision, is_float
 from .runs import METHODS, Runs, Subject
 from .switches import allows_tf32, read_switches, set_switches
 from .thinning import thinned
@@ -35,6 +35,7 @@ from .thinning import thinned
 # Counts, and not a clock, so that a busy machine tries the same families as an idle one.
 _CPU_BUDGET, _CPU_OPERATOR = 4e8, 1e4
 _CARD_BUDGET, _CARD_OPERATOR = 2e10, 2e6
+_EXPLODED = 1e30
 _MOST_KEPT_ELEMENTS = 2**25
 _MOST_FLOAT64_ELEMENTS = 2**28
 
@@ -51,13 +52,25 @@ def _first_line(error: BaseException) -> str:
 
 
 def _plain(outputs: Outputs) -> Outputs:
-    return {
-        name: torch.view_as_real(each.resolve_conj()) if each.is_complex() else each for name, each in outputs.items()
-    }
+    """Floats that PyTorch cannot compute with, such as FP4 and the scales of MX formats, are taken as their codes."""
+
+    def plain(output: Tensor) -> Tensor:
+        if output.is_complex():
+            return torch.view_as_real(output.resolve_conj())
+        return output.view(torch.uint8) if output.is_floating_point() and output.dtype not in FLOATS | FP8 else output
+
+    return {name: plain(each) for name, each in outputs.items()}
 
 
 def _has_nan(outputs: Outputs) -> bool:
     return any(yardsticks.is_nan(each).any() for each in outputs.values() if each.is_floating_point())
+
+
+def _explodes(truth: Outputs) -> bool:
+    """A right kernel's float32 may then overflow on the way, and a NaN spread to ordinary elements."""
+    return any(
+        ((each.abs() > _EXPLODED) & each.isfinite()).any() for each in truth.values() if each.dtype == torch.float64
+    )
 
 
 def _middle(own: Tensor) -> Tensor:
@@ -81,23 +94,33 @@ class Oracle:
         self._subject = Subject(self._reference, options, precision, Noise(options.seed))
         self._rules = {name: options.rule_of(name) for name, each in own.items() if each.numel()}
         self._constants = {name: _middle(own[name]) for name in self._rules}
+        if not any(map(is_float, inputs.values())):
+            # Nothing is rounded, and a scale for each element would take many times the output's memory.
+            self._rules |= {
+                name: "exact"
+                for name, rule in self._rules.items()
+                if rule == "rounding" and is_large(own[name]) and not is_float(own[name])
+            }
         self._rounded = [name for name, rule in self._rules.items() if rule == "rounding"]
         runs, expectation = self._expect_as_given(own)
         self._method = runs.method
         self._refuses_nan = not (runs.decisions.saw_nan or _has_nan(own))
+        self._refuses_explosion = not _explodes(runs.truth)
         self._kept: dict[str, _Expected | str] = {AS_GIVEN: self._gauged(AS_GIVEN, expectation)}
         self._latest: dict[str, _Expected | str] = {}
         self._most_kept = _MOST_KEPT_ELEMENTS // max(sum(each.numel() for each in own.values()), 1)
         on_card = any(device.type != "cpu" for device in self._devices)
         budget, operator = (_CARD_BUDGET, _CARD_OPERATOR) if on_card else (_CPU_BUDGET, _CPU_OPERATOR)
-        self._most_families = min(int(budget / (runs.elements + operator * (runs.operators + 1))), MOST_FAMILIES)
+        # A reference may pick a few rows of a table, all of which must be varied and hashed.
+        elements = max(runs.elements, sum(each.numel() for each in varied_inputs(inputs, options).values()))
+        self._affordable = budget / (elements + operator * (runs.operators + 1))
 
     @cached_property
     def families(self) -> list[str]:
         # A fixed tolerance means nothing on inputs of another size.
         if all(rule == "allclose" for rule in self._rules.values()):
             return [AS_GIVEN]
-        return self._within_domains(families(self._inputs, self._options, self._most_families))
+        return self._within_domains(families(self._inputs, self._options, self._affordable))
 
     def _within_domains(self, names: list[str]) -> list[str]:
         """An input between 0 and 1 that must not be negative is a probability or a random draw, and stays one."""
@@ -176,11 +199,14 @@ class Oracle:
             runs = Runs(self._subject, inputs, self._method, self._refuses_nan)
             if self._refuses_nan and _has_nan(runs.truth):
                 raise OutOfDomainError("the true result holds a NaN")
+            if self._refuses_explosion and _explodes(runs.truth):
+                raise OutOfDomainError("the true result nearly overflows float32")
             own = {name: each.clone() for name, each in self._reference(copy_inputs(inputs, self._options)).items()}
             found = self._gauged(family, self._expectation(family, runs, own))
         except Exception as error:
             found = _first_line(error)
-        if len(self._kept) < self._most_kept:
+        # A family that was skipped for want of memory must stay so: the arms were given other inputs in its place.
+        if isinstance(found, str) or len(self._kept) < self._most_kept:
             self._kept[family] = found
         else:
             self._latest = {family: found}

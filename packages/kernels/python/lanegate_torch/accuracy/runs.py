@@ -9,9 +9,10 @@ from typing import Literal
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from ..errors import is_out_of_memory
 from .calls import Call, Handler, Intercept, tensors_in, terms_summed
 from .decisions import Decisions, Direction, Kind, at_random, by_rank
-from .families import copy_inputs, rewrite, varied_inputs
+from .families import copy_inputs, is_large, rewrite, varied_inputs
 from .noise import Noise
 from .options import Inputs, Options, Outputs, Run
 from .precision import FP8, Precision
@@ -62,10 +63,9 @@ def _dropped_if_refused() -> Iterator[None]:
     """Noise may carry an input past one of the reference's own checks. The other runs then suffice."""
     try:
         yield
-    except (torch.cuda.OutOfMemoryError, MemoryError, CannotWidenError):
-        raise
-    except Exception:
-        return
+    except Exception as error:
+        if isinstance(error, CannotWidenError) or is_out_of_memory(error):
+            raise
 
 
 class Runs:
@@ -119,14 +119,18 @@ class Runs:
     def dithered(self, alone: bool) -> Iterator[Outputs]:
         """In its own dtypes, on inputs whose last bit may differ: this shows the reference's own rounding."""
         subject = self._subject
-        for _ in range(_OWN_SAMPLES + (_WIDE_SAMPLES if alone else 0)):
-            inputs = copy_inputs(self._inputs, subject.options)
-            for tensor in varied_inputs(inputs, subject.options).values():
-                if tensor.dtype not in FP8:
+        varied = varied_inputs(self._inputs, subject.options)
+        # A large one takes too long, and noise has reached it already.
+        names = [name for name, each in varied.items() if not is_large(each) or self.method.dtype is None]
+        for _ in range(_OWN_SAMPLES + (_WIDE_SAMPLES if alone else 0) if names or not varied else 0):
+            inputs = copy_inputs(self._inputs, subject.options, names)
+            for name, tensor in varied_inputs(inputs, subject.options).items():
+                if name in names and tensor.dtype not in FP8:
                     size = subject.precision.noise(tensor.dtype) * (1 if self.method.dtype else 2)
-                    rewrite(tensor, lambda values, _: subject.noise.nudged(values, size, values.dtype))  # noqa: B023
+                    rewrite(tensor, lambda values: subject.noise.nudged(values, size, values.dtype))  # noqa: B023
             with _dropped_if_refused():
                 yield self._run(inputs, self.decisions.replaying(Call.run))
+            del inputs
 
     def pushed(self, *kinds: Kind) -> Iterator[Outputs]:
         """With the close calls of these kinds gone the other way."""

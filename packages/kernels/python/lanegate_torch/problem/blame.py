@@ -1,24 +1,9 @@
 """Turns an exception of the user's code into one message with their file and line."""
 
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-from ..errors import Misfit, UsageError, is_out_of_memory
-from ..locate import is_installed
-
-_OWN = Path(__file__).parents[1]
-
-
-def _place(error: BaseException) -> str:
-    frames = [(Path(frame.filename), frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
-    users = [
-        f"{path.name}:{line}: "
-        for path, line in frames
-        if path.suffix == ".py" and not path.is_relative_to(_OWN) and not is_installed("", path)
-    ]
-    return users[-1] if users else ""
+from ..errors import Misfit, UsageError, is_out_of_memory, place_in
 
 
 @contextmanager
@@ -31,5 +16,7 @@ def blamed(doing: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         first_line = str(error).strip().partition("\n")[0]
         if is_out_of_memory(error):
-            raise Misfit(f"{_place(error)}{doing} ran out of memory: make it smaller with --size NAME=VALUE") from error
-        raise Misfit(f"{_place(error)}{doing} raised {type(error).__name__}: {first_line}") from error
+            raise Misfit(
+                f"{place_in(error)}{doing} ran out of memory: make it smaller with --size NAME=VALUE"
+            ) from error
+        raise Misfit(f"{place_in(error)}{doing} raised {type(error).__name__}: {first_line}") from error

@@ -9,7 +9,7 @@ import torch
 from ..arguments import Offer
 from ..calls import IN_PLACE
 from ..errors import UsageError, did_you_mean, place_of
-from ..layout import Form, bytes_of, copied, form_of
+from ..layout import Form, bytes_of, copied, form_of, is_same
 from ..results import as_tensor, leaves
 from ..values import read_values, write_value
 from .blame import blamed
@@ -38,20 +38,15 @@ class OpenCase:
         self.leave_alone = self._declared("leave_alone", self.problem.leave_alone)
         with self.blamed("the reference"):
             self._function = arm.function(index)
-            after = self._copies()
-            self._call(after)()
-        changed = [
-            name for name, old in self.first.tensors.items() if not torch.equal(bytes_of(old), bytes_of(after[name]))
-        ]
+            changed = self._changed_by_reference()
+        self.place = place_of(self._function) or f"{self._file}: "
         self.in_place = list(dict.fromkeys([*self._declared("in_place", self.problem.in_place), *changed]))
         if both := [name for name in self.in_place if name in self.constants]:
             raise UsageError(f"{self._file}: `{both[0]}` is updated in place, so it cannot be among `constants`")
         with self.blamed("the reference"):
             outputs = self.run(self._copies())
         if not outputs:
-            raise UsageError(
-                f"{place_of(self._function)}the reference returns no tensor, and changes none of its inputs"
-            )
+            raise UsageError(f"{self.place}the reference returns no tensor, and changes none of its inputs")
         self.outputs = {name: form_of(each, dense=name not in self.in_place) for name, each in outputs.items()}
 
     def blamed(self, what: str) -> AbstractContextManager[None]:
@@ -71,6 +66,11 @@ class OpenCase:
     def _copies(self) -> dict[str, torch.Tensor]:
         return {name: copied(tensor, self._device) for name, tensor in self.first.tensors.items()}
 
+    def _changed_by_reference(self) -> list[str]:
+        after = self._copies()
+        self._call(after)()
+        return [name for name, old in self.first.tensors.items() if not torch.equal(*map(bytes_of, (old, after[name])))]
+
     def _values(self) -> dict[str, str]:
         return {
             name: text for name, text in {**self._sizes, **self.first.values}.items() if name not in self.first.tensors
@@ -88,7 +88,6 @@ class OpenCase:
     def run(self, tensors: Mapping[str, object]) -> Outputs:
         """The reference, which may overwrite these. An input that it updates is an output under its own name."""
         updated = {name: tensor for name in self.in_place if isinstance(tensor := tensors[name], torch.Tensor)}
-        addresses = {tensor.data_ptr() for tensor in updated.values() if tensor.numel()}
         found = [(name, as_tensor(leaf, self._device)) for name, leaf in leaves(self._call(tensors)())]
         if names := self.problem.outputs:
             if len(names) != len(found):
@@ -100,7 +99,7 @@ class OpenCase:
         returned = {
             f"{name}_out" if name in taken else name: tensor.to(self._device)
             for name, tensor in found
-            if tensor.data_ptr() not in addresses
+            if not any(is_same(tensor, each) for each in updated.values())
         }
         return {**returned, **updated}
 

@@ -12,6 +12,7 @@ from ..accuracy import read_switches
 from ..devices import synchronize
 from ..digests import folded_digest
 from ..errors import Misfit
+from ..host import limit_to_free_memory
 from ..layout import byte_count, bytes_of, shaped
 from ..shared import Address, Shared
 from .blame import blamed
@@ -63,11 +64,13 @@ class Judge:
     def describe(self, case: int) -> object:
         samples = self._samples(case)
         rules = options_of(samples.case, self._terms).rules
+        found = {"accuracy": rules, "families": len(samples.oracle.families)}
         self._release()
-        return {**samples.case.describe(), "accuracy": rules, "families": len(samples.oracle.families)}
+        return {**samples.case.describe(), **found}
 
     def measure(self, case: int) -> object:
-        return self._samples(case).case.measure()
+        samples = self._samples(case)
+        return {**samples.case.measure(), "fixed": samples.fixed()}
 
     def share(self, arm: str, count: int, on_card: bool) -> Address:
         if old := self._shared.pop(arm, None):
@@ -127,6 +130,8 @@ class Judge:
     def perform(self, task: str, arguments: dict[str, object]) -> object:
         if task not in ("describe", "measure", "share", "sample", "look_ahead", "put", "compare", "remark"):
             raise Misfit(f"the judge knows no task `{task}`")
+        if self._device.type == "cpu":
+            limit_to_free_memory()
         answer: object = getattr(self, task)(**arguments)
         self._arm.require_unchanged()
         return answer

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from types import ModuleType
 
 import torch
@@ -109,7 +110,14 @@ def _inputs(make: Function, reference: Function, case: Case) -> Mapping[str, obj
 
 def _count(module: ModuleType, name: str) -> Callable[[Case], float] | None:
     function = getattr(module, name, None)
-    return (lambda case: float(str(_called_with(function, case)))) if callable(function) else None
+
+    def count(case: Case) -> float:
+        found = _called_with(function, case) if callable(function) else function
+        if not isinstance(found, Real) or not 0 <= float(found) < math.inf:
+            raise UsageError(f"{place_of(function)}`{name}` must give a number from 0 up, not {found!r}")
+        return float(found)
+
+    return None if function is None else count
 
 
 def read_plain(source: Source) -> Problem | None:

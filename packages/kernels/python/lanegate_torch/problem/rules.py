@@ -39,6 +39,7 @@ def options_of(case: OpenCase, terms: Terms) -> Options:
         rules={name: cast(Rule, rules.get(name, rules[OTHERS])) for name in case.outputs},
         fixed=frozenset(case.leave_alone),
         constants=frozenset(case.constants),
+        in_place=frozenset(case.in_place),
         atol=terms["atol"],
         rtol=terms["rtol"],
     )

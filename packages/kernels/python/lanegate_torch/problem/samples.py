@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 
 import torch
 
-from ..accuracy import AS_GIVEN, Figures, Options, Oracle, vary
+from ..accuracy import AS_GIVEN, Figures, Options, Oracle, varied_inputs, vary
 from ..digests import folded_digest
+from ..errors import UsageError
 from ..layout import byte_count, bytes_of, form_of
 from .case import OpenCase
 from .problem import Outputs
 
 # An oracle keeps about this many times the bytes of the outputs.
 ORACLE_COPIES = 12
-LEAST_KEPT, MOST_KEPT = 2, 256
+LEAST_KEPT, MOST_KEPT = 1, 256
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Samples:
         self._sample_bytes = inputs + ORACLE_COPIES * sum(map(byte_count, case.outputs.values()))
         self._room = min(MOST_KEPT, max(LEAST_KEPT, budget_bytes // max(self._sample_bytes, 1)))
         self._kept: OrderedDict[tuple[int, int], Sample] = OrderedDict()
+        self._given = self._make(0, AS_GIVEN)
 
     @property
     def held_bytes(self) -> int:
@@ -51,7 +53,10 @@ class Samples:
         if [form_of(each)["shape"] for each in outputs.values()] != [
             each["shape"] for each in self.case.outputs.values()
         ]:
-            raise ValueError("the shape of its result depends on the values of its inputs, so no buffer fits it")
+            advice = "pad it to a fixed shape, and return the count beside it"
+            raise UsageError(
+                f"{self.case.place}the shape of the reference's result depends on its inputs' values: {advice}"
+            )
         return outputs
 
     def _make(self, number: int, family: str) -> Sample:
@@ -66,12 +71,25 @@ class Samples:
 
     def get(self, number: int, family: int) -> Sample:
         key = number, family
+        if key == (0, 0):
+            return self._given
         if key not in self._kept:
             while len(self._kept) >= self._room:
                 self._kept.popitem(last=False)
             self._kept[key] = self._make(number, self.oracle.families[family])
         self._kept.move_to_end(key)
         return self._kept[key]
+
+    def fixed(self) -> list[str]:
+        """The inputs that neither another seed nor a family changes, though they are not declared constant."""
+        tensors = self._given.tensors
+        varied = varied_inputs(dict(tensors), self._options) if len(self.oracle.families) > 1 else {}
+        return [
+            name
+            for at, (name, tensor) in enumerate(tensors.items())
+            if tensor.numel() and name not in (*varied, *self.case.constants)
+            if self.get(1, 0).digests[at] == self._given.digests[at]
+        ]
 
     def prepare(self, keys: Sequence[tuple[int, int]]) -> None:
         """Makes them and their oracles now, if all can be kept."""
