@@ -10,6 +10,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { floorWarnings } from "../quick/limits.js";
 import { idsOf, phaseA } from "../testing/lane.js";
 import { judgePhaseA } from "./judge.js";
+import { limitWarnings } from "./limits.js";
 
 type Legs = [a1: number, b1: number, b2: number, a2: number];
 const OTHER = "f".repeat(64);
@@ -142,6 +143,16 @@ describe("the device's limits", () => {
     expect(warningsAt(5)).toEqual([
       expect.stringContaining("candidate is faster than memory allows (200% of the peak"),
     ]);
+  });
+
+  it("include its arithmetic, with room for narrower types", () => {
+    const warningsAt = (flops: number) => {
+      const card = { ...real.cards[0], fresh: undefined, limits: { peak_flops_per_second: 2000 } };
+      const counted = { ...plan, problem: { cases: [{ work: { bytes: 0, touched_bytes: 0, flops } }] } };
+      return limitWarnings(counted, card, { control_ms: 10, candidate_ms: 1 });
+    };
+    expect(warningsAt(2)).toEqual([]);
+    expect(warningsAt(3)).toEqual([expect.stringContaining("candidate is faster than arithmetic allows (300% of")]);
   });
 
   it("include the launches, which may hide a kernel", () => {

@@ -22,5 +22,6 @@ export function untriedWarnings(plan: KernelPlan, cards: readonly CardObservatio
 
 function shapeOf({ gather, problem }: KernelPlan): string {
   if (gather !== null) return `${gather.tokens} tokens x ${gather.topk} x ${gather.hidden}`;
-  return problem?.cases[0]?.name || "the declared one";
+  const [only] = problem?.cases ?? [];
+  return only?.name.includes("=") ? only.name : "the declared one";
 }

@@ -83,7 +83,7 @@ async function prepare(options: PrepareOptions): Promise<Lane> {
     corpus,
     shortcuts: {
       weights: [...(workloads[0]?.weights ?? [])],
-      fixed: [...(workloads[0]?.fixed ?? [])],
+      fixed: [...new Set(workloads.flatMap(({ fixed = [] }) => fixed))],
       strided: section.strided ?? false,
       padded: section.padded ?? false,
     },

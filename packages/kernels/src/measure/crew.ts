@@ -12,8 +12,8 @@ export interface CrewOptions {
   readonly withControl: boolean;
   /** Awaited once all else has started, just before the candidate is loaded. */
   readonly beforeCandidate?: () => Promise<void>;
-  /** Whether an arm that does not fit the operation is bad input, rather than a result. */
-  readonly refusesMisfits?: boolean;
+  /** Nothing is spent, so an arm that does not fit a problem is bad input, rather than a result. */
+  readonly isTrial?: boolean;
 }
 
 /** The workers of one card's arms. They stay up from case to case. */
@@ -55,7 +55,7 @@ export class Crew {
     const [arm, session] =
       [...this.sessions].find(([, each]) => error instanceof WorkerFailure && each.worker === error.worker) ?? [];
     if (!(error instanceof WorkerFailure) || arm === undefined || session === undefined) throw error;
-    if (error.misfit && this.options.refusesMisfits)
+    if (error.misfit && this.options.isTrial && this.lane.plan.problem !== undefined)
       throw new KernelError("input", "invalid_arm", `the ${arm} does not fit: ${error.reason}`, { cause: error });
     this.#fault = { arm, kind: error.fault, loading_begun: session.loadingBegun, when, message: error.message };
   }

@@ -22,7 +22,7 @@ export const EVERY_PROBE = Object.keys(PROBES) as Probe[];
 export async function runProbes(pair: Pair, probes: readonly Probe[]): Promise<void> {
   if (pair.lane.plan.shortcuts === undefined) return;
   for (const [at, probe] of probes.entries()) {
-    pair.report(`trying ${probe}`, at, probes.length);
+    pair.report("looking for shortcuts", at, probes.length);
     pair.notes.probes = { ...pair.notes.probes, ...(await PROBES[probe](pair)) };
   }
 }

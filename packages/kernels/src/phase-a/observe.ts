@@ -13,6 +13,7 @@ import { timeFreshBlocks } from "../measure/fresh.js";
 import { Pair } from "../measure/pair.js";
 import { measurePeaks } from "../measure/peaks.js";
 import { EVERY_PROBE, runProbes } from "../measure/probes.js";
+import { requireReplay } from "../measure/replay.js";
 
 export interface PhaseAOptions {
   /** `run` by default. A `rehearsal` has the control in both arms, and never loads the candidate. */
@@ -70,17 +71,19 @@ async function smoke(
   card: LaneCard,
   { beforeCandidate, performing }: PhaseAOptions,
 ): Promise<CardObservation[]> {
-  const crew = { withControl: false, beforeCandidate, refusesMisfits: lane.plan.problem !== undefined };
-  const observed = await Pair.observe(lane, card, crew, async (pair) => {
-    await performing?.("tensor allocation", "candidate primitive");
-    pair.when = "in its first call";
-    const sample = await pair.sample({ kind: "throwaway", number: 0 });
-    for (const session of pair.sessions) await session.stage([sample]);
-    await pair.callOn("pre_timing", 0, sample, ["candidate"]);
-    const { mode } = pair.lane.plan.timing;
-    pair.when = "as it would be timed";
-    if (mode === "graph") await pair.arm("candidate").take({ calls: [0], cycles: 1, mode, poison: null, unseen: true });
-  });
+  const observed = await Pair.observe(
+    lane,
+    card,
+    { withControl: false, beforeCandidate, isTrial: true },
+    async (pair) => {
+      await performing?.("tensor allocation", "candidate primitive");
+      pair.when = "in its first call";
+      const sample = await pair.sample({ kind: "throwaway", number: 0 });
+      for (const session of pair.sessions) await session.stage([sample]);
+      await pair.callOn("pre_timing", 0, sample, ["candidate"]);
+      await requireReplay(pair);
+    },
+  );
   // Its time must not be a way to peek before the packet is frozen.
   for (const look of observed.flatMap((each) => each.pre_timing).flatMap((trial) => trial.candidate))
     look.elapsed_ms = 0;

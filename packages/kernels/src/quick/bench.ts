@@ -28,6 +28,7 @@ import { slowerCallMs } from "../measure/pace.js";
 import { Pair } from "../measure/pair.js";
 import { measurePeaks } from "../measure/peaks.js";
 import { runProbes } from "../measure/probes.js";
+import { MISSED_BY_GRAPH } from "../measure/replay.js";
 import { operationOf } from "../operation/registry.js";
 import { updatesInPlace } from "../workload/tensors.js";
 import { describeWorkload, prepareQuickly, type QuickResult, resultOf, type TimedOptions } from "./common.js";
@@ -83,17 +84,31 @@ export async function benchKernel(given: KernelSection, options: BenchOptions = 
   });
 }
 
-/** Unless a mode was asked for, an arm of a problem that no graph can capture is timed with eager launches. */
-async function benchInAnyMode(lane: Lane, epochs: number): Promise<BenchResult> {
-  try {
-    return await benchLane(lane, { epochs, limits: true });
-  } catch (error) {
-    const isUncaptured = error instanceof KernelError && error.message.endsWith("set timing.mode to eager");
-    if (!isUncaptured || lane.options.section.timing?.mode !== undefined) throw error;
-    const eager = { ...lane, plan: retimed(lane.plan, () => ({ mode: "eager" })) };
-    const result = await benchLane(eager, { epochs, limits: true });
-    return { ...result, warnings: [...result.warnings, `timed with eager launches, since ${error.message}`] };
-  }
+/** Unless a mode was asked for, an arm of a problem that a graph cannot hold is timed with eager launches. */
+export async function benchInAnyMode(lane: Lane, epochs: number): Promise<BenchResult> {
+  const bench = (each: Lane): Promise<BenchResult> => benchLane(each, { epochs, limits: true });
+  if (lane.plan.timing.mode === "eager" || lane.options.section.timing?.mode !== undefined) return bench(lane);
+  const eagerly = async (why: string): Promise<BenchResult> => {
+    const result = await bench({ ...lane, plan: retimed(lane.plan, () => ({ mode: "eager" })) });
+    const warnings = isWrongWhileTimed(result) ? [] : [`timed with eager launches, since ${why}`];
+    return { ...result, warnings: [...result.warnings, ...warnings] };
+  };
+  const replayed = await bench(lane).catch((error: unknown) => {
+    if (error instanceof KernelError && error.message.endsWith("set timing.mode to eager")) return error.message;
+    throw error;
+  });
+  if (typeof replayed === "string") return eagerly(replayed);
+  return isWrongWhileTimed(replayed) ? eagerly(MISSED_BY_GRAPH) : replayed;
+}
+
+/** The epochs before are launched one by one, and nothing is timed unless both arms were right in those. */
+function isWrongWhileTimed({ gates }: BenchResult): boolean {
+  return gates.some(
+    ({ id, verdict, reason }) =>
+      verdict === "fail" &&
+      (id.startsWith("accurate_while_timed") ||
+        (id.startsWith("control_sound") && /in timed block \d+, the control is wrong itself/.test(reason))),
+  );
 }
 
 export async function benchLane(lane: Lane, options: { epochs: number; limits: boolean }): Promise<BenchResult> {
@@ -108,8 +123,7 @@ export async function benchLane(lane: Lane, options: { epochs: number; limits: b
   // By case. The first card decides for all.
   const sizes = new Map<number | undefined, Sizes>();
   for (const card of lane.cards) {
-    const crew = { withControl: true, refusesMisfits: lane.plan.problem !== undefined };
-    const cases = await Pair.observe(lane, card, crew, async (pair) => {
+    const cases = await Pair.observe(lane, card, { withControl: true, isTrial: true }, async (pair) => {
       await checkEpochs(pair, "pre_timing", { limit: options.epochs });
       const seen = pair.observation();
       if (!isSound(pair.lane.plan, seen, scopeOf(pair.lane.plan))) return;

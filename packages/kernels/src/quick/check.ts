@@ -52,8 +52,7 @@ export async function checkLane(
     stopEarly && discrepancyOf(trial, "candidate", plan.exactness) !== null;
   const cards: CardObservation[] = [];
   for (const card of lane.cards) {
-    const crew = { withControl, refusesMisfits: plan.problem !== undefined };
-    const observed = await Pair.observe(lane, card, crew, async (pair) => {
+    const observed = await Pair.observe(lane, card, { withControl, isTrial: true }, async (pair) => {
       await checkEpochs(pair, "pre_timing", { until });
       const isRight = (): boolean => isSound(pair.lane.plan, pair.observation(), scopeOf(pair.lane.plan));
       if (!stopEarly || isRight()) await checkEpochs(pair, "post_timing", { until });

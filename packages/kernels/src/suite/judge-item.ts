@@ -28,8 +28,8 @@ function findingOf({ gates, warnings, figures, headline }: QuickResult): Finding
 }
 
 function outcomeOf({ kind, code, message }: LanegateError): Finding["outcome"] {
-  // Another item, or another program, may have held the memory.
-  if (kind !== "input" || /out of memory/.test(message)) return "undecided";
+  // Another item, or another program, may have held the memory; and a package can be installed.
+  if (kind !== "input" || /out of memory| lacks: /.test(message)) return "undecided";
   return code === "invalid_arm" || code === "unknown_kernel" ? "wrong" : "unreadable";
 }
 

@@ -4,6 +4,7 @@ import { sha256 } from "@lanegate/host";
 import type { GatherOperation, KernelArm, TorchArgument } from "@lanegate/schema";
 import type { Card, LaneContext, PreparedArm } from "../arms/backend.js";
 import { KernelError } from "../errors.js";
+import { isJsonFile } from "../formats/definition.js";
 import type { CaseSignature, Signature } from "../operation/signature.js";
 import { IN_PLACE, withRole } from "../workload/tensors.js";
 import { pinPython } from "./pin.js";
@@ -16,7 +17,7 @@ function invalid(arm: KernelArm, message: string): KernelError {
   return new KernelError("input", "invalid_arm", place + message);
 }
 
-function targetOf(arm: KernelArm, gather: GatherOperation | null): Target {
+function targetOf(arm: KernelArm, gather: GatherOperation | null, problem = ""): Target {
   const foreign = (["entry", "flags", "launch"] as const).find((key) => arm[key] !== undefined);
   if (foreign !== undefined)
     throw invalid(arm, `\`${foreign}\` is for source files, and means nothing to a PyTorch arm`);
@@ -30,6 +31,9 @@ function targetOf(arm: KernelArm, gather: GatherOperation | null): Target {
   }
   const target = parseTarget(arm.kernel);
   if (target !== null) return target;
+  // The formats of definitions call every entry point so.
+  if (arm.kernel.endsWith(".py") && isJsonFile(problem))
+    return { kind: "file", place: arm.kernel, name: "run", written: undefined };
   if (arm.kernel.endsWith(".py"))
     throw invalid(arm, `name its function too, as in ${basename(arm.kernel)}:${gather === null ? "kernel" : "gather"}`);
   const forms = "file.py:function, package.module:function or library.so:namespace::op";
@@ -76,7 +80,7 @@ export async function prepareTorchArm(
   { gather, cases }: Signature,
   context: LaneContext,
 ): Promise<PreparedArm> {
-  const target = targetOf(arm, gather);
+  const target = targetOf(arm, gather, context.section.problem);
   const call = callOf(arm, target);
   const text = canonicalJson(call);
   // Only a problem declares the constants that a setup may take.

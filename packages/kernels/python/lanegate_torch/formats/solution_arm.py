@@ -14,7 +14,7 @@ from typing import TypedDict
 import torch
 
 from ..arm import Bound, Given
-from ..errors import UsageError, did_you_mean, place_of
+from ..errors import Misfit, UsageError, did_you_mean, place_of
 from .extensions import build_folder
 
 _PACKAGE = "lanegate_solution"
@@ -57,7 +57,7 @@ def _compile(solution: Solution, folder: Path) -> object:
     try:
         builder = importlib.import_module("tvm_ffi.cpp")
     except ImportError as error:
-        raise UsageError("its binding is tvm-ffi, which is missing: pip install apache-tvm-ffi") from error
+        raise Misfit("its binding is tvm-ffi, which this Python lacks: pip install apache-tvm-ffi") from error
     return builder.load("solution", cpp_files=[path for path in paths if path not in cuda], cuda_files=cuda, **options)
 
 

@@ -26,6 +26,7 @@ const measuredSchema = z.object({
   reference_ms: z.number().nonnegative(),
   graphs: z.boolean(),
   work: z.record(z.enum(["bytes", "touched_bytes", "flops"]), z.number().nonnegative().nullable()),
+  fixed: z.array(z.string()),
 });
 
 /** After the families, one more epoch before timing and one after have the inputs as given, under other seeds. */
@@ -49,9 +50,10 @@ export const problemOperation: Operation = {
     for (let index = 0; index < judge.cases; index++) {
       options.onProgress?.({ task: "running the reference", done: index, total: judge.cases });
       const { tensors, families, ...described } = await judge.ask("describe", { case: index }, describedSchema);
-      const { work, reference_ms: callMs, graphs } = await judge.ask("measure", { case: index }, measuredSchema);
+      const measured = await judge.ask("measure", { case: index }, measuredSchema);
+      const { work, reference_ms: callMs, graphs, fixed } = measured;
       const planned = { index, ...described, work };
-      const workload = { ...workloadOf(problem, planned, tensors, families), pace: { callMs, graphs } };
+      const workload = { ...workloadOf(problem, planned, tensors, families), fixed, pace: { callMs, graphs } };
       found.push({ planned, workload, signature: { ...described, tensors } });
     }
     const workloads = found.map(({ workload }) => workload);

@@ -4,7 +4,11 @@ import { fileURLToPath } from "node:url";
 import { kernelSectionSchema } from "@lanegate/schema";
 import { afterAll, expect, it } from "vitest";
 import { Workshop } from "../../arms/workshop.js";
+import { retimed } from "../../lane/cases.js";
+import { observePhaseA } from "../../phase-a/observe.js";
+import { benchInAnyMode } from "../../quick/bench.js";
 import { checkKernel } from "../../quick/check.js";
+import { prepareQuickly } from "../../quick/common.js";
 import { watchKernel } from "../../quick/watch.js";
 import { folderWith } from "../../torch/testing/lane.js";
 import { describeWithPython } from "../../torch/testing/python.js";
@@ -57,6 +61,12 @@ describeWithPython(["torch"], "bad input", () => {
   it.each([
     [ROW_SUM.replace("sum(-1)", "sum(5)"), {}, /^p.py:4: the reference, in the case n=300, raised IndexError/],
     [ROW_SUM, { sizes: { n: 2 ** 45 } }, /^p.py:3: `inputs`, in the case n=\d+, ran out of memory/],
+    [
+      ROW_SUM.replace("sum(-1)", "unique()"),
+      { candidate: "reference" },
+      /^p.py:4: the shape of the reference's result depends on/,
+    ],
+    [ROW_SUM.replace("x.float()", "__import__('os').abort()"), {}, /^p.py:4: the problem crashed with SIGABRT/],
     [ROW_SUM, { sizes: { nn: 1 } }, /^p.py has no size `nn`; did you mean `n`\?/],
     [ROW_SUM, { candidate: "k.py:greedy" }, /^k.py:2: cannot tell how to call it: it takes \(a, b, c\)/],
   ])("gets one message with the file and line (%#)", LONG, async (problem, keys, message) => {
@@ -64,6 +74,31 @@ describeWithPython(["torch"], "bad input", () => {
     await expect(checkKernel(sectionOf("p.py", "k.py:same", keys), { baseDir })).rejects.toMatchObject({
       kind: "input",
       message: expect.stringMatching(message),
+    });
+  });
+});
+
+describeWithPython(["torch"], "a kernel that a graph misses", () => {
+  // A CPU has no graphs, so this one looks at how it is called.
+  const kernel = `import sys
+def missed(out, x):
+    frame = sys._getframe()
+    while "mode" not in frame.f_locals: frame = frame.f_back
+    if frame.f_locals["mode"] == "eager": out.copy_(x.float().sum(-1))
+`;
+
+  it("is benchmarked with eager launches, and refused before a campaign is frozen", LONG, async () => {
+    const section = sectionOf("p.py", "k.py:missed", { timing: { blocks: 1, calls: 1, cycles: 1 } });
+    const eager = await prepareQuickly(section, { baseDir: folderWith({ "p.py": ROW_SUM, "k.py": kernel }), workshop });
+    const lane = { ...eager, plan: retimed(eager.plan, () => ({ mode: "graph" })) };
+    expect(await benchInAnyMode(lane, 1)).toMatchObject({
+      verdict: "pass",
+      timing: { mode: "eager" },
+      warnings: expect.arrayContaining([expect.stringContaining("work on the default stream")]),
+    });
+    await expect(observePhaseA(lane, { mode: "smoke" })).rejects.toMatchObject({
+      kind: "input",
+      message: expect.stringMatching(/set timing.mode to eager$/),
     });
   });
 });
