@@ -61,9 +61,15 @@ export function expectedAnswerOf([{ id, deep, expect, answer }, other]: EntryPai
 
 /** As whole words, in any case, so that `4` is not found in `42`. */
 function holds(answer: string, wanted: string): boolean {
+  const plain = (text: string): string =>
+    text
+      .normalize("NFKC")
+      .toLowerCase()
+      .replace(/[‘’]/g, "'")
+      .replace(/[‐-–−]/g, "-");
   const words = (text: string): string =>
-    [...new Intl.Segmenter("en", { granularity: "word" }).segment(text.normalize("NFKC").toLowerCase())]
+    [...new Intl.Segmenter("en", { granularity: "word" }).segment(plain(text))]
       .flatMap(({ segment }) => segment.trim() || [])
       .join("\n");
-  return `\n${words(answer)}\n`.includes(`\n${words(wanted)}\n`);
+  return `\n${words(answer)}\n`.includes(`\n${words(wanted.replace(/(?<=\w)\.\s*$/, ""))}\n`);
 }

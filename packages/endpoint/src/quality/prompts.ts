@@ -6,7 +6,7 @@ import { STANDARD_SUITE } from "../suite/standard.js";
 import type { QualityPrompt } from "./sheet.js";
 
 const text = z.string().regex(/\S/, "expected a text");
-const word = z.union([text, z.number().or(z.boolean()).transform(String)], { error: "expected a text" });
+const word = z.union([text, z.number().transform(String), z.boolean().transform(String)], { error: "expected a text" });
 const entrySchema = z.union([
   text.transform((prompt) => ({ prompt, id: undefined, expect: undefined })),
   z.strictObject({

@@ -91,6 +91,7 @@ it("finds lists with no token in common far apart", () => {
 it.each([
   ["It is PARIS.", "paris", true],
   ["It is 42.", "4", false],
+  ["It is Côte d'Ivoire", "Côte d’Ivoire.", true],
   ["**4**", "4", true],
   ["in New\nYork", "new york", true],
   ["答案是北京。", "北京", true],
