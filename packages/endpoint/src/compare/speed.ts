@@ -61,11 +61,8 @@ function metricGate(metric: LoadMetricName, changes: readonly Change[], rules: R
   if (open?.rounds === 0)
     return { ...gate, verdict: "unknown", reason: `${open.title} was not measured on both servers` };
   if (largest === undefined || open !== undefined) {
-    return {
-      ...gate,
-      verdict: "unknown",
-      reason: `cannot tell whether it is within ${rules.margin_pct}%: ${open ? said(open) : metric}`,
-    };
+    const doubt = open && seemsClear(open, rules) ? "it is chance" : `it is within ${rules.margin_pct}%`;
+    return { ...gate, verdict: "unknown", reason: `cannot tell whether ${doubt}: ${open ? said(open) : metric}` };
   }
   if (gains[0]) {
     const where = changes.length > 1 ? ` at ${gains.length} of ${counted(changes.length, "load")}` : "";
@@ -77,11 +74,15 @@ function metricGate(metric: LoadMetricName, changes: readonly Change[], rules: R
     : { ...gate, verdict: "unknown", reason: `no worse, but cannot tell whether it gains: ${said(largest)}` };
 }
 
+/** Whether its own interval is beyond the margin, so that only the many figures beside it leave doubt. */
+function seemsClear({ interval_pct: range }: Change, rules: Rules): boolean {
+  return range !== null && Math.max(range.low, -range.high) > Math.max(rules.margin_pct, rules.min_gain_pct);
+}
+
 /** Explains a row whose answer is more careful than its interval. */
 export function chanceWarnings(rules: Rules, changes: readonly Change[]): string[] {
-  const seemsClear = ({ interval_pct: range }: Change): boolean =>
-    range !== null && Math.max(range.low, -range.high) > Math.max(rules.margin_pct, rules.min_gain_pct);
-  const [first] = changes.filter((change) => seemsClear(change) && !isGain(change) && !isLoss(change));
+  const judged = changes.filter(({ metric }) => [...rules.goals, ...rules.hold].includes(metric));
+  const [first] = judged.filter((change) => seemsClear(change, rules) && !isGain(change) && !isLoss(change));
   return first
     ? [`${changeText(first, rules)} could still be chance, among so many figures; more rounds would tell`]
     : [];
