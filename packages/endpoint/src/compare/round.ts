@@ -128,7 +128,7 @@ async function measureAt(
     const options = { round: turn.round, questions: plan.questions, energy: isHere ? energy : undefined };
     loads.push({ server, turn, next: await server.use((target) => startWaves(target, point, options)), waves: [] });
   }
-  while (!loads.some(({ waves }) => hasEnough(waves, repeats))) {
+  while (!loads.some(({ waves, turn }) => hasEnough(waves, repeats, turn.startup_ms / plan.points.length))) {
     for (const { server, next, waves } of loads) waves.push(await server.use(next));
     loads.reverse();
   }

@@ -55,7 +55,9 @@ export const compareSettingsSchema = z.strictObject({
     .int()
     .positive()
     .optional()
-    .describe("Requests from each user, at each load, in each round. By default enough for 3 s, up to 8"),
+    .describe(
+      "Requests from each user, at each load, in each round. By default up to 32, for 3 to 30 s: as long as a start takes",
+    ),
   max_time: timeoutMsSchema
     .prefault("30min")
     .describe("No further rounds are begun that would end after this. 30min by default"),

@@ -1,14 +1,19 @@
+import { sum } from "@lanegate/core/stats";
 import { peakMemory } from "./memory.js";
 import type { LoadPoint, PointSample, Wave } from "./point.js";
 import type { LoadTarget } from "./target.js";
 import { startWaves, type WaveOptions } from "./waves.js";
 
-const ENOUGH = { ms: 3000, waves: 8 };
+const ENOUGH = { leastMs: 3000, mostMs: 30_000, waves: 32 };
 
-/** With no count given, waves go on until they have taken long enough to average over. */
-export function hasEnough(waves: readonly Wave[], repeats: number | undefined): boolean {
+/**
+ * With no count given, waves go on until they have taken long enough to average over, and as long as the start that
+ * they make use of.
+ */
+export function hasEnough(waves: readonly Wave[], repeats: number | undefined, startMs = 0): boolean {
   if (repeats !== undefined) return waves.length >= repeats;
-  return waves.length >= ENOUGH.waves || waves.reduce((total, wave) => total + waveMs(wave), 0) >= ENOUGH.ms;
+  const enoughMs = Math.min(Math.max(ENOUGH.leastMs, startMs), ENOUGH.mostMs);
+  return waves.length >= ENOUGH.waves || sum(waves.map(waveMs)) >= enoughMs;
 }
 
 export function waveMs({ requests }: Wave): number {

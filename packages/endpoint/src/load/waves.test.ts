@@ -4,6 +4,7 @@ import { createClient } from "../client/client.js";
 import { DONE, delta, event, FINISH, loopback } from "../testing/loopback.js";
 import { delivered } from "../testing/streams.js";
 import { findCapacity } from "../tune/capacity.js";
+import { hasEnough } from "./measure.js";
 import { LOAD_METRICS } from "./metrics.js";
 import { openLoadTarget } from "./target.js";
 import { timesOf } from "./times.js";
@@ -32,6 +33,17 @@ describe("a load on a server that reads 500 tok/s and makes 200", () => {
   it("has them from such chunks once the prompt alone was timed", () => {
     expect(ratesOf({ bundle: 4, sized: false }, 100)).toEqual([expect.closeTo(500, -1), expect.closeTo(200, -1)]);
   });
+});
+
+it.each([
+  [1000, 0, 3],
+  [1000, 12_000, 12],
+  [2000, 600_000, 15],
+  [10, 0, 32],
+])("sends waves of %d ms after a start of %d ms %d times", (total_ms, startMs, count) => {
+  const waves = [];
+  while (!hasEnough(waves, undefined, startMs)) waves.push({ requests: [{ sent_ms: 0, total_ms }] });
+  expect(waves).toHaveLength(count);
 });
 
 /** A vLLM whose tokens are words, and whose chats `chat` may take over. */

@@ -22,7 +22,7 @@ export function defineCompare(endpoint: Command): void {
     .option("--rounds <n>", "the most rounds, each with a fresh start of both servers (default: 24)", wholeNumber(3))
     .option(
       "--repeats <n>",
-      "requests from each user at each load in a round (default: enough for 3 s)",
+      "requests from each user at each load in a round (default: for 3 to 30 s, as long as a start takes)",
       wholeNumber(1),
     )
     .option("--max-time <duration>", "begin no further rounds that would end after this (default: 30min)")
