@@ -1,5 +1,5 @@
 import { argument, checkArguments, counted } from "@lanegate/core";
-import { median } from "@lanegate/core/stats";
+import { medianInterval } from "@lanegate/core/stats";
 import { type Gain, labelOf, type SearchResult, type Setting } from "@lanegate/search";
 import { LOAD_METRICS, type LoadMetricName } from "../load/metrics.js";
 import { formatTuneFigure } from "./figures.js";
@@ -39,9 +39,13 @@ export function tradeOffs({ visits, leader, baseline }: SearchResult): [LoadMetr
       .flatMap(({ figures }) => figures?.[name] ?? []);
   return SPEEDS.flatMap((name): [LoadMetricName, number][] => {
     const [own, base] = [figureOf(leader, name), figureOf(baseline, name)];
-    if (own.length === 0 || base.length === 0) return [];
-    const ratio = (median(own) / median(base)) ** (LOAD_METRICS[name].better === "higher" ? -1 : 1);
-    return ratio > WORSE ? [[name, ratio]] : [];
+    if (own.length === 0 || own.length !== base.length) return [];
+    const sign = LOAD_METRICS[name].better === "higher" ? -1 : 1;
+    const { median, low } = medianInterval(
+      own.map((value, at) => (value / (base[at] ?? value)) ** sign),
+      0.95,
+    );
+    return low > 1 && median > WORSE ? [[name, median]] : [];
   });
 }
 
