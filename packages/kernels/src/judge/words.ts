@@ -7,6 +7,8 @@ export const LEAST_CONFIDENCE = 0.95;
 
 const OUTPUT_LINES = 3;
 const OUTPUT_CHARACTERS = 400;
+/** Python's, in which the line that crashed comes first. */
+const CRASH_DUMP = /Current thread \S+ \(most recent call first\):\n([^\n]*).*/s;
 
 export function formatMs(ms: number): string {
   checkArguments("formatMs", { ms: [argument.number, ms] });
@@ -38,5 +40,6 @@ export function describeFault({ fault, ...card }: CardObservation): string | nul
 }
 
 export function lastLines(output: string): string {
-  return output.trim().split("\n").slice(-OUTPUT_LINES).join("\n").slice(-OUTPUT_CHARACTERS);
+  const telling = output.replace(CRASH_DUMP, "$1");
+  return telling.trim().split("\n").slice(-OUTPUT_LINES).join("\n").slice(-OUTPUT_CHARACTERS);
 }

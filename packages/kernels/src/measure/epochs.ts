@@ -21,6 +21,7 @@ export async function checkEpochs(
     pair.report(phase === "pre_timing" ? "checking outputs" : "checking outputs again", done, total);
     pair.when = `in epoch ${first + done}`;
     const sample = await pair.sample({ kind: "epoch", number: first + done });
+    if (sample.name) pair.when = `on ${sample.name}`;
     for (const session of pair.sessions) await (done === 0 ? session.stage([sample]) : session.write([sample]));
     if (first + done === 0) pair.examiner.lookAhead?.();
     const trial = await pair.callOn(phase, first + done, sample);

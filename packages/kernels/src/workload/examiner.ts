@@ -19,6 +19,8 @@ export interface Sample {
   /** Of each input, in the workload's order. */
   readonly inputSha256s: readonly string[];
   readonly oracleSha256: string | null;
+  /** What a message calls them, where an epoch's number would tell the user nothing. */
+  readonly name?: string;
 }
 
 /** Moves tensors to and from one arm's buffers. */

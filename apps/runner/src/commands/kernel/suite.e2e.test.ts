@@ -22,6 +22,8 @@ function folder() {
   return { cwd, run };
 }
 
+const CRASH_AT_ITS_LINE = /on the inputs as given, .* SIGABRT.*scaled_linear_crash.py", line \d+ in forward$/s;
+
 describeNeeding("Python with torch", hasTorch, "other judges' formats", () => {
   it("are judged as a suite, which goes on past a crash and resumes", SLOW, async () => {
     const { cwd, run } = folder();
@@ -34,7 +36,7 @@ describeNeeding("Python with torch", hasTorch, "other judges' formats", () => {
     expect(first.items).toMatchObject([
       { name: "l2_norm_rsqrt.json", outcome: "right", format_verdict: { name: "FlashInfer-Bench", passed: true } },
       { name: "scaled_linear_capped.py", outcome: "wrong", format_verdict: { name: "KernelBench", passed: true } },
-      { name: "scaled_linear_crash.py", outcome: "wrong", reason: expect.stringContaining("SIGABRT") },
+      { name: "scaled_linear_crash.py", outcome: "wrong", reason: expect.stringMatching(CRASH_AT_ITS_LINE) },
       { name: "scaled_linear_folded.py", outcome: "right", cases: [{ sizes: { features: 24, scale_shape: [24] } }] },
     ]);
     expect(readFileSync(first.report.markdown, "utf8")).toContain("2 of 4 right");

@@ -34,7 +34,8 @@ export function cardExaminer(judge: Judge, index: number, families: number): Exa
     async sample(draw) {
       const id = idOf(draw, families);
       const inputSha256s = await judge.ask("sample", { case: index, sample: id }, z.array(sha256Schema));
-      return { id, judged: draw.kind !== "throwaway", inputSha256s, oracleSha256: null };
+      const name = id[1] === 0 ? "the inputs as given" : `input family ${id[1]}`;
+      return { id, name, judged: draw.kind !== "throwaway", inputSha256s, oracleSha256: null };
     },
     lookAhead() {
       const samples = Array.from({ length: families + 1 }, (_, number) => idOf({ kind: "epoch", number }, families));
