@@ -136,5 +136,7 @@ async function measureAt(
 }
 
 function say({ hooks }: Session, round: number, progress: Progress): void {
-  hooks.onProgress?.({ ...progress, task: `Round ${round + 1}: ${progress.task}` });
+  // In a rehearsal the control plays both parts.
+  const task = (hooks.mode ?? "run") === "run" ? progress.task : progress.task.replace("candidate", "second control");
+  hooks.onProgress?.({ ...progress, task: `Round ${round + 1}: ${task}` });
 }

@@ -27,6 +27,10 @@ describe("a definition", () => {
     expect((await prepare({}, Buffer.from(other, "utf16le"))).hashes).toEqual((await prepare({}, clean)).hashes);
   });
 
+  it("names the line of its workloads that is cut short", async () => {
+    await expect(prepare({}, `${JSON.stringify(LINE)}\n{"uuid":`)).rejects.toThrow("d.jsonl:2: the JSON ends early");
+  });
+
   it.each([
     [{ op_type: "sampling" }, LINE, "sampling is judged by its distribution"],
     [{ inputs: { x: { ...tensor, shape: ["m"] } } }, LINE, "there is no axis `m`"],

@@ -45,7 +45,7 @@ export async function readWorkloads(path: string, definition: Definition): Promi
       const workload = line.trim() === "" ? null : workloadOf(line, definition);
       if (workload !== null) found.set(JSON.stringify(workload), workload);
     } catch (error) {
-      throw refusal(`${path}:${at + 1}: ${messageOf(error)}`);
+      throw refusal(`${path}:${at + 1}: ${messageOf(error).replace(/^JSON:1: /, "")}`);
     }
   }
   if (found.size === 0) throw refusal(`${path} holds no workload of ${definition.name}`);
