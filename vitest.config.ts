@@ -26,11 +26,19 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "unit", include: [ALL], exclude: [...configDefaults.exclude, E2E, TIMED], maxWorkers },
+        // None of them mocks a module, so they can share the imports, which are a third of their time.
+        test: {
+          name: "unit",
+          include: [ALL],
+          exclude: [...configDefaults.exclude, E2E, TIMED],
+          isolate: false,
+          maxWorkers,
+        },
       },
       { extends: true, test: { name: "e2e", include: [E2E], maxWorkers } },
       { extends: true, test: { name: "timed", include: [TIMED], maxWorkers: 1, sequence: { groupOrder: 1 } } },
     ],
+    setupFiles: ["tools/testing/setup.ts"],
     // Many tests start real workers and servers; the limits only catch hangs.
     testTimeout: 180_000,
     hookTimeout: 180_000,
