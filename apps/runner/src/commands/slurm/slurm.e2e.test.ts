@@ -1,5 +1,6 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { shellWord } from "@lanegate/core";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { json } from "#testing/cli";
@@ -51,6 +52,8 @@ describeWithSlurm("slurm, on a real cluster of two nodes", () => {
   }
   const startAtOnce = async (job) => {
     await expect.poll(() => cluster.run("squeue", "-h", "-r", "-j", job, "-o", "%T"), PATIENCE).toBe("PENDING");
+    // A node refuses to start a job in the second in which it killed it.
+    await sleep(1100);
     cluster.run("scontrol", "update", `JobId=${job}`, "StartTime=now");
   };
 
