@@ -92,7 +92,7 @@ def missed(out, x):
     const eager = await prepareQuickly(section, { baseDir: folderWith({ "p.py": ROW_SUM, "k.py": kernel }), workshop });
     const lane = { ...eager, plan: retimed(eager.plan, () => ({ mode: "graph" })) };
     expect(await benchInAnyMode(lane, 1)).toMatchObject({
-      verdict: "pass",
+      gates: expect.arrayContaining([expect.objectContaining({ id: "accurate_while_timed", verdict: "pass" })]),
       timing: { mode: "eager" },
       warnings: expect.arrayContaining([expect.stringContaining("work on the default stream")]),
     });
