@@ -79,7 +79,7 @@ async function openAndMeasure(
   sides: readonly Side[],
 ): Promise<void> {
   if (arm === undefined) return measureSides(session, round, sides);
-  say(session, round, { task: `starting the ${arm}` });
+  say(session, round, { task: `starting the ${nameOf(session, arm)}` });
   await withArm(session, arm, async (server) => {
     const { engine, server: facts, slots } = server.target;
     const turn = { round, arm, engine: engine.name, server: facts, slots, startup_ms: server.startupMs, samples: [] };
@@ -97,7 +97,8 @@ async function examine(session: Session, { server, turn: { arm } }: Side): Promi
   if (plan.quality === null) return;
   const [{ test }, reference] = [plan.quality, seen.quality.control];
   const watch = {
-    onProgress: (progress: Progress) => say(session, 0, { ...progress, task: `checking the ${arm}'s quality` }),
+    onProgress: (progress: Progress) =>
+      say(session, 0, { ...progress, task: `checking the ${nameOf(session, arm)}'s quality` }),
   };
   seen.quality[arm] = await server.use((target) =>
     reference ? examineAgainst(target, reference, watch) : recordReference(target, test, watch),
@@ -108,7 +109,7 @@ async function examine(session: Session, { server, turn: { arm } }: Side): Promi
 async function measureSides(session: Session, round: number, sides: readonly Side[]): Promise<void> {
   const { plan, seen, hooks } = session;
   for (const [at, point] of plan.points.entries()) {
-    const task = `measuring the ${sides.map(({ turn }) => turn.arm).join(" and the ")}`;
+    const task = `measuring the ${sides.map(({ turn }) => nameOf(session, turn.arm)).join(" and the ")}`;
     say(session, round, { task, done: at, total: plan.points.length });
     // The first turn settles how many waves every other has, since a percentile depends on that.
     await measureAt(session, sides, point, plan.repeats ?? seen.turns[0]?.samples[at]?.waves.length);
@@ -135,8 +136,11 @@ async function measureAt(
   for (const { server, turn, waves } of loads) turn.samples.push({ waves, ...(await peakMemory(server.pid)) });
 }
 
+/** In a rehearsal the control plays both parts. */
+function nameOf({ hooks }: Session, arm: ArmName): string {
+  return arm === "candidate" && (hooks.mode ?? "run") !== "run" ? "second control" : arm;
+}
+
 function say({ hooks }: Session, round: number, progress: Progress): void {
-  // In a rehearsal the control plays both parts.
-  const task = (hooks.mode ?? "run") === "run" ? progress.task : progress.task.replace("candidate", "second control");
-  hooks.onProgress?.({ ...progress, task: `Round ${round + 1}: ${task}` });
+  hooks.onProgress?.({ ...progress, task: `Round ${round + 1}: ${progress.task}` });
 }

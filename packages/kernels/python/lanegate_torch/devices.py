@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 
 import torch
 
-from .errors import Misfit, UsageError
+from .errors import NoGraph, UsageError
 from .host import Description, describe_cpu, list_cpus, nvidia_driver
 
 
@@ -87,14 +87,14 @@ def capture(work: Callable[[], None], device: torch.device) -> Callable[[], None
     """The work as a graph to replay."""
     graph_type = _graph_type(device.type)
     if graph_type is None:
-        raise UsageError(f"PyTorch {torch.__version__} has no graphs on {device.type}: set timing.mode to eager")
+        raise NoGraph(f"PyTorch {torch.__version__} has no graphs on {device.type}: set timing.mode to eager")
     graph = graph_type()
     try:
         with getattr(torch, device.type).graph(graph):
             work()
     except RuntimeError as error:
         cause = str(error.__context__ or error).partition("\n")[0]
-        raise Misfit(
+        raise NoGraph(
             f"the arm cannot be captured in a {device.type.upper()} graph ({cause}): set timing.mode to eager"
         ) from error
     return graph.replay

@@ -17,6 +17,20 @@ class UsageError(Exception):
 class Misfit(UsageError):
     """An arm that does not fit the operation, or an operation that does not fit the card: bad input, not a verdict."""
 
+    kind = "arm"
+
+
+class Shortage(Misfit):
+    """The machine lacks memory or a package, which says nothing of the code."""
+
+    kind = "machine"
+
+
+class NoGraph(Misfit):
+    """Eager launches may still work."""
+
+    kind = "graph"
+
 
 def place_of(function: object) -> str:
     """`kernel.py:12: `, or nothing for what has no source."""
@@ -40,9 +54,9 @@ def as_misfit(error: BaseException) -> BaseException:
     """An arm that lacks a package or memory says nothing of its arithmetic."""
     if isinstance(error, ModuleNotFoundError):
         advice = "install it there, or name another interpreter with --python"
-        return Misfit(f"{place_in(error)}it imports `{error.name}`, which {sys.executable} lacks: {advice}")
+        return Shortage(f"{place_in(error)}it imports `{error.name}`, which {sys.executable} lacks: {advice}")
     if is_out_of_memory(error) and not isinstance(error, UsageError):
-        return Misfit(f"{place_in(error)}it ran out of memory: make it smaller, as with --size NAME=VALUE")
+        return Shortage(f"{place_in(error)}it ran out of memory: make it smaller, as with --size NAME=VALUE")
     return error
 
 

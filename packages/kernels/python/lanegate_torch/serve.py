@@ -2,15 +2,15 @@
 
 import ctypes
 import faulthandler
+import gc
 import os
 import runpy
 import signal
 import sys
-from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from .errors import Misfit, UsageError, as_misfit, explain
 from .frames import Payloads, read_frames, write_frame
@@ -19,6 +19,9 @@ from .host import list_cpus
 from .libraries import mapped_files
 from .locate import locate
 from .threads import threads_rest
+
+if TYPE_CHECKING:
+    from .session import Session
 
 REPLY_DESCRIPTOR = 3
 SETTLE_STEP_SECONDS = 0.0005
@@ -41,11 +44,13 @@ def serve() -> None:
 
 
 @cache
-def _session() -> Callable[[dict[str, object], Payloads], object]:
+def _session() -> "Session":
     """PyTorch takes seconds to import, and most questions are answered without it."""
     from .session import Session
 
-    return Session().perform
+    # A full collection would else walk all of PyTorch's objects, for a tenth of a second.
+    gc.freeze()
+    return Session()
 
 
 def _is_cpu_build() -> bool:
@@ -71,7 +76,7 @@ def _perform(step: dict[str, object], payloads: Payloads) -> object:
         os.environ.update(question["environment"])
         _session()
         return {"answer": None}
-    return _session()(step, payloads)
+    return _session().perform(step, payloads)
 
 
 def _answer(steps: list[dict[str, object]], payloads: Payloads) -> dict[str, object]:
@@ -83,7 +88,7 @@ def _answer(steps: list[dict[str, object]], payloads: Payloads) -> dict[str, obj
             results.append(_perform(step, payloads))
     except (Exception, SystemExit) as error:
         told = as_misfit(error)
-        return {"results": results, "error": explain(told), "misfit": isinstance(told, Misfit)}
+        return {"results": results, "error": explain(told), "misfit": told.kind if isinstance(told, Misfit) else None}
     finally:
         faulthandler.unregister(signal.SIGTERM)
     return {"results": results}
@@ -97,4 +102,5 @@ def _flush_prints() -> None:
 
 def _let_threads_settle() -> None:
     """OpenMP's threads spin for a while after their work, and would do so while the other arm is timed."""
-    threads_rest(SETTLE_STEP_SECONDS, SETTLE_STEPS)
+    if _session.cache_info().currsize and _session().is_on_host:
+        threads_rest(SETTLE_STEP_SECONDS, SETTLE_STEPS)

@@ -14,7 +14,7 @@ from .calls import Call, Setting, store_results
 from .cpu_events import count_cpu_events
 from .devices import keeps_subnormals, list_devices, open_device, profiled, synchronize
 from .digests import folded_digest
-from .errors import Misfit, UsageError, is_out_of_memory
+from .errors import Shortage, UsageError, is_out_of_memory
 from .fences import can_fence
 from .frames import Payloads
 from .memory import Memory, Range, View
@@ -47,6 +47,7 @@ class Session:
 
     def __init__(self) -> None:
         torch.set_grad_enabled(False)
+        self.is_on_host = False
         self._views: list[list[View]] = []
         self._setting = Setting()
         self._calls: dict[int, Call] = {}
@@ -117,6 +118,7 @@ class Session:
         if card["threads"] is not None:
             torch.set_num_threads(card["threads"])
         self._device = open_device(card["kind"], card["device"]["uuid"])
+        self.is_on_host = self._device.type == "cpu"
         # A ggml arm may run on a card that PyTorch does not know, and cannot measure.
         self._is_on_card = card["kind"] != "cpu" or card["device"]["kind"] == "cpu"
         return {"device": {**card["device"], "keeps_subnormals": self._measured(keeps_subnormals)}}
@@ -134,7 +136,7 @@ class Session:
             self._memory = Memory(self._device, sizes, fence if fenced else None)
         except RuntimeError as error:
             if is_out_of_memory(error):
-                raise Misfit(
+                raise Shortage(
                     f"there is no room for {sum(sizes) / 2**30:.1f} GiB of tensors: make them smaller"
                 ) from error
             raise

@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import os
+import sys
 import tempfile
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -12,6 +13,7 @@ from typing import TypedDict
 import torch
 
 LAZY_PEER_ACCESS = 1
+CLOSE_ON_EXEC = 1
 RELEASED_BYTES = 1 << 28
 
 
@@ -85,8 +87,9 @@ class Shared:
         self.data = _on_card(pointer, count).zero_()
 
     def _make_file(self, count: int) -> None:
-        if hasattr(os, "memfd_create"):
-            descriptor = os.memfd_create("lanegate")
+        if sys.platform == "linux":
+            # It has no name, so a killed worker leaves nothing. conda's Python lacks os.memfd_create.
+            descriptor = ctypes.CDLL(None).memfd_create(b"lanegate", CLOSE_ON_EXEC)
             path = f"/proc/{os.getpid()}/fd/{descriptor}"
         else:
             descriptor, path = tempfile.mkstemp(prefix="lanegate-")

@@ -9,9 +9,10 @@ import type { LaneContext } from "./backend.js";
 export async function askOnce(
   question: JsonValue,
   command: Pick<WorkerOptions, "argv" | "env">,
-  { section: { launcher }, baseDir, signal }: LaneContext,
+  { section: { launcher }, baseDir, signal, workshop }: LaneContext,
 ): Promise<JsonValue> {
-  const worker = await WorkerProcess.start({ ...command, launcher, cwd: baseDir, timeoutMs: SETUP_TIMEOUT_MS, signal });
+  const options = { ...command, launcher, cwd: baseDir, timeoutMs: SETUP_TIMEOUT_MS, signal };
+  const worker = await (workshop?.clerk(options) ?? WorkerProcess.start(options));
   try {
     return (await worker.ask([{ do: "query", question }])).results[0].answer;
   } finally {

@@ -25,6 +25,8 @@ export class Workshop {
   /** The user's files that have been read for an arm or a problem. */
   readonly files = new Set<string>();
   readonly #spares: Spare[] = [];
+  /** These import nothing, and each will answer one question about a file. */
+  readonly #clerks: Pick<Spare, "command" | "started">[] = [];
   readonly #kept = { round: new Map<string, Promise<unknown>>(), always: new Map<string, Promise<unknown>>() };
   /** By card. */
   readonly #judges = new Map<string, Resident>();
@@ -41,7 +43,19 @@ export class Workshop {
       const started = WorkerProcess.start({ ...command, timeoutMs: SETUP_TIMEOUT_MS });
       this.#spares.push({ command: key, card: null, started, ready: after(started, [environment({})]) });
     }
-    if (round === "again" && this.#card) this.aim(this.#card, [{ do: "query", question: { warm_up: true } }]);
+    if (round === "first") return;
+    if (this.#card) this.aim(this.#card, [{ do: "query", question: { warm_up: true } }]);
+    while (this.#clerks.length < arms + judges) {
+      const started = WorkerProcess.start({ ...command, timeoutMs: SETUP_TIMEOUT_MS });
+      started.catch(() => {});
+      this.#clerks.push({ command: key, started });
+    }
+  }
+
+  /** A worker that has been asked nothing: one that waits, if it needs no environment of its own, or else a new one. */
+  clerk(options: WorkerOptions): Promise<WorkerProcess> {
+    const fits = this.#clerks[0]?.command === commandKey(options) && Object.keys(options.env ?? {}).length === 0;
+    return (fits ? this.#clerks.shift()?.started : undefined) ?? WorkerProcess.start(options);
   }
 
   /** Has the waiting workers open this card, side by side. */
@@ -99,7 +113,7 @@ export class Workshop {
   }
 
   async close(): Promise<void> {
-    const spares = this.#spares.splice(0).map(({ started }) => started);
+    const spares = [...this.#spares.splice(0), ...this.#clerks.splice(0)].map(({ started }) => started);
     const judges = [...this.#judges.values()].map(({ worker }) => worker);
     this.#judges.clear();
     await Promise.allSettled([...spares, ...judges].map(async (worker) => (await worker).close(0)));

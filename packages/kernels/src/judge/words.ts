@@ -7,8 +7,7 @@ export const LEAST_CONFIDENCE = 0.95;
 
 const OUTPUT_LINES = 3;
 const OUTPUT_CHARACTERS = 400;
-/** Python's, in which the line that crashed comes first. */
-const CRASH_DUMP = /Current thread \S+ \(most recent call first\):\n([^\n]*).*/s;
+const CRASH_DUMP = /Current thread \S+ \(most recent call first\):\n.*/s;
 
 export function formatMs(ms: number): string {
   checkArguments("formatMs", { ms: [argument.number, ms] });
@@ -39,7 +38,15 @@ export function describeFault({ fault, ...card }: CardObservation): string | nul
   return `${fault.when}, ${worker} ${fault.message}${printed === "" ? "" : `; its output ends: ${printed}`}`;
 }
 
+/** `kernel.py:12`: the user's line that is nearest to the crash, if Python has told of one. */
+export function crashPlace(output: string): string | null {
+  const frames = (CRASH_DUMP.exec(output)?.[0] ?? "").matchAll(/^ {2}File "(.+\.py)", line (\d+) in /gm);
+  const [, file, line] = [...frames].find(([, path = ""]) => !/\/lib\/python|lanegate_torch/.test(path)) ?? [];
+  return file === undefined ? null : `${file.replace(/^.*\//, "")}:${line}`;
+}
+
 export function lastLines(output: string): string {
-  const telling = output.replace(CRASH_DUMP, "$1");
+  const place = crashPlace(output);
+  const telling = output.replace(CRASH_DUMP, () => (place === null ? "" : `at ${place}`));
   return telling.trim().split("\n").slice(-OUTPUT_LINES).join("\n").slice(-OUTPUT_CHARACTERS);
 }

@@ -108,6 +108,7 @@ export const requestSchema = z.object({ steps: z.array(stepSchema) });
 export const replySchema = z.object({
   results: z.array(z.unknown()),
   error: z.string().optional(),
-  /** The error is that the arm does not fit the operation, or the operation the card. */
-  misfit: z.boolean().optional(),
+  /** The error is bad input: the arm does not fit the operation or a graph, or the machine lacks what it needs. */
+  misfit: z.enum(["arm", "graph", "machine"]).nullish(),
 });
+export type Misfit = z.infer<typeof replySchema>["misfit"];

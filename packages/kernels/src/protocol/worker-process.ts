@@ -7,7 +7,7 @@ import type { WorkerFaultKind } from "@lanegate/schema";
 import { KernelError } from "../errors.js";
 import { encodeFrame, type Frame, readFrames } from "./frames.js";
 import { countOomKills, residentBytes } from "./memory.js";
-import { RESULT_SCHEMAS, type ResultOf, replySchema, type Step } from "./messages.js";
+import { type Misfit, RESULT_SCHEMAS, type ResultOf, replySchema, type Step } from "./messages.js";
 import { OutputLog } from "./output-log.js";
 
 /** A worker did not answer as asked. It has been stopped. */
@@ -16,8 +16,7 @@ export class WorkerFailure extends KernelError {
     readonly fault: WorkerFaultKind,
     message: string,
     readonly worker: WorkerProcess,
-    /** Whether the arm does not fit the operation, or the operation the card. */
-    readonly misfit: boolean = false,
+    readonly misfit: Misfit = null,
   ) {
     super("unavailable", "worker_failed", message);
   }
@@ -26,6 +25,11 @@ export class WorkerFailure extends KernelError {
   get reason(): string {
     return this.message.replace(/^failed: /, "");
   }
+}
+
+/** The worker's failure that led to this error, if one did. */
+export function failureBehind(error: unknown): WorkerFailure | null {
+  return error instanceof Error && error.cause instanceof WorkerFailure ? error.cause : null;
 }
 
 export interface WorkerOptions {

@@ -1,4 +1,4 @@
-import { checkArguments } from "@lanegate/core";
+import { checkArguments, messageOf } from "@lanegate/core";
 
 import type {
   CardObservation,
@@ -7,12 +7,13 @@ import type {
   KernelPlan,
   KernelSection,
   KernelTiming,
+  KernelTrial,
 } from "@lanegate/schema";
 import { optionsArgument, sectionArgument } from "../arguments.js";
 import { inWorkshop } from "../arms/workshop.js";
-import { KernelError } from "../errors.js";
 import { isSound } from "../judge/card.js";
 import { judgeCards } from "../judge/cards.js";
+import { discrepancyOf } from "../judge/compare.js";
 import { otherTimingsOf } from "../judge/fresh.js";
 import { rightWords, shrunkWords, slowerWords } from "../judge/headlines.js";
 import type { ScopeOf } from "../judge/scope.js";
@@ -30,12 +31,16 @@ import { measurePeaks } from "../measure/peaks.js";
 import { runProbes } from "../measure/probes.js";
 import { MISSED_BY_GRAPH } from "../measure/replay.js";
 import { operationOf } from "../operation/registry.js";
+import { failureBehind } from "../protocol/worker-process.js";
+import { ROLES } from "../roles.js";
 import { updatesInPlace } from "../workload/tensors.js";
 import { describeWorkload, prepareQuickly, type QuickResult, resultOf, type TimedOptions } from "./common.js";
 import { planPreview } from "./counters.js";
 import { type BenchCard, floorWarnings, measureFloor, rateCard } from "./limits.js";
 
 const BLOCKS = 15;
+/** The next save is near. These give an interval that is as sure, and somewhat wider. */
+const WATCHED_BLOCKS = 9;
 const EPOCHS = 16;
 /** The cycles of a timed arm are chosen so that the slower arm takes about this long. */
 const ARM_MS = 25;
@@ -47,6 +52,17 @@ const SLOW_BLOCKS = 7;
 const SLOW_CALL_MS = 10;
 
 type Sizes = Pick<KernelPlan["timing"], "calls" | "cycles" | "input_sets" | "warmup_cycles">;
+
+interface Extent {
+  readonly epochs: number;
+  readonly limits: boolean;
+}
+
+interface Benched {
+  readonly result: BenchResult;
+  /** The epochs before are launched one by one, and nothing is timed unless both arms were right in those. */
+  readonly isWrongWhileTimed: boolean;
+}
 
 export interface BenchOptions extends TimedOptions {
   /** Profiles both arms too, as a campaign with this `counters` section would. */
@@ -70,7 +86,8 @@ export async function benchKernel(given: KernelSection, options: BenchOptions = 
   checkArguments("benchKernel", { section: [sectionArgument, given], options: [optionsArgument, options] });
   const section = operationOf(given).shorten?.(given, EPOCHS) ?? given;
   return inWorkshop(options, async (within) => {
-    const prepared = await prepareQuickly({ ...section, timing: { blocks: BLOCKS, ...section.timing } }, within);
+    const blocks = options.watching ? WATCHED_BLOCKS : BLOCKS;
+    const prepared = await prepareQuickly({ ...section, timing: { blocks, ...section.timing } }, within);
     const isSlow =
       given.timing?.blocks === undefined && prepared.workloads.some(({ pace }) => pace && pace.callMs > SLOW_CALL_MS);
     const lane = isSlow ? { ...prepared, plan: retimed(prepared.plan, () => ({ blocks: SLOW_BLOCKS })) } : prepared;
@@ -86,32 +103,27 @@ export async function benchKernel(given: KernelSection, options: BenchOptions = 
 
 /** Unless a mode was asked for, an arm of a problem that a graph cannot hold is timed with eager launches. */
 export async function benchInAnyMode(lane: Lane, epochs: number): Promise<BenchResult> {
-  const bench = (each: Lane): Promise<BenchResult> => benchLane(each, { epochs, limits: true });
-  if (lane.plan.timing.mode === "eager" || lane.options.section.timing?.mode !== undefined) return bench(lane);
+  const bench = (each: Lane): Promise<Benched> => observeBench(each, { epochs, limits: true });
+  const { plan, options } = lane;
+  if (!plan.problem || plan.timing.mode === "eager" || options.section.timing?.mode) return (await bench(lane)).result;
   const eagerly = async (why: string): Promise<BenchResult> => {
-    const result = await bench({ ...lane, plan: retimed(lane.plan, () => ({ mode: "eager" })) });
-    const warnings = isWrongWhileTimed(result) ? [] : [`timed with eager launches, since ${why}`];
+    const { result, isWrongWhileTimed } = await bench({ ...lane, plan: retimed(plan, () => ({ mode: "eager" })) });
+    const warnings = isWrongWhileTimed ? [] : [`timed with eager launches, since ${why}`];
     return { ...result, warnings: [...result.warnings, ...warnings] };
   };
   const replayed = await bench(lane).catch((error: unknown) => {
-    if (error instanceof KernelError && error.message.endsWith("set timing.mode to eager")) return error.message;
+    if (failureBehind(error)?.misfit === "graph") return messageOf(error);
     throw error;
   });
   if (typeof replayed === "string") return eagerly(replayed);
-  return isWrongWhileTimed(replayed) ? eagerly(MISSED_BY_GRAPH) : replayed;
+  return replayed.isWrongWhileTimed ? eagerly(MISSED_BY_GRAPH) : replayed.result;
 }
 
-/** The epochs before are launched one by one, and nothing is timed unless both arms were right in those. */
-function isWrongWhileTimed({ gates }: BenchResult): boolean {
-  return gates.some(
-    ({ id, verdict, reason }) =>
-      verdict === "fail" &&
-      (id.startsWith("accurate_while_timed") ||
-        (id.startsWith("control_sound") && /in timed block \d+, the control is wrong itself/.test(reason))),
-  );
+export async function benchLane(lane: Lane, options: Extent): Promise<BenchResult> {
+  return (await observeBench(lane, options)).result;
 }
 
-export async function benchLane(lane: Lane, options: { epochs: number; limits: boolean }): Promise<BenchResult> {
+async function observeBench(lane: Lane, options: Extent): Promise<Benched> {
   const scopeOf: ScopeOf = ({ workload, timing }) => ({
     withControl: true,
     trials: { pre_timing: Math.min(options.epochs, workload.pre_timing_epochs), timing: timing.blocks, post_timing: 0 },
@@ -155,7 +167,7 @@ export async function benchLane(lane: Lane, options: { epochs: number; limits: b
     ({ id, mandatory, verdict }) => !mandatory || verdict === "pass" || (isSpeedGate(id) && verdict === "fail"),
   );
   const { blocks, cycles, calls, mode } = plan.timing;
-  return {
+  const whole = {
     ...result,
     headline: isRight ? headline() : result.headline,
     warnings: [...new Set([...result.warnings, ...rated.flatMap(({ own, card }) => floorWarnings(own, card))])],
@@ -165,6 +177,8 @@ export async function benchLane(lane: Lane, options: { epochs: number; limits: b
     timing: { blocks, cycles, calls, mode },
     cards: rated.map(({ card }) => card),
   };
+  const isWrong = (trial: KernelTrial): boolean => ROLES.some((arm) => discrepancyOf(trial, arm, plan.exactness));
+  return { result: whole, isWrongWhileTimed: observed.some(({ timing }) => timing.some(isWrong)) };
 }
 
 /** By the slower arm's calls so far. */

@@ -29,6 +29,8 @@ export interface QuickOptions extends WorkOptions {
   readonly cacheDir?: string;
   /** @internal */
   readonly workshop?: Workshop;
+  /** @internal */
+  readonly watching?: boolean;
 }
 
 export interface TimedOptions extends QuickOptions {

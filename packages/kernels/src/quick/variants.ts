@@ -3,9 +3,11 @@ import { type KernelArm, type KernelSection, kernelFiguresSchema } from "@lanega
 import type { Measurement, Trial } from "@lanegate/search";
 import { z } from "zod";
 import { isSpeedGate } from "../judge/speed-gates.js";
+import { stockWorkshop } from "../lane/cards.js";
 import { retimed } from "../lane/cases.js";
 import type { Lane } from "../lane/lane.js";
 import { withCandidate } from "../lane/prepare.js";
+import { ROLES } from "../roles.js";
 import { type BenchResult, benchLane, weakestOf } from "./bench.js";
 import { checkLane } from "./check.js";
 import { prepareQuickly, type QuickResult, type TimedOptions } from "./common.js";
@@ -81,6 +83,8 @@ async function firstLook(lane: Lane, { onAttempt }: TimedOptions): Promise<Findi
   const { candidate, exactness } = lane.plan;
   const attempt = await onAttempt?.({ name: candidate.name, sha256: candidate.sha256 });
   const withControl = exactness.reference === "control" || exactness.nan === "bits";
+  // Those that will time it start beside those that check it.
+  stockWorkshop(lane.options, [...(withControl ? ROLES : ["candidate" as const]), ...ROLES]);
   const checked = await checkLane(lane, { withControl, stopEarly: true });
   const result = checked.verdict === "pass" ? await time(lane) : checked;
   await attempt?.conclude(result.headline);

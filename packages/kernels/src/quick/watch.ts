@@ -9,7 +9,7 @@ import { stockWorkshop } from "../lane/cards.js";
 import { ROLES } from "../roles.js";
 import type { QuickOptions } from "./common.js";
 
-const POLL_MS = 50;
+const POLL_MS = 20;
 
 /**
  * Calls `judge`, and again whenever a file of an arm or of the problem is saved, until `signal` aborts or `judge`
@@ -35,7 +35,7 @@ export async function watchKernel(
     while (!signal?.aborted) {
       const startedMs = Date.now();
       const before = await changeTimes(workshop.files);
-      await judge(within);
+      await judge({ ...within, watching: true });
       workshop.nextRound();
       stockWorkshop({ section, baseDir, signal, workshop }, ROLES, "again");
       const isChanged = ([path, ms]: [string, number]): boolean =>

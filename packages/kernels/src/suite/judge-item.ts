@@ -2,6 +2,7 @@
 import { LanegateError } from "@lanegate/core";
 import type { KernelSection } from "@lanegate/schema";
 import { firstTrouble } from "../judge/gate.js";
+import { failureBehind } from "../protocol/worker-process.js";
 import { benchKernel } from "../quick/bench.js";
 import { checkKernel } from "../quick/check.js";
 import type { QuickResult, TimedOptions } from "../quick/common.js";
@@ -27,9 +28,10 @@ function findingOf({ gates, warnings, figures, headline }: QuickResult): Finding
   };
 }
 
-function outcomeOf({ kind, code, message }: LanegateError): Finding["outcome"] {
+function outcomeOf(error: LanegateError): Finding["outcome"] {
+  const [{ kind, code }, failure] = [error, failureBehind(error)];
   // Another item, or another program, may have held the memory; and a package can be installed.
-  if (kind !== "input" || /out of memory| lacks: /.test(message)) return "undecided";
+  if (kind !== "input" || failure?.misfit === "machine" || failure?.fault === "memory") return "undecided";
   return code === "invalid_arm" || code === "unknown_kernel" ? "wrong" : "unreadable";
 }
 

@@ -1,4 +1,5 @@
 /** Judges a folder of problems and solutions. */
+import { setMaxListeners } from "node:events";
 import { argument, checkArguments, didYouMean } from "@lanegate/core";
 import { makeFolder, resolveUserPath } from "@lanegate/host";
 import { type KernelSection, kernelSectionSchema } from "@lanegate/schema";
@@ -83,6 +84,8 @@ export async function judgeSuite(dir: string, options: SuiteOptions): Promise<Su
   const judgeAll = async (due: SuiteItem[], timed: boolean, width: number): Promise<void> => {
     const stop = new AbortController();
     const signal = AbortSignal.any([stop.signal, ...(options.signal ? [options.signal] : [])]);
+    // Each worker of each item listens.
+    setMaxListeners(0, signal);
     let done = 0;
     const judge = async (item: SuiteItem): Promise<void> => {
       signal.throwIfAborted();

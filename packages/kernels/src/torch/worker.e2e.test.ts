@@ -83,7 +83,9 @@ describeWithPython(["torch"], "the PyTorch worker", () => {
   ])("says in a smoke test what is wrong with %s", async (name, message) => {
     const { headline, card } = await phaseA(dir, against(`my-ops.py:${name}`), "smoke");
     expect(headline).toContain(message);
-    if (name === "crashes") expect(card.candidate.output).toContain("in crashes");
+    if (name !== "crashes") return;
+    expect(card.candidate.output).toContain("in crashes");
+    expect(headline).toMatch(/at my-ops.py:\d+$/);
   });
 
   it("counts the calls of Phase B, which the arm's own tally confirms", async () => {

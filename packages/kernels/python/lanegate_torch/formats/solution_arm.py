@@ -3,8 +3,8 @@
 import hashlib
 import importlib
 import json
+import os
 import sys
-import tempfile
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import TypedDict
 import torch
 
 from ..arm import Bound, Given
-from ..errors import Misfit, UsageError, did_you_mean, place_of
+from ..errors import Shortage, UsageError, did_you_mean, place_of
 from .extensions import build_folder
 
 _PACKAGE = "lanegate_solution"
@@ -40,7 +40,10 @@ def _write(sources: Mapping[str, str], folder: Path) -> None:
         path = folder / name
         if not path.is_file() or path.read_bytes() != text.encode():
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(text.encode())
+            # Another worker may be reading it.
+            draft = path.with_name(f".{os.getpid()}")
+            draft.write_bytes(text.encode())
+            draft.replace(path)
 
 
 def _compile(solution: Solution, folder: Path) -> object:
@@ -57,7 +60,7 @@ def _compile(solution: Solution, folder: Path) -> object:
     try:
         builder = importlib.import_module("tvm_ffi.cpp")
     except ImportError as error:
-        raise Misfit("its binding is tvm-ffi, which this Python lacks: pip install apache-tvm-ffi") from error
+        raise Shortage("its binding is tvm-ffi, which this Python lacks: pip install apache-tvm-ffi") from error
     return builder.load("solution", cpp_files=[path for path in paths if path not in cuda], cuda_files=cuda, **options)
 
 
@@ -67,9 +70,7 @@ class SolutionArm:
         self.hashes = {"solution": digest}
         solution: Solution = json.loads(code)
         self._passes_outputs = solution["passes_outputs"]
-        self._scratch = tempfile.TemporaryDirectory(prefix="lanegate-solution-")
-        built, is_python = build_folder(digest), solution["file"].endswith(".py")
-        folder = Path(self._scratch.name) if is_python else built / "sources"
+        folder, is_python = build_folder(digest) / "sources", solution["file"].endswith(".py")
         _write(solution["sources"], folder)
         module = self._import(solution["file"], folder) if is_python else _compile(solution, folder)
         name = solution["function"]

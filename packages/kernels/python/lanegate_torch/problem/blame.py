@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..errors import Misfit, UsageError, is_out_of_memory, place_in
+from ..errors import Misfit, Shortage, UsageError, is_out_of_memory, place_in
 
 
 @contextmanager
@@ -16,7 +16,7 @@ def blamed(doing: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         first_line = str(error).strip().partition("\n")[0]
         if is_out_of_memory(error):
-            raise Misfit(
+            raise Shortage(
                 f"{place_in(error)}{doing} ran out of memory: make it smaller with --size NAME=VALUE"
             ) from error
         raise Misfit(f"{place_in(error)}{doing} raised {type(error).__name__}: {first_line}") from error

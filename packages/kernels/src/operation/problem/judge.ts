@@ -1,11 +1,10 @@
 /** The coordinator's end of `python/lanegate_torch/problem/judge.py`. */
-import { basename } from "node:path";
 import { canonicalJson, type JsonValue } from "@lanegate/core";
 import { z } from "zod";
 import type { Card, LaneContext } from "../../arms/backend.js";
 import type { Workshop } from "../../arms/workshop.js";
 import { KernelError } from "../../errors.js";
-import { lastLines } from "../../judge/words.js";
+import { crashPlace, lastLines } from "../../judge/words.js";
 import type { Step } from "../../protocol/messages.js";
 import { SETUP_TIMEOUT_MS, WorkerFailure, type WorkerProcess } from "../../protocol/worker-process.js";
 import type { PlannedProblem } from "../operation.js";
@@ -56,13 +55,9 @@ async function answerOf(worker: WorkerProcess, steps: Step[], payloads: Uint8Arr
       const message = `the problem's reference ${cause.message}: make it smaller with --size NAME=VALUE`;
       throw new KernelError("input", "invalid_workload", message, { cause });
     }
-    // Python's report of a crash names the innermost frame first.
-    const frames = worker.output.text().matchAll(/^ {2}File "(.+\.py)", line (\d+) in /gm);
-    const [, file, line] = [...frames].find(([, path = ""]) => !/\/lib\/python|lanegate_torch/.test(path)) ?? [];
-    if (cause.fault === "crash" && file !== undefined)
-      throw new KernelError("input", "invalid_workload", `${basename(file)}:${line}: the problem ${cause.message}`, {
-        cause,
-      });
+    const place = crashPlace(worker.output.text());
+    if (cause.fault === "crash" && place !== null)
+      throw new KernelError("input", "invalid_workload", `${place}: the problem ${cause.message}`, { cause });
     const message = `the process of the problem's reference ${cause.message}\n${lastLines(worker.output.text())}`;
     throw new KernelError("unavailable", "worker_failed", message.trim(), { cause });
   }
