@@ -10,6 +10,7 @@ from .timing import Cycle, Work
 
 MIB = 1 << 20
 TRIES = 5
+CARD_PASS_BYTES, SHARE_OF_CARD = 2048 * MIB, 16
 
 
 @cache
@@ -24,10 +25,24 @@ def evict_cache(device: torch.device) -> None:
 
 
 def best_bytes_per_second(device: torch.device) -> float:
-    source = _beyond_cache(device)
-    target = torch.empty_like(source)
-    passes = ((source.sum, 1), (lambda: target.copy_(source), 2))
-    return max(directions * source.nbytes / _best_seconds(work, device) for work, directions in passes)
+    data = _beyond_cache(device)
+    if device.type == "cpu":
+        return _best_rate(data)
+    card = getattr(torch, device.type)
+    # A card needs far longer passes than that to reach its full rate.
+    wanted_bytes = min(CARD_PASS_BYTES, card.get_device_properties(0).total_memory // SHARE_OF_CARD)
+    try:
+        return _best_rate(data.repeat(max(1, wanted_bytes // data.nbytes)))
+    except torch.cuda.OutOfMemoryError:
+        return _best_rate(data)
+    finally:
+        card.empty_cache()
+
+
+def _best_rate(data: torch.Tensor) -> float:
+    """Reading it all, or copying one half to the other."""
+    target, source = data.view(2, -1)
+    return data.nbytes / min(_best_seconds(work, data.device) for work in (data.sum, lambda: target.copy_(source)))
 
 
 def best_flops_per_second(device: torch.device) -> float:
@@ -39,6 +54,6 @@ def best_flops_per_second(device: torch.device) -> float:
 
 def _best_seconds(work: Callable[[], object], device: torch.device) -> float:
     # On a GPU one pass is short beside the time to start it.
-    repeats = 1 if device.type == "cpu" else 20
+    repeats = 1 if device.type == "cpu" else 8
     cycle = Cycle([Work(work)], device, "eager")
     return min(cycle.time_ms(repeats) for _ in range(TRIES)) / repeats / 1e3

@@ -24,6 +24,8 @@ interface Resident {
 export class Workshop {
   /** The user's files that have been read for an arm or a problem. */
   readonly files = new Set<string>();
+  /** Somebody waits for each verdict, and then edits. */
+  isWatched = false;
   readonly #spares: Spare[] = [];
   /** These import nothing, and each will answer one question about a file. */
   readonly #clerks: Pick<Spare, "command" | "started">[] = [];
@@ -31,6 +33,7 @@ export class Workshop {
   /** By card. */
   readonly #judges = new Map<string, Resident>();
   #card: Card | undefined;
+  #leaving: Promise<unknown> = Promise.resolve();
 
   /**
    * Starts workers until there is one for each arm and judge. They import their libraries, and touch no card. For
@@ -69,6 +72,7 @@ export class Workshop {
 
   /** A worker that sees only this card: one that waits, if it needs no environment of its own, or else a new one. */
   async worker(card: Card, options: Omit<WorkerOptions, "argv">): Promise<WorkerProcess> {
+    await this.#leaving;
     const whole = { ...options, argv: card.argv, env: { ...options.env, ...card.env } };
     const fits = ({ command, card: its }: Spare): boolean =>
       command === commandKey(whole) && (its === null || its === cardKey(card));
@@ -79,6 +83,12 @@ export class Workshop {
     if (worker === undefined) return WorkerProcess.start(whole);
     worker.timeoutMs = options.timeoutMs;
     return worker;
+  }
+
+  /** A driver takes a while to let a process go. The next worker waits for that, but a watched verdict need not. */
+  async seeOff(closing: Promise<unknown>): Promise<void> {
+    this.#leaving = Promise.allSettled([this.#leaving, closing]);
+    if (!this.isWatched) await closing;
   }
 
   /** Made once for each key: in this round, or for as long as the workshop is open. */
@@ -117,6 +127,7 @@ export class Workshop {
     const judges = [...this.#judges.values()].map(({ worker }) => worker);
     this.#judges.clear();
     await Promise.allSettled([...spares, ...judges].map(async (worker) => (await worker).close(0)));
+    await this.#leaving;
   }
 }
 

@@ -73,6 +73,7 @@ export class Crew {
   async close(): Promise<void> {
     // Python takes long to put its libraries away. A launcher is left to end by itself.
     const graceMs = this.lane.plan.workers.launcher.length === 0 ? 0 : undefined;
-    await Promise.all([...this.sessions.values()].map((session) => session.close(graceMs)));
+    const closing = Promise.all([...this.sessions.values()].map((session) => session.close(graceMs)));
+    await (this.lane.options.workshop?.seeOff(closing) ?? closing);
   }
 }

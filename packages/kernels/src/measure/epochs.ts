@@ -4,6 +4,8 @@ import type { Pair } from "./pair.js";
 export interface EpochOptions {
   /** Only this many of the phase's epochs. */
   readonly limit?: number;
+  /** The control takes part in only this many. */
+  readonly controlLimit?: number;
   /** Ends the phase early. */
   readonly until?: (trial: KernelTrial) => boolean;
 }
@@ -22,9 +24,10 @@ export async function checkEpochs(
     pair.when = `in epoch ${first + done}`;
     const sample = await pair.sample({ kind: "epoch", number: first + done });
     if (sample.name) pair.when = `on ${sample.name}`;
-    for (const session of pair.sessions) await (done === 0 ? session.stage([sample]) : session.write([sample]));
+    const roles = done < (options.controlLimit ?? total) ? pair.roles : (["candidate"] as const);
+    for (const role of roles) await (done === 0 ? pair.arm(role).stage([sample]) : pair.arm(role).write([sample]));
     if (first + done === 0) pair.examiner.lookAhead?.();
-    const trial = await pair.callOn(phase, first + done, sample);
+    const trial = await pair.callOn(phase, first + done, sample, [...roles, ...roles.toReversed()]);
     if (options.until?.(trial)) return;
   }
 }

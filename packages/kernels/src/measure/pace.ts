@@ -13,7 +13,7 @@ const REPLAYED_CALLS = 4;
  */
 export async function slowerCallMs(pair: Pair): Promise<number> {
   const { pre_timing } = pair.observation();
-  const eagerMs = Math.max(...ROLES.map((arm) => median(pre_timing.map((trial) => trial[arm][1]?.elapsed_ms ?? 0))));
+  const eagerMs = Math.max(...ROLES.map((arm) => median(pre_timing.flatMap((each) => each[arm][1]?.elapsed_ms ?? []))));
   const { mode } = pair.lane.plan.timing;
   if (mode === "eager" || eagerMs > LONG_CALL_MS) return eagerMs;
   pair.when = "in its first graph";

@@ -7,8 +7,6 @@ import type { Draw, Examiner, Sample } from "../workload/examiner.js";
 import { Crew, type CrewOptions } from "./crew.js";
 import { type Sightings, trialOf } from "./trial.js";
 
-const ABBA = ["control", "candidate", "candidate", "control"] as const;
-
 /**
  * A-B-B-A with untimed turns around it, so that the arms strictly alternate and every timed turn has the same history.
  * Otherwise the first A alone follows the harness's own work, the second B alone follows itself, and B gains by both.
@@ -122,16 +120,10 @@ export class Pair {
   }
 
   /** Calls the arms in turn on one set of inputs that is in place, and looks at every buffer after each call. */
-  async callOn(
-    phase: KernelPhase,
-    epoch: number,
-    sample: Sample,
-    order: readonly ArmRole[] = ABBA,
-  ): Promise<KernelTrial> {
+  async callOn(phase: KernelPhase, epoch: number, sample: Sample, order: readonly ArmRole[]): Promise<KernelTrial> {
     const seen: Record<ArmRole, Sighting[]> = { control: [], candidate: [] };
     for (const role of order) {
-      const session = this.#sessions.get(role);
-      if (session === undefined) continue;
+      const session = this.arm(role);
       const sighting = await session.take({ calls: [0], cycles: 1, mode: "eager", poison: poisonAfter(seen[role]) });
       seen[role].push({ ...sighting, inspection: await session.inspect([0]) });
     }

@@ -42,6 +42,8 @@ const BLOCKS = 15;
 /** The next save is near. These give an interval that is as sure, and somewhat wider. */
 const WATCHED_BLOCKS = 9;
 const EPOCHS = 16;
+/** The judge runs the reference on every family anyway. As the control, it needs only these to show its pace. */
+const REFERENCE_EPOCHS = 3;
 /** The cycles of a timed arm are chosen so that the slower arm takes about this long. */
 const ARM_MS = 25;
 const MAX_CYCLES = 64;
@@ -86,7 +88,7 @@ export async function benchKernel(given: KernelSection, options: BenchOptions = 
   checkArguments("benchKernel", { section: [sectionArgument, given], options: [optionsArgument, options] });
   const section = operationOf(given).shorten?.(given, EPOCHS) ?? given;
   return inWorkshop(options, async (within) => {
-    const blocks = options.watching ? WATCHED_BLOCKS : BLOCKS;
+    const blocks = within.workshop.isWatched ? WATCHED_BLOCKS : BLOCKS;
     const prepared = await prepareQuickly({ ...section, timing: { blocks, ...section.timing } }, within);
     const isSlow =
       given.timing?.blocks === undefined && prepared.workloads.some(({ pace }) => pace && pace.callMs > SLOW_CALL_MS);
@@ -130,13 +132,14 @@ async function observeBench(lane: Lane, options: Extent): Promise<Benched> {
     compares: true,
     speed: "unjudged",
   });
+  const controlLimit = lane.plan.problem && lane.plan.control.name === "reference" ? REFERENCE_EPOCHS : undefined;
   const observed: CardObservation[] = [];
   const floors = new Map<string, number | null>();
   // By case. The first card decides for all.
   const sizes = new Map<number | undefined, Sizes>();
   for (const card of lane.cards) {
     const cases = await Pair.observe(lane, card, { withControl: true, isTrial: true }, async (pair) => {
-      await checkEpochs(pair, "pre_timing", { limit: options.epochs });
+      await checkEpochs(pair, "pre_timing", { limit: options.epochs, controlLimit });
       const seen = pair.observation();
       if (!isSound(pair.lane.plan, seen, scopeOf(pair.lane.plan))) return;
       sizes.set(seen.case, sizes.get(seen.case) ?? (await sizesFor(pair)));

@@ -29,8 +29,6 @@ export interface QuickOptions extends WorkOptions {
   readonly cacheDir?: string;
   /** @internal */
   readonly workshop?: Workshop;
-  /** @internal */
-  readonly watching?: boolean;
 }
 
 export interface TimedOptions extends QuickOptions {

@@ -31,11 +31,12 @@ export async function watchKernel(
   const named = [section.problem, ...ROLES.map((role) => section[role].kernel.split(":")[0])];
   await inWorkshop(options, async (within) => {
     const { workshop } = within;
+    workshop.isWatched = true;
     for (const path of named) if (path) workshop.files.add(resolveUserPath(path, baseDir));
     while (!signal?.aborted) {
       const startedMs = Date.now();
       const before = await changeTimes(workshop.files);
-      await judge({ ...within, watching: true });
+      await judge(within);
       workshop.nextRound();
       stockWorkshop({ section, baseDir, signal, workshop }, ROLES, "again");
       const isChanged = ([path, ms]: [string, number]): boolean =>
