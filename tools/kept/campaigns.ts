@@ -53,11 +53,54 @@ const CORPUS = "corpus: { epochs: 16, hidden: 512 }";
 const ON_TORCH = ["torch: { device: cpu }", "nan: class"];
 const INTERRUPTED = { "campaign.yaml": kernelLane("killed in its run", ["candidate: sharded", CORPUS]) };
 
+const ROW_SUMS = `import torch
+
+cases = [dict(rows=64, n=256), dict(rows=32, n=1000, weight=2)]
+
+
+def inputs(rows: int, n: int) -> dict[str, torch.Tensor]:
+    return dict(x=torch.randn(rows, n).bfloat16())
+
+
+def reference(x: torch.Tensor) -> torch.Tensor:
+    return torch.stack([row.float().sum() for row in x]).to(x.dtype)
+
+
+def at_once(x: torch.Tensor) -> torch.Tensor:
+    return x.float().sum(-1).to(x.dtype)
+
+
+def drops_a_column(x: torch.Tensor) -> torch.Tensor:
+    return at_once(x[:, :-1])
+`;
+
+function problemLane(lane: string, name: string): KeptCampaign["files"] {
+  const keys = ["torch: { device: cpu }", "problem: sums.py", `candidate: sums.py:${name}`];
+  return { "campaign.yaml": kernelLane(lane, keys), "sums.py": ROW_SUMS };
+}
+
+const COMPARISON = `lane: fewer layers
+model: lanegate/demo-random-weights
+quantization: F32
+profile: quick
+devices: cpu
+compare:
+  control: llama-server --threads 1 --ctx-size 4096 --model control.gguf
+  candidate: llama-server --threads 1 --ctx-size 4096 --model candidate.gguf
+  prompt: 64
+  output: 16
+  goal: decode
+  hold: []
+  quality_tokens: 4
+  quality_depth: 0
+`;
+const MODELS = { "control.gguf": 30, "candidate.gguf": 4 };
+
 /** By the end of the folder's name. */
 export const KEPT_CAMPAIGNS: Readonly<Record<string, KeptCampaign>> = {
   "": {
     files: { "campaign.yaml": EVERY_STAGE, "prompts.json": `${JSON.stringify(PROMPTS)}\n` },
-    models: { "control.gguf": 30, "candidate.gguf": 4 },
+    models: MODELS,
     ending: "pass",
   },
   "-tensors": {
@@ -111,6 +154,9 @@ export const KEPT_CAMPAIGNS: Readonly<Record<string, KeptCampaign>> = {
     },
     ending: "fail",
   },
+  "-problem": { files: problemLane("row sums", "at_once"), ending: "pass" },
+  "-problem-inexact": { files: problemLane("row sums less a column", "drops_a_column"), ending: "fail" },
+  "-compare": { files: { "campaign.yaml": COMPARISON }, models: MODELS, ending: "pass" },
   "-killed": { files: INTERRUPTED, ending: "killed" },
   "-killed-classified": { files: INTERRUPTED, ending: "classified" },
 };
