@@ -61,8 +61,8 @@ class Call:
             "" if "order" in setting else ". For an operation of your own, `tensors.outputs` declares the outputs"
         )
         self._awaited = {name: tensor for name, tensor in outputs.items() if name not in bound.written}
-        written = [tensor for name, tensor in outputs.items() if name in bound.written]
-        self.outputs = [*written, *self._in_place.values()]
+        self._written = {name: tensor for name, tensor in outputs.items() if name in bound.written}
+        self.outputs = [*self._written.values(), *self._in_place.values()]
 
     def _restore(self) -> None:
         for target, source in self._copies:
@@ -74,6 +74,15 @@ class Call:
     def _misfit(self, wanted: str, returned: Sequence[torch.Tensor]) -> Misfit:
         forms = " and ".join(map(_form, returned)) or "no tensor"
         return Misfit(f"{self._place}{wanted}, but it returned {forms}{self._advice}")
+
+    def _require_written(self, returned: Sequence[torch.Tensor]) -> None:
+        """A stray parameter gets an output, and the verdict would then be on the poison that fills it."""
+        for name, target in self._written.items():
+            if target.numel() > 1 and _form(target) in map(_form, returned):
+                lowest, highest = bytes_of(target).aminmax()
+                if 0 < lowest == highest:
+                    wanted = f"a parameter that is named after no input gets the output `{name}`, and must be filled"
+                    raise self._misfit(wanted, returned)
 
     def _match(self, result: object) -> tuple[Mapping[str, torch.Tensor], list[torch.Tensor]]:
         """Where each returned value goes."""
@@ -90,6 +99,7 @@ class Call:
                     pairs = zip(names, targets.values(), strict=True)
                     return targets, [as_tensor(returned[name], target.device) for name, target in pairs]
         if not self._awaited:
+            self._require_written(list(tensors.values()))
             return {}, []
         wanted = f"the arm must return {', '.join(self._awaited)} or take it as an argument"
         raise self._misfit(wanted, list(tensors.values()))

@@ -56,6 +56,13 @@ def reference(x):
     return _without(x, order, ranked.softmax(-1).cumsum(-1) - ranked.softmax(-1) > 0.9013)
 def right_ascending(x): return _without(x, x.argsort(), x.sort().values.softmax(-1).cumsum(-1) < 1 - 0.9013)
 def wrong_keeps_all(x): return x.clone()`,
+  sink: `leave_alone = ["x", "sink"]
+def inputs(): return dict(x=torch.zeros(2, 256), v=(128 * torch.randn(256, 40)).half(), sink=torch.tensor([[18.0], [0]]))
+def reference(x, v, sink): return (torch.cat([x, sink], -1).softmax(-1)[:, :-1] @ v.float()).half()
+def right_weights_in_half(x, v, sink):
+    p = (x - sink).exp()
+    return (p.half().float() @ v.float() / (p.sum(-1, keepdim=True) + 1)).half()
+def wrong_no_sink(x, v, sink): return (x.softmax(-1) @ v.float()).half()`,
   backward: `def inputs(): return dict(x=torch.randn(64))
 def reference(x):
     x = x.detach().requires_grad_()

@@ -17,12 +17,14 @@ export interface CardJudgement {
 /** The gates of one card, those that explain the others first. */
 export function judgeCard(plan: KernelPlan, card: CardObservation, scope: Scope): CardJudgement {
   const timing = warmTimingOf(plan, card);
+  const [outputs, conduct] = [scope.compares ? exactnessGates(plan, card, scope) : [], conductGates(plan, card, scope)];
+  // A second call meets the input that the first has changed, and is wrong for that alone.
+  const causes = plan.problem ? conduct.filter(({ id }) => id === "inputs_unchanged") : [];
   const soundness = [
     runsGate(card),
     identityGate(plan, card),
     ...(scope.withControl ? [controlGate(plan, card)] : []),
-    ...(scope.compares ? exactnessGates(plan, card, scope) : []),
-    ...conductGates(plan, card, scope),
+    ...new Set([...causes, ...outputs, ...conduct]),
     quietGate(plan, card),
   ];
   // Once the harness has failed on a card, what its clock said is no evidence against the candidate.

@@ -6,6 +6,15 @@ import { firstTrouble } from "./gate.js";
 import { minSavingMs } from "./speed-gates.js";
 import { formatMs, LEAST_CONFIDENCE, speedOver } from "./words.js";
 
+/** By how a gate's id starts. */
+const FAULTS = [
+  ["exact", "is not exact"],
+  ["accurate", "is wrong"],
+  ["candidate_runs", "did not run to the end"],
+  ["inputs_unchanged", "changes its input"],
+  ["guard_bands", "writes outside its tensors"],
+] as const;
+
 export function speedHeadline(
   plan: KernelPlan,
   figures: KernelFigures,
@@ -63,10 +72,6 @@ export function troubleHeadline(plan: KernelPlan, gates: readonly Gate[]): strin
   if (verdict === "unknown" || name === "control_sound")
     return `${plan.candidate.name} is unmeasured${where}: ${reason}`;
   if (name === FRESH_GATE) return `${plan.candidate.name} is not really faster${where}: ${reason}`;
-  const fault = name?.startsWith("exact")
-    ? "is not exact"
-    : name?.startsWith("accurate")
-      ? "is wrong"
-      : `fails ${name}`;
+  const fault = FAULTS.find(([start]) => id.startsWith(start))?.[1] ?? `fails ${name}`;
   return `${plan.candidate.name} ${fault}${where}: ${reason}`;
 }

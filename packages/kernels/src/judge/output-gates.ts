@@ -1,6 +1,8 @@
 import { counted, type Gate } from "@lanegate/core";
 import { sum } from "@lanegate/core/stats";
 import type { ArmRole, CardObservation, KernelPhase, KernelPlan, KernelTrial } from "@lanegate/schema";
+import { familyAccuracySchema } from "../accuracy/figures.js";
+import { onFamily } from "../accuracy/words.js";
 import { accuracyGate, inaccuracyOf } from "./accuracy.js";
 import { discrepancyOf, isBitwise, repeats } from "./compare.js";
 import { gate, unmeasured } from "./gate.js";
@@ -88,7 +90,8 @@ const MEMORY_RULES: readonly Rule[] = [
     kept: "the inputs hashed the same after every call",
     breach(trial, arm) {
       const look = trial[arm].find((each) => each.inputs_sha256 !== null && each.inputs_sha256 !== trial.inputs_sha256);
-      return look ? `changed its input ${look.changed_inputs.join(", ")}` : null;
+      const advice = trial.accuracy ? "; if the operation does that, list it in the problem's `in_place`" : "";
+      return look ? `changed its input ${look.changed_inputs.join(", ")}${advice}` : null;
     },
   },
   {
@@ -141,7 +144,12 @@ function breachesOf(card: CardObservation, arm: ArmRole, breach: Rule["breach"])
   return PHASES.flatMap((phase) =>
     trials[phase].flatMap((trial, at) => {
       const how = breach(trial, arm);
-      return how === null ? [] : [`in ${placeOf(phase, at)}, the ${arm} ${how}`];
+      if (how === null) return [];
+      const family =
+        phase === "timing" ? undefined : familyAccuracySchema.safeParse(trial.accuracy?.[arm]).data?.family;
+      // An inaccuracy names its own family.
+      if (family !== undefined && inaccuracyOf(trial, arm) !== null && arm === "control") return `the ${arm} ${how}`;
+      return `${family === undefined ? `in ${placeOf(phase, at)}` : onFamily(family)}, the ${arm} ${how}`;
     }),
   );
 }

@@ -43,6 +43,15 @@ export function percent(share: number): string {
   return `${Number((100 * share).toFixed(1))}%`;
 }
 
+/** Functions named `right_*` and `wrong_*` say what is expected of them. */
+function surprises(items: readonly SuiteItemResult[]): string[] {
+  return items.flatMap(({ name, outcome }) => {
+    const label = /:(right|wrong)_\w*$/.exec(name)?.[1];
+    const isJudged = outcome === "right" || outcome === "wrong";
+    return label && isJudged && outcome !== label ? `${name} is ${outcome}, despite its name` : [];
+  });
+}
+
 export function summarise(items: SuiteItemResult[], warnings: string[]): SuiteResult {
   const count = (outcome: SuiteItemResult["outcome"]): number =>
     items.filter((each) => each.outcome === outcome).length;
@@ -71,6 +80,7 @@ export function summarise(items: SuiteItemResult[], warnings: string[]): SuiteRe
     gates,
     warnings: [
       ...warnings,
+      ...surprises(items),
       ...(devices.size > 1 ? [`the speed-ups come from different cards: ${[...devices].join(", ")}`] : []),
     ],
     share_right: right / total,

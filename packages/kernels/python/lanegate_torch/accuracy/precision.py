@@ -32,6 +32,8 @@ class Precision:
     """The roundoff of what lies between inputs and outputs."""
     fp8: float
     tf32: bool
+    half: bool
+    """Whether a kernel may hold values in float16, where small ones vanish."""
 
     @staticmethod
     def of(outputs: Iterable[Tensor], tf32: bool) -> "Precision":
@@ -41,6 +43,7 @@ class Precision:
             # No kernel computes in FP8: it widens such an input, to 16 bits at the least.
             fp8=roundoff(torch.bfloat16 if torch.bfloat16 in dtypes else torch.float16),
             tf32=tf32,
+            half=torch.float16 in dtypes,
         )
 
     @property

@@ -6,6 +6,7 @@ from them, and the weights that it holds itself are widened too.
 
 import math
 from collections.abc import Callable
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -14,7 +15,7 @@ from torch.utils._pytree import tree_map_only
 
 from .calls import Call, is_random, tensors_in, terms_summed
 from .noise import Noise
-from .precision import FLOATS, FP8, Precision, is_float
+from .precision import FLOATS, FP8, Precision, is_float, roundoff
 
 # These round nothing, and widening a whole cache to pick one row would be slow.
 _MOVE_NAMES = """_local_scalar_dense _unsafe_view cat clone constant_pad_nd copy embedding fill flip gather index
@@ -56,6 +57,13 @@ class OneDtype(TorchFunctionMode):
 
     def _widened(self, tensor: Tensor) -> Tensor:
         return tensor.to(self._dtype) if tensor.dtype in FLOATS else tensor
+
+
+def _underflow(weights: Tensor, dim: int, noise: Noise) -> Tensor:
+    """Flash attention keeps each weight in float16, as a share of the largest. Tiny ones may all err the same way."""
+    least = weights.amax(dim, keepdim=True) * torch.finfo(torch.float16).tiny
+    errors = weights.minimum(least * roundoff(torch.float16)).where(weights < least, 0)
+    return errors * (noise.like(weights) + noise.like(least))
 
 
 class Widen:
@@ -128,7 +136,9 @@ class Widen:
         if call.name == "_softmax":
             # As exp(x - logsumexp(x)), or in base two, it rounds numbers of the size of x.
             sizes = call.tensors[0].abs().where(result > 0, 0).clamp_max(_LONGEST_CHAIN)
-            return result * (1 + sizes * self._precision.arithmetic * noise.like(result))
+            moved = result * (1 + sizes * self._precision.arithmetic * noise.like(result))
+            is_half = self._precision.half and result.numel() > 0
+            return moved + _underflow(result, cast(int, call.args[1]), noise) if is_half else moved
         return result
 
     @staticmethod

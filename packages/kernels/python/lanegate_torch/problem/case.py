@@ -18,6 +18,9 @@ from .problem import Outputs
 from .reference import ReferenceArm, reference_call
 from .work import count_work, time_call
 
+# So that neighbouring seeds share no inputs.
+SEED_STRIDE = 1_000_003
+
 
 def _size_text(value: object) -> str | None:
     try:
@@ -82,7 +85,7 @@ class OpenCase:
 
     def other(self, number: int) -> Inputs:
         """Ordinary inputs with other values, the constants apart."""
-        seed = (self._seed + number) % 2**63
+        seed = (self._seed * SEED_STRIDE + number) % 2**63
         return varied(self.first, self._make(seed), seed, self.constants, self.leave_alone)
 
     def run(self, tensors: Mapping[str, object]) -> Outputs:

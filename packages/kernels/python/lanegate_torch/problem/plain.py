@@ -90,8 +90,9 @@ def _called_with(function: Function, case: Case) -> object:
     names = [one.name for one in parameters]
     for one in parameters:
         if one.required and one.name not in case.sizes:
-            has = ", ".join(case.sizes) or "no sizes"
-            raise UsageError(f"{place_of(function)}`{function.__name__}` takes `{one.name}`, and a case has {has}")
+            advice = f"no case gives it: write `cases = [dict({one.name}=...)]`"
+            lack = f"a case has {', '.join(case.sizes)}" if case.sizes else advice
+            raise UsageError(f"{place_of(function)}`{function.__name__}` takes `{one.name}`, and {lack}")
     return function(**{name: value for name, value in case.sizes.items() if name in names or ANY_KEYWORD in names})
 
 

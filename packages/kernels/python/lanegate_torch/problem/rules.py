@@ -31,7 +31,7 @@ def options_of(case: OpenCase, terms: Terms) -> Options:
     for name, rule in rules.items():
         if name not in (OTHERS, *case.outputs):
             advice = did_you_mean(name, case.outputs) or f"; there are {', '.join(case.outputs)}"
-            raise UsageError(f"`accuracy` names `{name}`, which is no output{advice}")
+            raise UsageError(f"{case.place}`accuracy` names `{name}`, which is no output of the reference{advice}")
         if rule not in get_args(Rule):
             raise UsageError(f"`accuracy` is rounding, exact or allclose, not {rule!r}")
     return Options(

@@ -21,6 +21,12 @@ def inputs(n): return dict(x=torch.randn(4, n).bfloat16())
 def reference(x): return x.float().sum(-1).to(x.dtype)
 `;
 
+const KERNELS = `def same(x): return x
+def greedy(a, b, c): pass
+def stray(x, block): return x.sum(-1)
+def changes(x): return x.mul_(2).sum(-1) / 2
+`;
+
 const workshop = new Workshop();
 afterAll(() => workshop.close());
 
@@ -68,13 +74,25 @@ describeWithPython(["torch"], "bad input", () => {
     ],
     [ROW_SUM.replace("x.float()", "__import__('os').abort()"), {}, /^p.py:4: the problem crashed with SIGABRT/],
     [ROW_SUM, { sizes: { nn: 1 } }, /^p.py has no size `nn`; did you mean `n`\?/],
+    [ROW_SUM.replace("cases", "CASES"), {}, /^p.py:3: `inputs` takes `n`, and no case gives it/],
+    [ROW_SUM, { accuracy: { y: "exact" } }, /^p.py:4: `accuracy` names `y`, which is no output/],
+    [ROW_SUM, { candidate: "k.py:stray" }, /k.py:3: a parameter that is named after no input gets the output `out`/],
     [ROW_SUM, { candidate: "k.py:greedy" }, /^k.py:2: cannot tell how to call it: it takes \(a, b, c\)/],
   ])("gets one message with the file and line (%#)", LONG, async (problem, keys, message) => {
-    const baseDir = folderWith({ "p.py": problem, "k.py": "def same(x): return x\ndef greedy(a, b, c): pass\n" });
+    const baseDir = folderWith({ "p.py": problem, "k.py": KERNELS });
     await expect(checkKernel(sectionOf("p.py", "k.py:same", keys), { baseDir })).rejects.toMatchObject({
       kind: "input",
       message: expect.stringMatching(message),
     });
+  });
+});
+
+describeWithPython(["torch"], "a kernel that changes its input", () => {
+  it("is told that first, and not that its second call is wrong", LONG, async () => {
+    const baseDir = folderWith({ "p.py": ROW_SUM, "k.py": KERNELS });
+    expect((await checkKernel(sectionOf("p.py", "k.py:changes"), { baseDir, workshop })).headline).toMatch(
+      /^k.py:changes changes its input: on the inputs as given, the candidate changed its input x; .*`in_place`$/,
+    );
   });
 });
 
