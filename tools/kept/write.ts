@@ -38,7 +38,8 @@ async function killOnceSpent(home: string): Promise<void> {
 async function runToEnding(home: string, { files, models = {}, ending }: KeptCampaign): Promise<void> {
   for (const [name, text] of Object.entries(files)) writeFileSync(join(home, name), text);
   for (const [name, idleLayers] of Object.entries(models)) await writeDemoModel(join(home, name), { idleLayers });
-  await perform(home, ending === "pass" ? stepOf("prepare", "--smoke") : stepOf("prepare"));
+  const smokes = ending === "pass" && /^kernel:/m.test(files["campaign.yaml"] ?? "");
+  await perform(home, smokes ? stepOf("prepare", "--smoke") : stepOf("prepare"));
   await perform(home, stepOf("freeze"));
   if (ending === "pass" || ending === "fail") return perform(home, stepOf("run"), [ending === "pass" ? 0 : 1]);
   await killOnceSpent(home);

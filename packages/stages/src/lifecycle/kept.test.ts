@@ -41,7 +41,9 @@ describe.each(readdirSync(KEPT))("the kept work directory %s", (name) => {
     expect(state).toBe("spent");
     expect(record).toEqual(stored(dir, "record.json"));
     const ofTheRun = stages.filter(({ mode }) => mode === "run");
-    expect(ofTheRun.length > 0).toBe(existsSync(join(dir, "evidence/run-1/kernel.json")));
+    expect(ofTheRun.length > 0).toBe(
+      ["kernel", "compare"].some((each) => existsSync(join(dir, `evidence/run-1/${each}.json`))),
+    );
     for (const stage of ofTheRun) {
       expect(stage.observations).toMatchObject(stored(dir, `evidence/run-1/${stage.name}.json`).observations);
     }
