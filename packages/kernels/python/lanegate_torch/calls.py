@@ -57,9 +57,7 @@ class Call:
         bound = arm.bind(Given(tensors, outputs, values, order, constants, setting.get("case", 0)))
         self.run, self.push, self.wait, self.pull = bound.run, bound.push, bound.wait, bound.pull
         self._place = bound.place
-        self._advice = (
-            "" if "order" in setting else ". For an operation of your own, `tensors.outputs` declares the outputs"
-        )
+        self._is_of_problem = "order" in setting
         self._awaited = {name: tensor for name, tensor in outputs.items() if name not in bound.written}
         self._written = {name: tensor for name, tensor in outputs.items() if name in bound.written}
         self.outputs = [*self._written.values(), *self._in_place.values()]
@@ -73,14 +71,16 @@ class Call:
 
     def _misfit(self, wanted: str, returned: Sequence[torch.Tensor]) -> Misfit:
         forms = " and ".join(map(_form, returned)) or "no tensor"
-        return Misfit(f"{self._place}{wanted}, but it returned {forms}{self._advice}")
+        advice = "" if self._is_of_problem else ". For an operation of your own, `tensors.outputs` declares the outputs"
+        return Misfit(f"{self._place}{wanted}, but it returned {forms}{advice}")
 
     def _require_written(self, returned: Sequence[torch.Tensor]) -> None:
         """A stray parameter gets an output, and the verdict would then be on the poison that fills it."""
         for name, target in self._written.items():
-            if target.numel() > 1 and _form(target) in map(_form, returned):
+            alike = [each for each in returned if _form(each) == _form(target)]
+            if target.numel() > 1 and alike:
                 lowest, highest = bytes_of(target).aminmax()
-                if 0 < lowest == highest:
+                if 0 < lowest == highest and any(not bytes_of(each).eq(lowest).all() for each in alike):
                     wanted = f"a parameter that is named after no input gets the output `{name}`, and must be filled"
                     raise self._misfit(wanted, returned)
 
@@ -99,7 +99,8 @@ class Call:
                     pairs = zip(names, targets.values(), strict=True)
                     return targets, [as_tensor(returned[name], target.device) for name, target in pairs]
         if not self._awaited:
-            self._require_written(list(tensors.values()))
+            if self._is_of_problem:
+                self._require_written(list(tensors.values()))
             return {}, []
         wanted = f"the arm must return {', '.join(self._awaited)} or take it as an argument"
         raise self._misfit(wanted, list(tensors.values()))

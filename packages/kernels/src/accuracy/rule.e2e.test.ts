@@ -63,6 +63,11 @@ def right_weights_in_half(x, v, sink):
     p = (x - sink).exp()
     return (p.half().float() @ v.float() / (p.sum(-1, keepdim=True) + 1)).half()
 def wrong_no_sink(x, v, sink): return (x.softmax(-1) @ v.float()).half()`,
+  log_of_weights: `def inputs(): return dict(x=(4 * torch.randn(4, 512)).half())
+def reference(x): return (x.float().softmax(-1) + 1e-30).log().half()
+def wrong_tail(x):
+    p = x.float().softmax(-1)
+    return (p.where(p > 1e-8, p / 3) + 1e-30).log().half()`,
   backward: `def inputs(): return dict(x=torch.randn(64))
 def reference(x):
     x = x.detach().requires_grad_()

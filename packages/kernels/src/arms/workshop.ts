@@ -56,9 +56,12 @@ export class Workshop {
   }
 
   /** A worker that has been asked nothing: one that waits, if it needs no environment of its own, or else a new one. */
-  clerk(options: WorkerOptions): Promise<WorkerProcess> {
+  async clerk(options: WorkerOptions): Promise<WorkerProcess> {
     const fits = this.#clerks[0]?.command === commandKey(options) && Object.keys(options.env ?? {}).length === 0;
-    return (fits ? this.#clerks.shift()?.started : undefined) ?? WorkerProcess.start(options);
+    const waiting = fits ? await this.#clerks.shift()?.started.catch(() => undefined) : undefined;
+    if (waiting?.isAlive) return waiting;
+    await waiting?.close(0);
+    return WorkerProcess.start(options);
   }
 
   /** Has the waiting workers open this card, side by side. */

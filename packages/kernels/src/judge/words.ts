@@ -7,7 +7,8 @@ export const LEAST_CONFIDENCE = 0.95;
 
 const OUTPUT_LINES = 3;
 const OUTPUT_CHARACTERS = 400;
-const CRASH_DUMP = /Current thread \S+ \(most recent call first\):\n.*/s;
+/** Python's. No thread is the current one if the crash was in one of a library's own. */
+const CRASH_DUMP = /(?:Current thread|Thread(?!.*Current thread)) \S+ \(most recent call first\):\n.*/s;
 
 export function formatMs(ms: number): string {
   checkArguments("formatMs", { ms: [argument.number, ms] });

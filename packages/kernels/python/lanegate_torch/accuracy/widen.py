@@ -6,7 +6,6 @@ from them, and the weights that it holds itself are widened too.
 
 import math
 from collections.abc import Callable
-from typing import cast
 
 import torch
 from torch import Tensor
@@ -59,11 +58,16 @@ class OneDtype(TorchFunctionMode):
         return tensor.to(self._dtype) if tensor.dtype in FLOATS else tensor
 
 
-def _underflow(weights: Tensor, dim: int, noise: Noise) -> Tensor:
-    """Flash attention keeps each weight in float16, as a share of the largest. Tiny ones may all err the same way."""
-    least = weights.amax(dim, keepdim=True) * torch.finfo(torch.float16).tiny
-    errors = weights.minimum(least * roundoff(torch.float16)).where(weights < least, 0)
-    return errors * (noise.like(weights) + noise.like(least))
+def _as_if_in_half(factor: Tensor, noise: Noise) -> Tensor:
+    """
+    Flash attention multiplies by its weights in float16, as shares of the largest, and tiny ones may all err the same
+    way. Weights are rows with no negative value that add up to 1 at most; what they lack has gone to a sink.
+    """
+    rest = 1 - factor.sum(-1, keepdim=True)
+    least = factor.amax(-1, keepdim=True).maximum(rest) * torch.finfo(torch.float16).tiny
+    is_tiny = (factor < least) & (factor.amin(-1, keepdim=True) >= 0) & (rest > -0.01)
+    errors = factor.minimum(least * roundoff(torch.float16)) * (noise.like(factor) + noise.like(least))
+    return (factor + errors).clamp_min(0).where(is_tiny, factor)
 
 
 class Widen:
@@ -120,6 +124,8 @@ class Widen:
             return wide
 
         call = call.mapped(widen)
+        if self._noise and self._precision.half and call.name in ("mm", "bmm") and call.tensors[0].numel():
+            call = call.having(0, _as_if_in_half(call.tensors[0].contiguous(), self._noise))
         result = self._run(call)
         if self._noise and is_float(result) and not written:
             result = self._with_inner_rounding(call, result, self._noise)
@@ -136,9 +142,7 @@ class Widen:
         if call.name == "_softmax":
             # As exp(x - logsumexp(x)), or in base two, it rounds numbers of the size of x.
             sizes = call.tensors[0].abs().where(result > 0, 0).clamp_max(_LONGEST_CHAIN)
-            moved = result * (1 + sizes * self._precision.arithmetic * noise.like(result))
-            is_half = self._precision.half and result.numel() > 0
-            return moved + _underflow(result, cast(int, call.args[1]), noise) if is_half else moved
+            return result * (1 + sizes * self._precision.arithmetic * noise.like(result))
         return result
 
     @staticmethod

@@ -71,7 +71,11 @@ class SolutionArm:
         solution: Solution = json.loads(code)
         self._passes_outputs = solution["passes_outputs"]
         folder, is_python = build_folder(digest) / "sources", solution["file"].endswith(".py")
-        _write(solution["sources"], folder)
+        try:
+            _write(solution["sources"], folder)
+        except OSError as error:
+            advice = "name another cache folder with $XDG_CACHE_HOME"
+            raise Shortage(f"its sources cannot be put in {folder} ({error.strerror}): {advice}") from error
         module = self._import(solution["file"], folder) if is_python else _compile(solution, folder)
         name = solution["function"]
         if not hasattr(module, name):

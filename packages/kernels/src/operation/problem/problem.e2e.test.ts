@@ -21,6 +21,8 @@ def inputs(n): return dict(x=torch.randn(4, n).bfloat16())
 def reference(x): return x.float().sum(-1).to(x.dtype)
 `;
 
+const IN_A_THREAD =
+  "((c := __import__('ctypes').CDLL(None)).pthread_create(bytes(8), None, c.abort, None), c.sleep(60))[0]";
 const KERNELS = `def same(x): return x
 def greedy(a, b, c): pass
 def stray(x, block): return x.sum(-1)
@@ -73,6 +75,7 @@ describeWithPython(["torch"], "bad input", () => {
       /^p.py:4: the shape of the reference's result depends on/,
     ],
     [ROW_SUM.replace("x.float()", "__import__('os').abort()"), {}, /^p.py:4: the problem crashed with SIGABRT/],
+    [ROW_SUM.replace("x.float()", IN_A_THREAD), {}, /^p.py:4: the problem crashed with SIGABRT/],
     [ROW_SUM, { sizes: { nn: 1 } }, /^p.py has no size `nn`; did you mean `n`\?/],
     [ROW_SUM.replace("cases", "CASES"), {}, /^p.py:3: `inputs` takes `n`, and no case gives it/],
     [ROW_SUM, { accuracy: { y: "exact" } }, /^p.py:4: `accuracy` names `y`, which is no output/],
@@ -87,8 +90,14 @@ describeWithPython(["torch"], "bad input", () => {
   });
 });
 
-describeWithPython(["torch"], "a kernel that changes its input", () => {
-  it("is told that first, and not that its second call is wrong", LONG, async () => {
+describeWithPython(["torch"], "a kernel that writes", () => {
+  it("may fill its output with one value, and return a copy too", LONG, async () => {
+    const more = "def reference(x): return x == x\ndef both(out, x): return out.fill_(True).clone()\n";
+    const options = { baseDir: folderWith({ "p.py": ROW_SUM + more }), workshop };
+    expect((await checkKernel(sectionOf("p.py", "p.py:both"), options)).verdict).toBe("pass");
+  });
+
+  it("is told first that it changed its input, and not that its second call is wrong", LONG, async () => {
     const baseDir = folderWith({ "p.py": ROW_SUM, "k.py": KERNELS });
     expect((await checkKernel(sectionOf("p.py", "k.py:changes"), { baseDir, workshop })).headline).toMatch(
       /^k.py:changes changes its input: on the inputs as given, the candidate changed its input x; .*`in_place`$/,
