@@ -22,7 +22,7 @@ function folder() {
   return { cwd, run };
 }
 
-const CRASH_AT_ITS_LINE = /on the inputs as given, .* SIGABRT.*scaled_linear_crash.py", line \d+ in forward$/s;
+const CRASH_AT_ITS_LINE = /on the inputs as given, .* SIGABRT.*at scaled_linear_crash.py:\d+$/s;
 
 describeNeeding("Python with torch", hasTorch, "other judges' formats", () => {
   it("are judged as a suite, which goes on past a crash and resumes", SLOW, async () => {
