@@ -68,6 +68,10 @@ def reference(x): return (x.float().softmax(-1) + 1e-30).log().half()
 def wrong_tail(x):
     p = x.float().softmax(-1)
     return (p.where(p > 1e-8, p / 3) + 1e-30).log().half()`,
+  integer_product: `def inputs(): return dict(a=torch.randint(-99, 99, (16, 8)), s=torch.randn(16, 64).half(), t=torch.randn(16, 64).half())
+def reference(a, s, t): return ((a @ a.T).float() / 1024 @ (s.float() * t.float())).half()
+def right_rounded_scales(a, s, t): return ((a @ a.T).float() / 1024 @ (s * t).float()).half()
+constants = ["s", "t"]`,
   backward: `def inputs(): return dict(x=torch.randn(64))
 def reference(x):
     x = x.detach().requires_grad_()

@@ -124,8 +124,9 @@ class Widen:
             return wide
 
         call = call.mapped(widen)
-        if self._noise and self._precision.half and call.name in ("mm", "bmm") and call.tensors[0].numel():
-            call = call.having(0, _as_if_in_half(call.tensors[0].contiguous(), self._noise))
+        factor = call.args[0] if self._precision.half and call.name in ("mm", "bmm") else None
+        if self._noise and is_float(factor) and factor.layout == torch.strided and factor.numel():
+            call = call.having(0, _as_if_in_half(factor.contiguous(), self._noise))
         result = self._run(call)
         if self._noise and is_float(result) and not written:
             result = self._with_inner_rounding(call, result, self._noise)

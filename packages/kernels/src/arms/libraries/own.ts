@@ -8,7 +8,7 @@ const OF_THE_SYSTEM =
 const OF_PYTHON = /\/(?:site-packages|dist-packages|lib-dynload)\//;
 /** What compilers make from source that is hashed, and keep for the next time. */
 const OF_A_CACHE =
-  /\/(?:torch_extensions|torchinductor_[^/]*|lanegate\/solutions|\.triton|\.tilelang|\.cache\/(?:flashinfer|tvm-ffi|pocl|vllm))\//;
+  /\/(?:torch_extensions|torchinductor_[^/]*|lanegate\/solutions\/[0-9a-f]{24}|\.triton|\.tilelang|\.cache\/(?:flashinfer|tvm-ffi|pocl|vllm))\//;
 const CACHE_VARIABLE = /^(?:TORCH_EXTENSIONS_DIR|\w+_CACHE_DIR)$/;
 
 /** Whether a library is the user's, and so is bound by its bytes. What is installed is bound by its version. */
